@@ -1,0 +1,1 @@
+"""A simulation-in-the-loop test bench for robot arms."""

@@ -1,0 +1,1 @@
+"""Types, errors, seeds and file plumbing that every other package shares."""

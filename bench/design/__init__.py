@@ -1,0 +1,1 @@
+"""Performance indices of arms, and rankings of alternatives."""

@@ -1,0 +1,1 @@
+"""Monitors and recognisers. They see sensor signals only, never ground truth."""

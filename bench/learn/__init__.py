@@ -1,0 +1,1 @@
+"""General learning methods, one of each. Nothing here knows about robots."""

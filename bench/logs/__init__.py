@@ -1,0 +1,1 @@
+"""Recordings on disk: CSV files, bags, and the profiles that describe them."""

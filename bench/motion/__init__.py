@@ -1,0 +1,1 @@
+"""Trajectories, control and inverse kinematics."""

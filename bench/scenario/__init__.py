@@ -1,0 +1,1 @@
+"""Scenario files: loading, sweeps, expectations and campaigns."""
