@@ -1,0 +1,6 @@
+"""``python -m bench``."""
+
+from bench.cli.main import main
+
+if __name__ == "__main__":
+    main()

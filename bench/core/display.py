@@ -1,0 +1,22 @@
+"""Values as people read them."""
+
+import math
+from numbers import Integral, Real
+
+
+def cell_text(value: object) -> str:
+    """A table cell or a metric: four significant digits, and a dash for no value."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, Integral):
+        return f"{value:,}"
+    if isinstance(value, Real):
+        if math.isnan(value):
+            return "–"
+        return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.4g}"
+    return "–" if value is None else str(value)
+
+
+def counted(count: int, noun: str) -> str:
+    """A count with its noun: ``1 finding``, ``3 findings``."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

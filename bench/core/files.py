@@ -1,0 +1,82 @@
+"""Reading text, and writing so that nothing is ever half-written."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from bench.core.errors import InputError, RunError
+
+PathLike = str | os.PathLike[str]
+
+
+def shipped(folder: str) -> Path:
+    """The built-in ``urdf`` or ``scenarios`` folder, in a wheel or in a checkout."""
+    package = Path(__file__).resolve().parents[1]
+    in_wheel = package / "data" / folder
+    return in_wheel if in_wheel.is_dir() else package.parent / folder
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn a failure to open or decode ``path`` into an `InputError`."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot read it: {error.strerror or error}", path) from None
+    except UnicodeDecodeError as error:
+        byte = error.object[error.start]
+        raise InputError(f"not UTF-8 text (it holds the byte {byte:#04x}); save it as UTF-8", path) from None
+
+
+def check_size(path: Path, max_bytes: int) -> None:
+    """Refuse a file that is missing or larger than ``max_bytes``."""
+    with reading(path):
+        size = path.stat().st_size
+    if size > max_bytes:
+        raise InputError(f"the file has {size:,} bytes; the limit is {max_bytes:,}", path)
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    """The text of a UTF-8 file, with or without a byte-order mark."""
+    check_size(path, max_bytes)
+    with reading(path):
+        return path.read_text(encoding="utf-8-sig")
+
+
+def protect_inputs(output: Path, inputs: Iterable[Path | None]) -> None:
+    """Refuse an output that is one of the inputs, or a folder that holds one."""
+    for source in inputs:
+        if source and source.exists() and output.exists():
+            resolved = source.resolve()
+            if any(output.samefile(place) for place in (resolved, *resolved.parents)):
+                raise InputError(
+                    f"writing here would overwrite the input {source}; choose another path", output
+                )
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path for a file or folder, and move it to ``path`` once the block has succeeded.
+
+    A file replaces an older file. An existing folder is never replaced: it may hold a user's files.
+    """
+    if path.exists() and not path.is_file():
+        raise InputError("a folder or device of this name exists; choose another path", path)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".partial-", dir=path.parent) as scratch:
+            draft = Path(scratch, path.name)
+            yield draft
+            draft.replace(path)
+    except (PermissionError, NotADirectoryError, FileExistsError) as error:
+        raise InputError(f"cannot write here: {error.strerror}", path) from None
+    except OSError as error:
+        raise RunError(f"{path}: could not be written: {error.strerror or error}") from None
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write a UTF-8 file whole, or not at all."""
+    with writing(path) as draft:
+        draft.write_text(text, encoding="utf-8", errors="replace")

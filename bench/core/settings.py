@@ -1,0 +1,118 @@
+"""The base of every settings model, and the wording of its errors."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    ModelWrapValidatorHandler,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
+from pydantic_core import ErrorDetails, PydanticCustomError
+
+from bench.core.errors import InputError, Key, unknown
+from bench.core.registry import Registry
+
+M = TypeVar("M", bound=BaseModel)
+
+
+class Settings(BaseModel):
+    """Frozen settings in which an unknown key is an error. A field's docstring is its help text.
+
+    Validators raise `ValueError`; `parse` adds the place.
+    """
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
+    )
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _name_the_nearest_key(cls, data: Any, handler: ModelWrapValidatorHandler[Any]) -> Any:
+        if isinstance(data, Mapping):
+            names = [field.alias or name for name, field in cls.model_fields.items()]
+            for key in data:
+                if key not in names:
+                    raise refusal(unknown("key", key, names), key)
+        return handler(data)
+
+
+def refusal(message: str, *key: str | int) -> PydanticCustomError:
+    """An error for a validator to raise, placed at ``key`` below the value being validated."""
+    return PydanticCustomError("refused", "{message}", {"message": message, "key": key})
+
+
+def resolve(path: Path, info: ValidationInfo) -> Path:
+    """Read a path as relative to the file that names it."""
+    folder = (info.context or {}).get("folder", Path.cwd())
+    return (folder / path.expanduser()).resolve()
+
+
+FilePath = Annotated[Path, AfterValidator(resolve)]
+"""A path that is relative to the scenario or profile in which it stands."""
+
+
+def by_kind(registry: Registry[type[M]]) -> Callable[[Any, ValidationInfo], M]:
+    """A validator that picks the model from ``registry`` by the value's ``kind``.
+
+    Use it as ``Annotated[SerializeAsAny[Base], BeforeValidator(by_kind(REGISTRY))]``.
+    """
+
+    def validate(data: Any, info: ValidationInfo) -> M:
+        if isinstance(data, BaseModel):
+            return data  # type: ignore[return-value]
+        try:
+            return model_of_kind(registry, data).model_validate(data, context=info.context)
+        except InputError as error:
+            raise refusal(error.message, *error.key) from None
+
+    return validate
+
+
+def model_of_kind(registry: Registry[type[M]], data: Any) -> type[M]:
+    """The model that the ``kind`` in ``data`` names."""
+    if not isinstance(data, Mapping) or "kind" not in data:
+        raise InputError(f"expected a mapping with the key 'kind', one of: {', '.join(registry.all())}")
+    try:
+        return registry.get(str(data["kind"]))
+    except InputError as error:
+        raise InputError(error.message, key=("kind",)) from None
+
+
+def parse(model: type[M], data: Any, folder: Path | None = None) -> M:
+    """Validate ``data``, with paths relative to ``folder``. The first mistake becomes an `InputError`."""
+    try:
+        return model.model_validate(data, context={"folder": folder or Path.cwd()})
+    except ValidationError as error:
+        # Of a union's alternatives, the one that got furthest is the one that the user meant.
+        problems = [_explain(problem, data) for problem in error.errors(include_url=False)]
+        rivals = [problem for problem in problems if problem.key[:1] == problems[0].key[:1]]
+        raise max(rivals, key=lambda problem: len(problem.key)) from None
+
+
+def _explain(problem: ErrorDetails, data: Any) -> InputError:
+    location = (*problem["loc"], *problem.get("ctx", {}).get("key", ()))
+    key = _existing(location, data)
+    message = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "missing":
+        message = f"the key {location[-1]!r} is required"
+    elif problem["type"] in ("model_type", "dict_type"):
+        message = f"expected keys with values, not {problem['input']!r:.60}"
+    elif problem["type"] not in ("refused", "value_error"):
+        message = f"{message[0].lower()}{message[1:]} (got {problem['input']!r:.60})"
+    return InputError(message, key=key)
+
+
+def _existing(location: Key, data: Any) -> Key:
+    """The steps of pydantic's location that are in the data: it also names union members."""
+    key: Key = ()
+    for step in location:
+        in_list = isinstance(data, list | tuple) and isinstance(step, int) and step < len(data)
+        if in_list or (isinstance(data, Mapping) and step in data):
+            key, data = (*key, step), data[step]
+    return key

@@ -1,0 +1,110 @@
+"""YAML 1.2 documents whose errors carry a line number."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML, YAMLError, events, nodes
+from ruamel.yaml.error import MarkedYAMLError
+
+from bench.core.errors import InputError, Key
+from bench.core.files import read_text
+from bench.core.settings import M, parse
+
+MAX_BYTES = 256 * 1024
+MAX_DEPTH = 32
+MAX_VALUES = 100_000
+"""The most values that a document may hold once its aliases are expanded."""
+
+
+@dataclass(frozen=True)
+class Document:
+    """A parsed file: plain data, and the text from which a key's line can be found."""
+
+    path: Path
+    text: str
+    data: Any
+
+    @contextmanager
+    def locating_errors(self) -> Iterator[None]:
+        """Give this file and the key's line to any `InputError` that has no place yet."""
+        try:
+            yield
+        except InputError as error:
+            if error.where:
+                raise
+            raise InputError(error.message, f"{self.path}:{self._line(error.key)}", error.key) from error
+
+    def _line(self, key: Key) -> int:
+        node = _yaml().compose(self.text)
+        line = node.start_mark.line
+        for step in key:
+            if isinstance(node, nodes.MappingNode):
+                children = {name.value: (name, value) for name, value in node.value}
+            elif isinstance(node, nodes.SequenceNode):
+                children = {str(index): (item, item) for index, item in enumerate(node.value)}
+            else:
+                break
+            if str(step) not in children:
+                break
+            marker, node = children[str(step)]
+            line = marker.start_mark.line
+        return int(line) + 1
+
+
+def read_document(path: Path) -> Document:
+    """Read a YAML file that holds a mapping."""
+    text = read_text(path, MAX_BYTES)
+    data = parse_yaml(text, path)
+    if not isinstance(data, dict):
+        cause = "the file is empty" if data is None else "expected lines of the form 'key: value'"
+        raise InputError(cause, path)
+    return Document(path, text, data)
+
+
+def read_settings(path: Path, model: type[M]) -> M:
+    """Read and validate a YAML file; its paths are relative to it."""
+    document = read_document(path)
+    with document.locating_errors():
+        return parse(model, document.data, path.parent)
+
+
+def parse_yaml(text: str, where: object) -> Any:
+    """Parse YAML text into plain data. ``where`` names its source in errors."""
+    try:
+        _check_limits(text, where)
+        return _yaml().load(text)
+    except MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        cause = ", ".join(filter(None, (error.context, error.problem)))
+        raise InputError(f"not valid YAML: {cause}", f"{where}:{mark.line + 1}") from None
+    except (YAMLError, ValueError, TypeError, LookupError, AssertionError) as error:
+        # Explicit tags, directives and impossible dates fail outside ruamel's own error classes.
+        raise InputError(f"not valid YAML: {' '.join(str(error).split())}", where) from None
+
+
+def _yaml() -> YAML:
+    return YAML(typ="safe", pure=True)
+
+
+def _check_limits(text: str, where: object) -> None:
+    """Refuse deep nesting, and aliases that multiply or contain themselves, before anything is built."""
+    total = 0
+    anchored: dict[str | None, int] = {}
+    open_collections: list[tuple[str | None, int]] = []
+    for event in _yaml().parse(text):
+        if isinstance(event, events.AliasEvent):
+            recursive = any(event.anchor == anchor for anchor, _ in open_collections)
+            total += MAX_VALUES if recursive else anchored.get(event.anchor, 1)
+        elif isinstance(event, events.CollectionEndEvent):
+            anchor, before = open_collections.pop()
+            anchored[anchor] = total - before
+        elif isinstance(event, events.NodeEvent):
+            if isinstance(event, events.CollectionStartEvent):
+                open_collections.append((event.anchor, total))
+            total += 1
+        if total > MAX_VALUES or len(open_collections) > MAX_DEPTH:
+            limit = f"{MAX_VALUES:,} values with aliases expanded, nested {MAX_DEPTH} deep"
+            raise InputError(f"past the limit of {limit}", f"{where}:{event.start_mark.line + 1}")
