@@ -1,0 +1,97 @@
+"""One private PyBullet world, with the engine's surprising defaults turned off and its chatter silenced."""
+
+import ctypes
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+from bench.core.errors import InputError
+
+GRAVITY = 9.81
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """Discard what C code prints, which Python's own redirection cannot reach."""
+    sys.stdout.flush()
+    sys.stderr.flush()
+    saved = {descriptor: os.dup(descriptor) for descriptor in (1, 2)}
+    with Path(os.devnull).open("wb") as nowhere:
+        for descriptor in saved:
+            os.dup2(nowhere.fileno(), descriptor)
+    try:
+        yield
+    finally:
+        ctypes.CDLL(None).fflush(None)  # or C's buffer would empty into the user's output at exit
+        for descriptor, copy in saved.items():
+            os.dup2(copy, descriptor)
+            os.close(copy)
+
+
+with silenced():
+    import pybullet
+    from pybullet_utils.bullet_client import BulletClient
+
+_LOAD_FLAGS = pybullet.URDF_USE_INERTIA_FROM_FILE | pybullet.URDF_MAINTAIN_LINK_ORDER
+
+
+class Engine:
+    """A world that advances by ``step`` seconds at a time. Close it, or use it in a ``with`` block.
+
+    ``client`` offers every PyBullet call and constant. A hot loop saves a microsecond a call by using
+    this module's ``pybullet`` with ``physicsClientId=engine.id`` instead.
+    """
+
+    def __init__(self, step: float, *, gravity: float = GRAVITY, gui: bool = False) -> None:
+        if gui and sys.platform == "linux" and not os.environ.get("DISPLAY"):
+            # PyBullet would end the whole process.
+            raise InputError("--gui needs a display, and DISPLAY is not set")
+        with silenced():
+            self.client: Any = BulletClient(pybullet.GUI if gui else pybullet.DIRECT)
+        self.id: int = self.client._client
+        self.client.setGravity(0, 0, -gravity)
+        self.client.setPhysicsEngineParameter(
+            fixedTimeStep=step,
+            enableFileCaching=0,
+            deterministicOverlappingPairs=1,
+        )
+
+    def load(self, urdf: str, *, flags: int = 0, **options: Any) -> int:
+        """Load URDF text with its own inertias, free joints and no damping; return the body's id.
+
+        ``options`` go to ``loadURDF``. Give every link an ``<inertial>``: one without weighs 1 kg.
+        """
+        with tempfile.TemporaryDirectory() as folder, silenced():
+            path = Path(folder, "body.urdf")
+            path.write_text(urdf, encoding="utf-8")
+            body: int = self.client.loadURDF(str(path), flags=_LOAD_FLAGS | flags, **options)
+        joints = range(self.client.getNumJoints(body))
+        self.client.changeDynamics(body, -1, linearDamping=0, angularDamping=0)
+        for joint in joints:
+            self.client.changeDynamics(body, joint, jointDamping=0)
+        self.client.setJointMotorControlArray(
+            body, joints, pybullet.VELOCITY_CONTROL, forces=[0.0] * len(joints)
+        )
+        return body
+
+    def add_wrench_sensor(self, body: int, joint: int) -> None:
+        """Make a fixed joint report its reaction in its own frame: minus the wrench on what it carries."""
+        self.client.setPhysicsEngineParameter(jointFeedbackMode=pybullet.JOINT_FEEDBACK_IN_JOINT_FRAME)
+        self.client.enableJointForceTorqueSensor(body, joint)
+
+    def close(self) -> None:
+        """Free the world. Closing twice is harmless."""
+        if self.client._client >= 0:
+            with silenced():
+                pybullet.disconnect(physicsClientId=self.id)
+            self.client._client = -1
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
