@@ -1,0 +1,173 @@
+"""A robot arm: the chain of a URDF from its root to one tip link."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bench.core.errors import InputError, unknown
+from bench.core.files import read_text, shipped
+from bench.robots.bodies import Body, lump_bodies
+from bench.robots.tip import check_joint_names, choose_tip, free_joints
+from bench.robots.urdf import MAX_BYTES, Description, parse_urdf
+
+if TYPE_CHECKING:
+    import pinocchio
+
+
+@dataclass(frozen=True, eq=False)
+class Robot:
+    """An arm, in SI units. Arrays have shape (J,), in the order of `joints`.
+
+    Joints off the chain are locked, and a joint that mimics another is no degree of freedom.
+    `Robot.from_urdf(robot.urdf, robot.tip, robot.joints)` gives the same robot again.
+    """
+
+    name: str
+    urdf: str = field(repr=False)  # plain URDF text: xacro is already expanded
+    tip: str
+    joints: tuple[str, ...]  # independent joints, from base to tip
+    description: Description = field(repr=False)  # every link and joint of the file
+    bodies: tuple[Body, ...] = field(repr=False)  # the base first, parents before children
+
+    @classmethod
+    def from_urdf(
+        cls, text: str, tip: str | None = None, joints: Sequence[str] | None = None, source: str = "URDF"
+    ) -> "Robot":
+        """The arm in URDF `text`, which is never expanded as xacro.
+
+        Args:
+            text: The URDF.
+            tip: The tool link. Needed only where several links could be meant.
+            joints: The joints that move, in any order; the chain's others are locked. Default: all.
+            source: Where the text is from, for errors. Its stem names a robot that has no name.
+        """
+        description = parse_urdf(text, source)
+        try:
+            check_joint_names(description, joints or ())
+            tip = tip or choose_tip(description, joints)
+            bodies, ordered = lump_bodies(description, free_joints(description, tip, joints), tip)
+        except InputError as error:
+            raise InputError(f"{source}: {error.message}", key=error.key) from None
+        name = description.name or Path(source).name.partition(".")[0]
+        return cls(name, text, tip, tuple(ordered), description, tuple(bodies))
+
+    @property
+    def types(self) -> tuple[str, ...]:
+        """`revolute`, `continuous` or `prismatic`, for each joint."""
+        return tuple(self.description.joints[name].type for name in self.joints)
+
+    @property
+    def lower(self) -> np.ndarray:
+        """Lower position limits (rad or m); −π for a continuous joint, which may turn past it."""
+        return self._per_joint("lower")
+
+    @property
+    def upper(self) -> np.ndarray:
+        """Upper position limits (rad or m); π for a continuous joint, which may turn past it."""
+        return self._per_joint("upper")
+
+    @property
+    def velocity_limit(self) -> np.ndarray:
+        """Speed limits (rad/s or m/s); infinite where the URDF gives none, or zero."""
+        return self._per_joint("velocity_limit")
+
+    @property
+    def effort_limit(self) -> np.ndarray:
+        """Effort limits (N·m or N); infinite where the URDF gives none, or zero."""
+        return self._per_joint("effort_limit")
+
+    @property
+    def damping(self) -> np.ndarray:
+        """Viscous friction (N·m·s/rad or N·s/m)."""
+        return self._per_joint("damping")
+
+    @property
+    def friction(self) -> np.ndarray:
+        """Coulomb friction (N·m or N)."""
+        return self._per_joint("friction")
+
+    @property
+    def armature(self) -> np.ndarray:
+        """Rotor inertia seen at each joint (kg·m² or kg)."""
+        return self._per_joint("armature")
+
+    @property
+    def tip_body(self) -> int:
+        """The position in `bodies` of the one that carries the tip."""
+        return next(number for number, body in enumerate(self.bodies) if self.tip in body.frames)
+
+    @property
+    def tip_placement(self) -> np.ndarray:
+        """The tip's frame in that of its body, (4, 4)."""
+        return self.bodies[self.tip_body].frames[self.tip]
+
+    @property
+    def chain(self) -> list[Body]:
+        """The moving bodies from the base to the tip, those on mimic joints included."""
+        chain, number = [], self.tip_body
+        while number > 0:
+            chain.append(self.bodies[number])
+            number = chain[-1].parent
+        return chain[::-1]
+
+    @property
+    def massless_links(self) -> list[str]:
+        """The links that a free joint moves, but that have neither mass nor inertia."""
+        return [
+            body.joint.child
+            for body in self.bodies
+            if body.joint and not (body.joint.mimic or body.inertial.mass or body.inertial.inertia.any())
+        ]
+
+    def require_mass(self) -> None:
+        """Refuse, naming the links, a robot whose dynamics the URDF does not define."""
+        if links := self.massless_links:
+            raise InputError(
+                f"robot {self.name!r} cannot be simulated, because these links have no mass: "
+                f"{', '.join(links)}. Give each an <inertial> in the URDF",
+                key=("robot",),
+            )
+
+    def pinocchio(self) -> "pinocchio.Model":
+        """A new Pinocchio model with `nq == nv == len(joints)`; the tip is `model.getFrameId(tip)`."""
+        from bench.robots.dynamics_model import build_model
+
+        return build_model(self)
+
+    def _per_joint(self, attribute: str) -> np.ndarray:
+        return np.array([getattr(self.description.joints[name], attribute) for name in self.joints], float)
+
+
+def builtin_robots() -> dict[str, Path]:
+    """The URDF file of each built-in robot, by name."""
+    return {path.stem: path for path in sorted(shipped("urdf").glob("*.urdf"))}
+
+
+def load_robot(
+    name_or_path: str | Path,
+    tip: str | None = None,
+    joints: Sequence[str] | None = None,
+    xacro_args: Mapping[str, object] | None = None,
+) -> Robot:
+    """Load a built-in robot, a URDF, or a file named `*.xacro`, which can run code.
+
+    `tip` and `joints` are as in `Robot.from_urdf`. `xacro_args` are the values of a xacro file's arguments.
+
+    >>> load_robot("scara").joints
+    ('shoulder', 'elbow', 'lift')
+    """
+    builtin = builtin_robots()
+    path = builtin.get(str(name_or_path), Path(name_or_path))
+    if not path.suffix and len(path.parts) <= 1 and not path.is_file():
+        raise InputError(unknown("robot", str(name_or_path), [*builtin, "the path of a URDF"]))
+    text = read_text(path, MAX_BYTES)
+    if ".xacro" in (suffix.lower() for suffix in path.suffixes):
+        from bench.robots.xacro_file import expand_xacro
+
+        return Robot.from_urdf(expand_xacro(path, xacro_args or {}), tip, joints, f"{path} (expanded)")
+    if xacro_args:
+        raise InputError(f"{path} is not a xacro file, so it takes no arguments", key=("xacro_args",))
+    return Robot.from_urdf(text, tip, joints, str(path))
