@@ -25,6 +25,17 @@ RobotSource = Annotated[str, Field(min_length=1), AfterValidator(_resolve_unless
 XacroArguments = dict[str, str | bool | int | float]
 
 
+def parse_xacro_arguments(words: Sequence[str]) -> dict[str, str]:
+    """The values of a command's `--xacro-arg NAME=VALUE` options. ROS's `NAME:=VALUE` works too."""
+    arguments = {}
+    for word in words:
+        name, equals, value = word.partition("=")
+        if not equals:
+            raise InputError(f"--xacro-arg needs the form NAME=VALUE, not {word!r}")
+        arguments[name.removesuffix(":")] = value
+    return arguments
+
+
 def load_from_settings(
     robot: str,
     tip: str | None = None,

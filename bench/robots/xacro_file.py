@@ -37,10 +37,23 @@ def expand_xacro(path: Path, arguments: Mapping[str, object]) -> str:
         contextlib.redirect_stdout(io.StringIO()),
     ):
         try:
-            document = xacro.process_file(str(path.resolve()), mappings=mappings)
-            return str(document.documentElement.toprettyxml(indent="  "))
+            return _process(str(path.resolve()), mappings)
         except Exception as error:  # the file's own expressions can raise anything
             raise InputError(_explain(error, missing), where=str(path)) from None
+
+
+def _process(filename: str, mappings: dict[str, str]) -> str:
+    xacro.init_stacks(filename)
+    document = xacro.parse(None, filename)
+    robot = document.documentElement
+    # Universal Robots' files use an argument in the robot's name before they give its default.
+    # Expanding the name last, in an element of its own, lets the default count.
+    holder = robot.appendChild(document.createElement("name"))
+    holder.setAttribute("value", robot.getAttribute("name"))
+    robot.setAttribute("name", "")
+    xacro.process_doc(document, mappings)
+    robot.setAttribute("name", robot.removeChild(holder).getAttribute("value"))
+    return str(robot.toprettyxml(indent="  "))
 
 
 def _explain(error: Exception, missing: dict[str, str]) -> str:
@@ -51,7 +64,7 @@ def _explain(error: Exception, missing: dict[str, str]) -> str:
                 f"xacro needs the package {package!r}: put its folder beside this package, "
                 "or source the workspace that holds it"
             )
-    return f"xacro failed: {cause} (pass the file's arguments as `xacro_args`)"
+    return f"xacro failed: {cause} (its arguments go in `xacro_args`, or in --xacro-arg NAME=VALUE)"
 
 
 def _candidates(path: Path, package: str) -> Iterator[Path]:
