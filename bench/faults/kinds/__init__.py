@@ -1,0 +1,1 @@
+"""The built-in fault kinds, one a module, each named as its `kind`."""

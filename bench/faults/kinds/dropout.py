@@ -1,0 +1,18 @@
+"""A reading that goes missing."""
+
+from typing import Literal
+
+import numpy as np
+
+from bench.faults.fault import KINDS
+from bench.faults.sensor import Corruptor, Outage
+
+
+@KINDS.register("dropout")
+class Dropout(Outage):
+    """Reports NaN, for `size` seconds if given. A ramp raises the share of missing samples from none to all."""
+
+    kind: Literal["dropout"] = "dropout"
+
+    def corruptor(self, rng: np.random.Generator) -> Corruptor:
+        return lambda values, age, size: np.where(rng.random(values.shape) < size, np.nan, values)

@@ -1,0 +1,25 @@
+"""A load that the controller does not know of."""
+
+from typing import Literal
+
+import numpy as np
+
+from bench.core.samples import Array
+from bench.faults.fault import KINDS
+from bench.faults.plant import PlantChange, PlantState
+
+
+@KINDS.register("payload")
+class Payload(PlantChange):
+    """Adds a point mass of `size` kg to the tool."""
+
+    kind: Literal["payload"] = "payload"
+    center: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    """Where the mass is, in the tip frame (m)."""
+    signed = False
+
+    def change(self, state: PlantState, size: Array) -> None:
+        total = state.payload_mass + float(size[0])
+        if total > 0:
+            state.payload_center += (np.array(self.center) - state.payload_center) * size[0] / total
+        state.payload_mass = total
