@@ -17,7 +17,7 @@ Cell = str | float | int | bool | None
 
 @dataclass(frozen=True)
 class Line:
-    """A curve. A long one is thinned without losing its peaks; NaN breaks it. 2-D ``y`` is a curve a column."""
+    """A curve, or one for each column of a 2-D ``y``. NaN breaks it; thinning keeps its peaks."""
 
     x: ArrayLike
     y: ArrayLike

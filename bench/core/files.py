@@ -1,5 +1,6 @@
 """Reading text, and writing so that nothing is ever half-written."""
 
+import errno
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -9,6 +10,17 @@ from tempfile import TemporaryDirectory
 from bench.core.errors import InputError, RunError
 
 PathLike = str | os.PathLike[str]
+
+_WRONG_PLACE = {
+    errno.EACCES,
+    errno.EPERM,
+    errno.EROFS,
+    errno.ENOTDIR,
+    errno.EISDIR,
+    errno.EEXIST,
+    errno.ENOENT,
+    errno.ENAMETOOLONG,
+}
 
 
 def shipped(folder: str) -> Path:
@@ -64,15 +76,22 @@ def writing(path: Path) -> Iterator[Path]:
     """
     if path.exists() and not path.is_file():
         raise InputError("a folder or device of this name exists; choose another path", path)
-    try:
+    with writing_errors(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".partial-", dir=path.parent) as scratch:
             draft = Path(scratch, path.name)
             yield draft
             draft.replace(path)
-    except (PermissionError, NotADirectoryError, FileExistsError) as error:
-        raise InputError(f"cannot write here: {error.strerror}", path) from None
+
+
+@contextmanager
+def writing_errors(path: Path) -> Iterator[None]:
+    """Turn a place that cannot be written into an `InputError`, and a full disk into a `RunError`."""
+    try:
+        yield
     except OSError as error:
+        if error.errno in _WRONG_PLACE:
+            raise InputError(f"cannot write here: {error.strerror}", path) from None
         raise RunError(f"{path}: could not be written: {error.strerror or error}") from None
 
 

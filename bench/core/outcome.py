@@ -50,6 +50,8 @@ class Result:
         seed: The seed, if chance plays a part.
         settings: Every setting in force, defaults included.
         words: What passing and failing are called, such as ``("Healthy", "Fault found")``.
+        description: What the scenario is for, in its author's words.
+        meanings: What each metric means.
     """
 
     name: str
@@ -59,6 +61,8 @@ class Result:
     seed: int | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
     words: tuple[str, str] = ("Passed", "Failed")
+    description: str = ""
+    meanings: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def exit_code(self) -> int:

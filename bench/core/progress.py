@@ -49,6 +49,12 @@ def track(items: Iterable[T], label: str, total: int | None) -> Iterator[T]:
             meter.advance(1)
 
 
+def note(text: str) -> None:
+    """Tell the user of something that happened along the way."""
+    if _shown.get():
+        print(text, file=sys.stderr, flush=True)
+
+
 class _Meter:
     def __init__(self, label: str, total: float | None, cleanup: ExitStack) -> None:
         self._label = label

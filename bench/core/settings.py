@@ -84,6 +84,19 @@ def model_of_kind(registry: Registry[type[M]], data: Any) -> type[M]:
         raise InputError(error.message, key=("kind",)) from None
 
 
+def choice_by_kind(schemas: Mapping[str, Any]) -> dict[str, Any]:
+    """The JSON Schema of a mapping whose ``kind`` picks one of ``schemas``."""
+    return {
+        "type": "object",
+        "required": ["kind"],
+        "properties": {"kind": {"enum": list(schemas)}},
+        "allOf": [
+            {"if": {"properties": {"kind": {"const": kind}}, "required": ["kind"]}, "then": schema}
+            for kind, schema in schemas.items()
+        ],
+    }
+
+
 def parse(model: type[M], data: Any, folder: Path | None = None) -> M:
     """Validate ``data``, with paths relative to ``folder``. The first mistake becomes an `InputError`."""
     try:

@@ -60,6 +60,11 @@ class Experiment(Settings):
     seed: int = Field(default=0, ge=0, lt=2**63)
     """The source of all randomness."""
 
+    @property
+    def writes_files(self) -> bool:
+        """Whether `run` may put files in the context's folder. If not, a sweep's points run side by side."""
+        return True
+
     def check(self) -> None:
         """Raise `InputError`, with its ``key``, for any mistake that only shows once inputs are read."""
 

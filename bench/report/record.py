@@ -1,0 +1,46 @@
+"""``result.json``: a result for programs to read."""
+
+import json
+import shlex
+from pathlib import Path
+from typing import Any
+
+from bench.core.errors import InputError
+from bench.core.files import read_text
+from bench.core.outcome import Result
+from bench.core.provenance import versions
+
+VERSION = 1
+MAX_BYTES = 256 * 2**20
+
+
+def record(result: Result) -> dict[str, Any]:
+    """The document of one result. It holds no clock time, so one seed gives the same one twice."""
+    outcome = result.outcome
+    common = {
+        "version": VERSION,
+        "name": result.name,
+        "passed": result.passed,
+        "exit_code": result.exit_code,
+        "summary": outcome.summary,
+        "incomplete": outcome.incomplete,
+        "metrics": outcome.metrics,
+        "standard_errors": outcome.standard_errors,
+        "checks": result.checks,
+        "seed": result.seed,
+        "command": shlex.join(result.command),
+        "versions": versions(),
+        "settings": result.settings,
+    }
+    return common | {key: value for key, value in outcome.details.items() if key not in common}
+
+
+def read_record(path: Path) -> Any:
+    """Read a ``result.json`` that this or an earlier release wrote."""
+    try:
+        document = json.loads(read_text(path, MAX_BYTES))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"not valid JSON: {error}", path) from None
+    if not isinstance(document, dict) or document.get("version") != VERSION:
+        raise InputError(f"not a result.json of format version {VERSION}", path)
+    return document

@@ -1,0 +1,62 @@
+"""Finding scenario files: by path, by folder, or by built-in name."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from bench.core.errors import InputError, unknown
+from bench.core.files import PathLike, reading, shipped
+from bench.core.yamlfile import read_document
+
+SUFFIXES = (".yaml", ".yml")
+
+
+def built_in() -> dict[str, Path]:
+    """The scenarios that ship with the bench, by name."""
+    return {path.stem: path for path in sorted(shipped("scenarios").glob("*.yaml"))}
+
+
+def find(sources: Iterable[PathLike]) -> dict[Path, str]:
+    """The files that ``sources`` name, each once, with the word that names it on a command line."""
+    found: dict[Path, tuple[Path, str]] = {}
+    for source in sources:
+        for path, word in _expand(Path(source)):
+            found.setdefault(path.resolve(), (path, word))
+    if not found:
+        raise InputError("no scenario was given")
+    return dict(found.values())
+
+
+def is_profile(path: Path) -> bool:
+    """Whether a YAML file is a robot profile, which may lie among scenarios.
+
+    Anything else counts as a scenario, so that a broken one is reported rather than passed over.
+    """
+    from bench.logs.profile import Profile
+
+    try:
+        keys = set(read_document(path).data)
+    except InputError:
+        return False
+    return keys <= set(Profile.model_fields) and bool(keys - {"version", "robot", "tip"})
+
+
+def _expand(source: Path) -> list[tuple[Path, str]]:
+    with reading(source):
+        if source.is_file():
+            return [(source, str(source))]
+        if path := built_in().get(str(source)):
+            return [(path, path.stem)]
+        if not source.is_dir():
+            if source.suffix or len(source.parts) > 1:
+                raise InputError("no such file or folder", source)
+            raise InputError(unknown("file, folder or built-in scenario", str(source), built_in()))
+        files = [path for path in sorted(source.rglob("*")) if _may_be_scenario(path, source)]
+    if not files:
+        raise InputError("the folder holds no scenario (*.yaml or *.yml)", source)
+    return [(path, str(path)) for path in files]
+
+
+def _may_be_scenario(path: Path, root: Path) -> bool:
+    hidden = any(part.startswith(".") for part in path.relative_to(root).parts)
+    of_a_bag = path.name == "metadata.yaml"
+    return path.suffix.lower() in SUFFIXES and not (hidden or of_a_bag or is_profile(path))
