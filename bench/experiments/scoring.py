@@ -11,7 +11,7 @@ from bench.faults.fault import STAMP_TOLERANCE
 
 SHORTEST_GRACE = 1.0
 LONGEST_GRACE = 10.0
-"""Seconds. A finding belongs to a fault that has ended for as long again as it lasted, within these bounds."""
+"""Seconds. After its end, a fault explains findings for as long again as it lasted, within these bounds."""
 
 SAME_IN_THE_DATA = {("position", "drift"), ("velocity", "bias")}
 """Position gains on integrated velocity at a steady rate in both cases, so each counts as the other."""
@@ -56,7 +56,7 @@ class Matching:
 
 
 def match(findings: Iterable[Finding], events: Sequence[Event]) -> Matching:
-    """Attribute one episode's findings to its faults. Of a finding and its refinements, pass only the last."""
+    """Attribute one episode's findings, each in its last refinement, to its faults."""
     reports: dict[int, Verdict] = {}
     false_alarms: list[Finding] = []
     for finding in sorted(findings, key=lambda finding: finding.time):
@@ -78,11 +78,13 @@ def _explains(event: Event, finding: Finding) -> bool:
         last = event.end + min(max(event.end - event.start, SHORTEST_GRACE), LONGEST_GRACE)
     if not event.start - STAMP_TOLERANCE <= finding.time <= last:
         return False
-    return not event.joints or not finding.joints or not set(event.joints).isdisjoint(finding.joints)
+    if not event.joints:
+        return finding.kind in (*NOT_A_SENSOR, "unknown")
+    return not set(event.joints).isdisjoint(finding.joints)
 
 
 def _first_reported(finding: Finding, unreported: dict[int, Event]) -> dict[int, Event]:
-    """The faults that the finding reports: the latest, so that it cannot also redeem an older miss."""
+    """The faults that the finding reports. It cannot also redeem an older miss on the same joints."""
     return {
         index: event
         for index, event in unreported.items()
@@ -90,13 +92,12 @@ def _first_reported(finding: Finding, unreported: dict[int, Event]) -> dict[int,
     }
 
 
-def _hides(newer: Event, older: Event, finding: Finding) -> bool:
-    if not older.joints and newer.joints:
-        return finding.kind not in NOT_A_SENSOR
-    if older.joints and not newer.joints:
-        return finding.kind in NOT_A_SENSOR and finding.kind != older.kind
-    named = set(older.joints) & set(finding.joints)
-    return newer.start > older.start + STAMP_TOLERANCE and named <= set(newer.joints)
+def _hides(rival: Event, event: Event, finding: Finding) -> bool:
+    """Whether ``rival`` accounts for all that the finding says of ``event``, and is the likelier cause."""
+    if not (rival.joints and event.joints) and rival.kind != event.kind:
+        return finding.kind == rival.kind
+    named = set(event.joints) & set(finding.joints)
+    return rival.start > event.start + STAMP_TOLERANCE and named <= set(rival.joints)
 
 
 def _is_exact(finding: Finding, event: Event, together: dict[int, Event]) -> bool:

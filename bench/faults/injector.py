@@ -50,7 +50,7 @@ class Injector:
         ]
 
     def add(self, fault: Fault, now: float | None = None) -> None:
-        """Schedule a fault whose ``start`` and ``end`` count from the stamp ``now``, or else from the origin."""
+        """Schedule a fault. Its times count from the stamp ``now``, or else from the origin."""
         fault.check(self.joints)
         shift = 0.0 if now is None else self._elapsed(now)
         if isinstance(fault, SensorFault):
@@ -89,6 +89,10 @@ class Injector:
         """Change the next row of one signal in place: ``values`` has shape (J,)."""
         for sensor in self._sensors[signal]:
             sensor.corrupt_row(self._elapsed(time), values)
+
+    def is_additive(self, signal: Signal) -> bool:
+        """Whether the signal's faults only add to it, so that a loop can `corrupt` its noise in advance."""
+        return all(sensor.additive for sensor in self._sensors[signal])
 
     def next_active(self, time: float, signals: Collection[Signal] = JOINT_SIGNALS) -> float:
         """The stamp before which no row of these signals needs `corrupt_row`; infinite if none ever does."""
@@ -151,6 +155,7 @@ class _ScheduledSensor(_Scheduled):
         super().__init__(fault, shift)
         self._columns = np.array([names.index(channel) for channel in fault.channels])
         self._corruptor = fault.corruptor(rng)
+        self.additive = fault.additive
 
     def corrupt(self, elapsed: Array, values: Array) -> None:
         nudged = elapsed + STAMP_TOLERANCE

@@ -18,7 +18,7 @@ Corruptor = Callable[[Array, Array, Array], Array]
 
 ``values`` (N, K) are the next readings of the faulty channels, ``age`` (N, 1) is the time since the fault's
 start in seconds, and ``size`` (N, K) or (1, K) is the fault's size with the ramp applied. It is called only
-while the fault is active, in order and with N ≥ 1. Its output must not depend on how the rows are cut into calls.
+while the fault is active, in order and with N ≥ 1. Its output must not depend on how rows are cut into calls.
 """
 
 
@@ -34,6 +34,8 @@ class SensorFault(Fault):
 
     unit: ClassVar[str] = "{signal}"
     """The unit of `size`, in which ``{signal}`` stands for the signal's own."""
+    additive: ClassVar[bool] = False
+    """Whether it adds something that does not depend on the reading, which a simulator can do faster."""
 
     @model_validator(mode="after")
     def _check_channels(self) -> Self:
@@ -68,7 +70,7 @@ class SensorFault(Fault):
 
 
 class Outage(SensorFault):
-    """A fault that is all or nothing, so that its size is a duration. Its corruptor's ``size`` runs from 0 to 1."""
+    """A fault whose size is a duration. Its corruptor's ``size`` is the ramp alone, from 0 to 1."""
 
     size: float | None = Field(None, gt=0, strict=True)  # type: ignore[assignment]
     """Seconds that it lasts, unless `end` comes first. Without either, the fault lasts."""

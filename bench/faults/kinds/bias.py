@@ -15,6 +15,7 @@ class Bias(SensorFault):
     """Adds `size`, in the signal's unit."""
 
     kind: Literal["bias"] = "bias"
+    additive = True
 
     def corruptor(self, rng: np.random.Generator) -> Corruptor:
         return lambda values, age, size: values + size

@@ -9,12 +9,12 @@ from bench.faults.fault import KINDS
 from bench.faults.sensor import Corruptor, SensorFault
 
 LONGEST_STEP = 60.0
-"""Seconds. A longer jump between stamps, like a step back, is a defect of the recording and not time passing."""
+"""Seconds. A longer jump between stamps, like a step back, is a defect of the recording."""
 
 
 @KINDS.register("delay")
 class Delay(SensorFault):
-    """Reports the value of `size` seconds ago. As on a link that slows, the reading first holds for that long."""
+    """Reports the value of `size` seconds ago. As on a link that slows, it first holds for that long."""
 
     kind: Literal["delay"] = "delay"
     unit = "s"

@@ -13,6 +13,7 @@ class Drift(SensorFault):
     """Adds an offset that grows by `size` each second."""
 
     kind: Literal["drift"] = "drift"
+    additive = True
     unit = "{signal}/s"
 
     def corruptor(self, rng: np.random.Generator) -> Corruptor:

@@ -10,7 +10,7 @@ from bench.faults.sensor import Corruptor, Outage
 
 @KINDS.register("dropout")
 class Dropout(Outage):
-    """Reports NaN, for `size` seconds if given. A ramp raises the share of missing samples from none to all."""
+    """Reports NaN, for `size` seconds if given. On a ramp, more and more samples go missing."""
 
     kind: Literal["dropout"] = "dropout"
 

@@ -13,6 +13,7 @@ class Noise(SensorFault):
     """Adds white Gaussian noise whose standard deviation is `size`."""
 
     kind: Literal["noise"] = "noise"
+    additive = True
     signed = False
 
     def corruptor(self, rng: np.random.Generator) -> Corruptor:

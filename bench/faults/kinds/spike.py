@@ -18,6 +18,7 @@ class Spike(SensorFault):
     kind: Literal["spike"] = "spike"
     period: float | None = Field(None, ge=1e-6)
     """Seconds between spikes; one spike if absent."""
+    additive = True
 
     @model_validator(mode="after")
     def _ramp_needs_period(self) -> Self:
