@@ -58,6 +58,7 @@ def run(
     jobs: int | None = None,
     scheduler: str | None = None,
     gui: bool = False,
+    junit: bool = True,
     runner: Runner | None = None,
 ) -> Run:
     """Run files, folders or built-in scenarios. All are checked before the first one starts.
@@ -69,6 +70,7 @@ def run(
         jobs: The most processes to use. By default, one a core.
         scheduler: The address of a Dask scheduler that is to do the work instead.
         gui: Show the simulation in a window.
+        junit: Whether to write ``junit.xml``, which a test runner may prefer to do itself.
         runner: Stands in for each experiment's own ``run``.
 
     Raises:
@@ -98,7 +100,7 @@ def run(
             if not result.outcome.incomplete:
                 journal.discard()
             results.append(result)
-    if folder:
+    if folder and junit:
         write_junit(folder, results)
     return Run(results, reports)
 

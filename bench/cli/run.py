@@ -47,13 +47,10 @@ def run(
     done = api.run(*scenarios, out=out, seed=seed, settings=settings, jobs=jobs, scheduler=scheduler, gui=gui)
     records, lines = [], []
     for result, report in zip(done.scenarios, done.reports, strict=True):
-        outcome = result.outcome
         records.append(record(result) | {"report": report})
-        lines += [f"{result.verdict}: {result.name}", f"  {outcome.incomplete or outcome.summary}"]
+        lines += [f"{result.verdict}: {result.name}", f"  {result.outcome.summary}"]
         lines += [f"  {name}: {cell_text(value)}" for name, value in result.metrics.items()]
-        lines += [
-            f"  expected {check.name}, but {check.message}" for check in result.checks if not check.passed
-        ]
+        lines += [f"  {failure}" for failure in result.failures]
         lines += [f"  report: {report}"]
     if len(records) > 1:
         lines.append(f"{sum(result.passed for result in done.scenarios)} of {len(records)} scenarios passed")

@@ -83,3 +83,9 @@ class Result:
     def verdict(self) -> str:
         """The exit code in words."""
         return "Could not finish" if self.outcome.incomplete else self.words[self.exit_code]
+
+    @property
+    def failures(self) -> list[str]:
+        """Why it did not pass, a line for each reason."""
+        unmet = [f"expected {check.name}, but {check.message}" for check in self.checks if not check.passed]
+        return [self.outcome.incomplete] if self.outcome.incomplete else unmet

@@ -1,6 +1,7 @@
 """The base of every settings model, and the wording of its errors."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -8,12 +9,15 @@ from pydantic import (
     AfterValidator,
     BaseModel,
     ConfigDict,
+    GetCoreSchemaHandler,
+    GetJsonSchemaHandler,
     ModelWrapValidatorHandler,
+    TypeAdapter,
     ValidationError,
     ValidationInfo,
     model_validator,
 )
-from pydantic_core import ErrorDetails, PydanticCustomError
+from pydantic_core import CoreSchema, ErrorDetails, PydanticCustomError, core_schema
 
 from bench.core.errors import InputError, Key, unknown
 from bench.core.registry import Registry
@@ -72,6 +76,31 @@ def by_kind(registry: Registry[type[M]]) -> Callable[[Any, ValidationInfo], M]:
             raise refusal(error.message, *error.key) from None
 
     return validate
+
+
+@dataclass(frozen=True)
+class ByKind:
+    """Marks a field whose ``kind`` picks its model from a registry: ``Annotated[Base, ByKind(REGISTRY)]``."""
+
+    registry: Registry[Any]
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        as_itself = core_schema.plain_serializer_function_ser_schema(lambda value: value)
+        return core_schema.with_info_plain_validator_function(self._validate, serialization=as_itself)
+
+    def __get_pydantic_json_schema__(
+        self, schema: CoreSchema, handler: GetJsonSchemaHandler
+    ) -> dict[str, Any]:
+        models = self.registry.all().items()
+        return choice_by_kind({kind: handler(TypeAdapter(model).core_schema) for kind, model in models})
+
+    def _validate(self, data: Any, info: ValidationInfo) -> BaseModel:
+        if isinstance(data, BaseModel):
+            return data
+        try:
+            return model_of_kind(self.registry, data).model_validate(data, context=info.context)
+        except InputError as error:
+            raise refusal(error.message, *error.key) from None
 
 
 def model_of_kind(registry: Registry[type[M]], data: Any) -> type[M]:

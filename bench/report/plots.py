@@ -6,7 +6,7 @@ import numpy as np
 
 from bench.core.exhibits import Band, Bars, Layer, Line, Panel, Plot, Points, Rule
 from bench.core.samples import Array
-from bench.report.canvas import Picture, colour_of, figure, to_address
+from bench.report.canvas import PALETTE, Picture, colour_of, figure, to_address
 
 MAX_CURVE_POINTS = 2000
 MAX_VECTOR_POINTS = 400
@@ -51,12 +51,10 @@ def thinned(x: Array, y: Array, limit: int = MAX_CURVE_POINTS) -> tuple[Array, A
 
 def _draw_panel(axes: Any, panel: Panel, legend: dict[str, str]) -> None:
     bars = [layer for layer in panel.layers if isinstance(layer, Bars)]
-    position = 0
-    for layer in panel.layers:
+    for position, layer in enumerate(panel.layers):
         colour = colour_of(layer.colour, position)
-        if layer.colour is None:
-            colour = legend.get(layer.label, colour)
-            position += 1
+        if layer.colour is None and layer.label:
+            colour = legend.get(layer.label) or colour_of(sum(taken in PALETTE for taken in legend.values()))
         if isinstance(layer, Bars):
             _draw_bars(axes, layer, colour, bars)
         else:

@@ -18,9 +18,9 @@ class Frame(Settings):
     """The name in reports. By default, the file's name without its ending."""
     description: str = ""
     """What the scenario is for. It is shown under the verdict."""
-    expect: dict[str, Bounds | None] = {}
+    expect: dict[str, Bounds | None] = Field(default_factory=dict)
     """Bounds on metrics. They must hold at every point of a sweep; null sets none."""
-    sweep: dict[str, list[Any]] = {}
+    sweep: dict[str, list[Any]] = Field(default_factory=dict)
     """Values to try for dotted keys, such as faults.0.size. Every combination is run."""
 
     @field_validator("sweep")

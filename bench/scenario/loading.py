@@ -146,7 +146,7 @@ def _check_metric_names(frame: Frame, experiment: Experiment) -> None:
 
 
 def _overlap(changed: Key, at_fault: Key) -> bool:
-    """Whether the setting at fault is a changed one, lies within it, or is an unknown key on the way to it."""
+    """Whether the setting at fault is a changed one, lies within it, or holds it."""
     return bool(at_fault) and all(a == b for a, b in zip(changed, at_fault, strict=False))
 
 

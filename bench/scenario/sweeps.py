@@ -13,7 +13,7 @@ MAX_CURVES = 8
 
 
 def combine(scenario: Scenario, outcomes: Iterable[Outcome]) -> tuple[Outcome, list[Outcome]]:
-    """The sweep's outcome, in which each metric is the worst point's; and the points', without their sections.
+    """The sweep's outcome, with each metric at its worst; and the points' own, less their sections.
 
     The report shows one point in full: the first that failed, or else the first.
     """
@@ -31,7 +31,13 @@ def combine(scenario: Scenario, outcomes: Iterable[Outcome]) -> tuple[Outcome, l
         f"A sweep of {len(kept):,} points, of which {sum(passes):,} pass. Each metric is its worst point's."
     )
     records = [
-        {"values": point.values, "passed": passed, "metrics": outcome.metrics, **outcome.details}
+        {
+            "values": point.values,
+            "passed": passed,
+            "metrics": outcome.metrics,
+            "standard_errors": outcome.standard_errors,
+            **outcome.details,
+        }
         for (point, outcome), passed in zip(pairs, passes, strict=True)
     ]
     return Outcome(

@@ -1,0 +1,101 @@
+"""Which metrics moved between two sets of results."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from bench.core.errors import InputError
+from bench.core.jsontext import dumps
+from bench.core.settings import parse
+from bench.report.folder import RECORD
+from bench.report.record import read_record
+
+SIGMAS = 3.0
+"""A metric has moved if it differs by more than this many standard errors of the difference."""
+
+Status = Literal["same", "within noise", "moved", "added", "removed"]
+
+
+@dataclass(frozen=True)
+class Change:
+    """One metric of one scenario, or of one point of its sweep, before and after.
+
+    Attributes:
+        noise: The difference that chance can explain, or None if the metric has no standard error.
+    """
+
+    scenario: str
+    metric: str
+    old: float | None
+    new: float | None
+    noise: float | None
+    status: Status
+
+
+class _Measured(BaseModel):
+    passed: bool
+    metrics: dict[str, float | None]
+    standard_errors: dict[str, float | None] = {}
+
+
+class _Point(_Measured):
+    values: dict[str, Any]
+
+
+class _Stored(_Measured):
+    name: str
+    points: list[_Point] = []
+
+
+Readings = Mapping[tuple[str, str], tuple[float | None, float | None]]
+
+
+def read_metrics(source: Path) -> Readings:
+    """Each (scenario, metric)'s value and standard error, from a ``result.json`` or a folder of results."""
+    files = [*source.glob(RECORD), *sorted(source.glob(f"*/{RECORD}"))] if source.is_dir() else [source]
+    if not files:
+        raise InputError(f"the folder holds no {RECORD}", source)
+    stored = [_read(path) for path in files]
+    names = [result.name for result in stored]
+    readings: dict[tuple[str, str], tuple[float | None, float | None]] = {}
+    for path, result in zip(files, stored, strict=True):
+        name = result.name if names.count(result.name) == 1 else path.parent.name
+        parts = {f"{name} {dumps(point.values)}": point for point in result.points}
+        for label, part in {name: result, **parts}.items():
+            for metric, value in {"passed": float(part.passed), **part.metrics}.items():
+                readings[label, metric] = value, part.standard_errors.get(metric)
+    return readings
+
+
+def changes(old: Readings, new: Readings, tolerance: float) -> Iterator[Change]:
+    """Compare every metric. A relative difference up to ``tolerance`` counts as noise too."""
+    for key in {**old, **new}:
+        (before, error_before), (after, error_after) = (side.get(key, (None, None)) for side in (old, new))
+        known = error_before is not None or error_after is not None
+        noise = SIGMAS * math.hypot(error_before or 0, error_after or 0) if known else None
+        status: Status
+        if key not in old or key not in new:
+            status = "added" if key in new else "removed"
+        elif before == after:
+            status = "same"
+        elif before is None or after is None:
+            status = "moved"
+        else:
+            status = (
+                "within noise"
+                if math.isclose(before, after, rel_tol=tolerance, abs_tol=noise or 0)
+                else "moved"
+            )
+        yield Change(*key, before, after, noise, status)
+
+
+def _read(path: Path) -> _Stored:
+    document = read_record(path)
+    try:
+        return parse(_Stored, document)
+    except InputError as error:
+        raise InputError(error.message, path, error.key) from None
