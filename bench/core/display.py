@@ -1,7 +1,10 @@
 """Values as people read them."""
 
 import math
+import re
 from numbers import Integral, Real
+
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def cell_text(value: object) -> str:
@@ -20,3 +23,8 @@ def cell_text(value: object) -> str:
 def counted(count: int, noun: str) -> str:
     """A count with its noun: ``1 finding``, ``3 findings``."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def fit_for_xml(text: str) -> str:
+    """The text with U+FFFD for each character that XML cannot hold, even escaped."""
+    return _NOT_IN_XML.sub("\ufffd", text)

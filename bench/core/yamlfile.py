@@ -13,9 +13,9 @@ from bench.core.errors import InputError, Key
 from bench.core.files import read_text
 from bench.core.settings import M, parse
 
-MAX_BYTES = 256 * 1024
+MAX_BYTES = 1024 * 1024
 MAX_DEPTH = 32
-MAX_VALUES = 100_000
+MAX_VALUES = 30_000
 """The most values that a document may hold once its aliases are expanded."""
 
 
@@ -89,22 +89,35 @@ def _yaml() -> YAML:
     return YAML(typ="safe", pure=True)
 
 
+@dataclass
+class _Extent:
+    """How large a node is once its aliases are expanded."""
+
+    anchor: str | None = None
+    values: int = 1
+    depth: int = 0
+
+
 def _check_limits(text: str, where: object) -> None:
     """Refuse deep nesting, and aliases that multiply or contain themselves, before anything is built."""
     total = 0
-    anchored: dict[str | None, int] = {}
-    open_collections: list[tuple[str | None, int]] = []
+    anchored: dict[str | None, _Extent] = {}
+    enclosing = [_Extent()]
     for event in _yaml().parse(text):
-        if isinstance(event, events.AliasEvent):
-            recursive = any(event.anchor == anchor for anchor, _ in open_collections)
-            total += MAX_VALUES if recursive else anchored.get(event.anchor, 1)
+        finished = _Extent()
+        if isinstance(event, events.CollectionStartEvent):
+            enclosing.append(_Extent(event.anchor))
+            anchored[event.anchor] = _Extent(values=MAX_VALUES)  # until it ends, an alias to it is a cycle
         elif isinstance(event, events.CollectionEndEvent):
-            anchor, before = open_collections.pop()
-            anchored[anchor] = total - before
-        elif isinstance(event, events.NodeEvent):
-            if isinstance(event, events.CollectionStartEvent):
-                open_collections.append((event.anchor, total))
-            total += 1
-        if total > MAX_VALUES or len(open_collections) > MAX_DEPTH:
-            limit = f"{MAX_VALUES:,} values with aliases expanded, nested {MAX_DEPTH} deep"
+            finished = enclosing.pop()
+            anchored[finished.anchor] = finished
+        elif isinstance(event, events.AliasEvent):
+            finished = anchored.get(event.anchor, finished)
+        if isinstance(event, events.NodeEvent):
+            total += finished.values
+        if isinstance(event, events.ScalarEvent | events.AliasEvent | events.CollectionEndEvent):
+            enclosing[-1].values += finished.values
+            enclosing[-1].depth = max(enclosing[-1].depth, finished.depth + 1)
+        if total > MAX_VALUES or len(enclosing) + finished.depth > MAX_DEPTH:
+            limit = f"{MAX_VALUES:,} values, nested {MAX_DEPTH} deep, with aliases expanded"
             raise InputError(f"past the limit of {limit}", f"{where}:{event.start_mark.line + 1}")

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from bench.core.display import fit_for_xml
 from bench.core.exhibits import Colour
 
 # Red is kept for faults and thresholds.
@@ -71,4 +72,4 @@ def to_address(drawn: Any) -> str:
 
 def svg_address(svg: str) -> str:
     """SVG text as a data address. Inside an ``img`` it can run no script and load nothing."""
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.encode(errors="replace")).decode()
+    return "data:image/svg+xml;base64," + base64.b64encode(fit_for_xml(svg).encode()).decode()

@@ -1,14 +1,11 @@
 """JUnit XML: a suite for each result, and a case for each check."""
 
-import re
 from collections.abc import Sequence
 
 from junitparser import Error, Failure, JUnitXml, TestCase, TestSuite
 
-from bench.core.display import cell_text
+from bench.core.display import cell_text, fit_for_xml
 from bench.core.outcome import Result
-
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def junit_xml(results: Sequence[Result]) -> str:
@@ -17,7 +14,7 @@ def junit_xml(results: Sequence[Result]) -> str:
     for result in results:
         document.add_testsuite(_suite(result))
     document.update_statistics()
-    return _NOT_IN_XML.sub("\ufffd", document.tostring().decode(errors="replace"))
+    return fit_for_xml(document.tostring().decode(errors="replace"))
 
 
 def _suite(result: Result) -> TestSuite:

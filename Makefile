@@ -1,0 +1,42 @@
+# PyBullet has wheels up to Python 3.11; on a later one it compiles, which takes about 11 minutes.
+PYTHON ?= $(shell python3.11 -c '' 2>/dev/null && echo python3.11 || echo python3)
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest
+
+.PHONY: demo test lint test-python acceptance bench reference
+
+demo: $(VENV)/.installed
+	$(BIN)/bench run scara_sensor_faults --out results
+
+test: lint test-python test-ros
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-python: $(VENV)/.dev
+	$(PYTEST) --numprocesses auto --maxprocesses 8 --dist worksteal
+
+acceptance: $(VENV)/.dev
+	$(PYTEST) -m acceptance --full --capture=no
+
+bench: $(VENV)/.benchmarks
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks $(AREAS)
+	$(if $(AREAS),,$(MAKE) --no-print-directory bench-ros)
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) .
+	touch $@
+
+$(VENV)/.dev $(VENV)/.benchmarks: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) '.[$(@F:.%=%)]'
+	touch $@ $(VENV)/.installed
+
+include ros2_ws/ros.mk
