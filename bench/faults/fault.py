@@ -5,13 +5,13 @@ from math import inf
 from typing import Annotated, ClassVar, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
+from pydantic import Field, model_validator
 
 from bench.core.errors import InputError, under, unknown
 from bench.core.findings import Event
 from bench.core.registry import Registry
 from bench.core.samples import Array
-from bench.core.settings import Settings, by_kind, model_of_kind, parse, refusal
+from bench.core.settings import ByKind, Settings, model_of_kind, parse, refusal
 from bench.core.yamlfile import MAX_BYTES, parse_yaml
 
 STAMP_TOLERANCE = 1e-6
@@ -82,7 +82,7 @@ class Fault(Settings):
 
 KINDS: Registry[type[Fault]] = Registry("fault kind", "bench.faults.kinds", "bench.faults")
 
-FaultSpec = Annotated[SerializeAsAny[Fault], BeforeValidator(by_kind(KINDS))]
+FaultSpec = Annotated[Fault, ByKind(KINDS)]
 """The type of a settings field that holds a fault of any registered kind."""
 
 
