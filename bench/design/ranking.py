@@ -1,0 +1,221 @@
+"""Ranks the rows of a table, with what it takes to defend the order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bench.core.display import counted
+from bench.design import resampling
+from bench.design.alternatives import Alternatives, alternatives_of
+from bench.design.comparison import Opinion, compare_methods
+from bench.design.components import UNCORRELATED
+from bench.design.pareto import dense_ranks, pareto_front
+from bench.design.rankers import RANKERS, Criteria, Fit
+from bench.design.settings import RankingSettings
+from bench.design.ties import competition_ranks, level_ties, tie_tolerance
+
+LISTED = 5
+
+
+@dataclass(slots=True)
+class RankedRow:
+    """One alternative's place."""
+
+    name: str
+    rank: int
+    """From 1. Rows that tie share one, and the next rank is skipped."""
+    score: float
+    pareto: bool
+    """Whether no other row is at least as good in every column, and better in one."""
+    wins: float | None
+    """The share of resamples in which it came first."""
+    weakest: str | None
+    """The column in which it lags the best row most."""
+    index: int
+    """Its position in the table."""
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The rows of a table, best first, and how they came to be so."""
+
+    rows: list[RankedRow]
+    table: Alternatives
+    settings: RankingSettings
+    fit: Fit
+    resamples: int
+    measured: bool
+    """Whether resampling and ties come from the table's sampling error, rather than from its columns."""
+
+    @property
+    def winners(self) -> list[RankedRow]:
+        """The rows of rank 1."""
+        return [row for row in self.rows if row.rank == 1]
+
+    @property
+    def summary(self) -> str:
+        """The result in a sentence."""
+        winners, among = self.winners, f"of {len(self.rows):,} by the {self.settings.method} method"
+        if len(winners) == 1:
+            wins = winners[0].wins
+            steadiness = "" if wins is None else f", and wins {wins:.0%} of resamples"
+            return f"{winners[0].name} ranks first {among}{steadiness}."
+        within = ", within sampling error" if self.measured else ""
+        return f"{len(winners):,} {among} tie for first{within}: {_listed([row.name for row in winners])}."
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader should know before trusting the order."""
+        table, notes = self.table, []
+        if constant := [table.columns[column] for column in np.flatnonzero(table.constant)]:
+            notes.append(f"Left out, because every row has the same value: {_listed(constant)}.")
+        notes += self.fit.notes
+        settings = self.settings
+        if self.fit.parameter is None and (
+            settings.parameter is not None or settings.scaling or settings.groups
+        ):
+            notes.append("No kernel was used, so the parameter, scaling and groups had no effect.")
+        if not any(row.pareto for row in self.winners):
+            notes.append(
+                "Another row is at least as good as the winner in every column. Use the default method."
+            )
+        if self.settings.resamples is None and not self.resamples:
+            notes.append("A kernel on this many rows is slow to resample: set resamples to count wins.")
+        return notes
+
+    @property
+    def negative_loadings(self) -> list[str]:
+        """The columns that a component in use counts against a row: grey PCA's attributes to improve."""
+        negative = (self.fit.loadings[:, : self.fit.used] < -UNCORRELATED).any(axis=1)
+        return [name for name, flag in zip(self.table.counted_columns, negative, strict=True) if flag]
+
+    @property
+    def improvements(self) -> list[dict[str, Any]]:
+        """Where the first row lags the best of a column, widest `gap` (a share of the column's range) first."""
+        table, first = self.table, self.rows[0].index
+        scaled = table.scaled(table.values)
+        lags = [
+            {
+                "column": table.columns[column],
+                "value": float(table.values[first, column]),
+                "best": float(table.values[own.argmax(), column]),
+                "gap": float(1 - own[first]),
+            }
+            for column, own in zip(table.counted, scaled.T, strict=True)
+            if own[first] < 1
+        ]
+        return sorted(lags, key=lambda lag: -lag["gap"])  # type: ignore[operator]
+
+    @cached_property
+    def opinions(self) -> list[Opinion]:
+        """What every method makes of the table."""
+        scores = np.empty(len(self.rows))
+        scores[[row.index for row in self.rows]] = [row.score for row in self.rows]
+        return compare_methods(self.table, self.settings, self.fit, scores)
+
+    def document(self) -> dict[str, Any]:
+        """Everything, for JSON."""
+        table = self.table
+        return {
+            "method": self.settings.method,
+            "ranking": [
+                {
+                    "name": r.name,
+                    "rank": r.rank,
+                    "score": r.score,
+                    "pareto": r.pareto,
+                    "wins": r.wins,
+                    "weakest": r.weakest,
+                }
+                for r in self.rows
+            ],
+            "constant_columns": [table.columns[column] for column in np.flatnonzero(table.constant)],
+            "contributions": self.fit.contributions.tolist(),
+            "loadings": dict(zip(table.counted_columns, self.fit.loadings.tolist(), strict=True)),
+            "components_used": self.fit.used,
+            "parameter": self.fit.parameter,
+            "resamples": self.resamples,
+            "improve": self.improvements,
+            "negative_loadings": self.negative_loadings,
+            "methods": [opinion.document(table.names) for opinion in self.opinions],
+            "notes": self.notes,
+        }
+
+
+def rank_rows(
+    names: Sequence[str],
+    columns: Sequence[str],
+    values: ArrayLike,
+    settings: RankingSettings | None = None,
+    replicates: np.ndarray | None = None,
+) -> Ranking:
+    """Rank N named rows on their `values` (N, C). More is better, except in `settings.costs`.
+
+    Args:
+        replicates: Independent estimates (R, N, C) whose mean is `values`. Rows that they cannot tell
+            apart then tie.
+
+    Example:
+        >>> ranking = rank_rows(["a", "b"], ["reach", "mass"], [[1, 9], [2, 5]], RankingSettings(costs=["mass"]))
+        >>> [row.name for row in ranking.rows]
+        ['b', 'a']
+    """
+    settings = settings or RankingSettings()
+    table = alternatives_of(names, columns, values, settings)
+    criteria = table.criteria(settings.groups)
+    fit = _fit(criteria, settings)
+    tolerance = tie_tolerance(table, fit)
+    scores = level_ties(fit.score(criteria.values, criteria.weights), tolerance)
+    dense = dense_ranks(table.benefits)
+    # Among equal scores, a row that dominates another has the higher sum of ranks.
+    order = np.lexsort(
+        (dense_ranks(np.array(names, dtype=object)[:, None])[:, 0], -dense.sum(axis=1), -scores)
+    )
+
+    count = resampling.default_count(fit, len(names)) if settings.resamples is None else settings.resamples
+    ranks = competition_ranks(scores)[order]
+    if not len(table.counted):
+        draws: Any = [scores] * count
+    elif replicates is None:
+        draws = resampling.over_columns(fit, criteria, table.counted_columns, count, settings.seed)
+    else:
+        draws = list(
+            resampling.over_replicates(fit, criteria, table.scaled(replicates), count, settings.seed)
+        )
+        if count > 1:
+            ranks = 1 + resampling.tie_leaders(scores[order], np.array(draws)[:, order])
+    wins = (
+        resampling.win_shares(draws, len(names), tolerance)[order].tolist() if count else [None] * len(names)
+    )
+
+    fields = (
+        [names[index] for index in order.tolist()],
+        ranks.tolist(),
+        scores[order].tolist(),
+        pareto_front(dense)[order].tolist(),
+        wins,
+        _weakest(table.counted_columns, criteria.values[order]),
+        order.tolist(),
+    )
+    return Ranking(list(map(RankedRow, *fields)), table, settings, fit, count, replicates is not None)
+
+
+def _fit(criteria: Criteria, settings: RankingSettings) -> Fit:
+    if not criteria.values.size:
+        return Fit(lambda values, weights: np.zeros(len(values)), np.empty((0, 0)), np.empty(0), used=0)
+    return RANKERS.get(settings.method)(criteria, settings)
+
+
+def _weakest(columns: Sequence[str], scaled: np.ndarray) -> list[str | None]:
+    """For each row, the column in which it is lowest; None for a row that is best in all."""
+    labels = [None, *columns]
+    return [labels[at] for at in np.column_stack([np.ones(len(scaled)), scaled]).argmin(axis=1).tolist()]
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = f"; and {counted(len(names) - LISTED, 'other')}" if len(names) > LISTED else ""
+    return "; ".join(names[:LISTED]) + more
