@@ -1,0 +1,1 @@
+"""Recognition of force/torque trials, and what a picking cell does about a failed one."""
