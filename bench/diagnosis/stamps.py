@@ -1,0 +1,95 @@
+"""Checks the stamps of one stream: where they repeat, go back or leave a gap, a new segment starts."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bench.core.problems import MOST_PLACES, ProblemLog
+from bench.core.samples import Array
+
+Mask = NDArray[np.bool_]
+
+GAP_PERIODS = 5.0
+"""A step of more periods than this is a gap."""
+_LEARNT_FROM = 32
+_CAUSES = {
+    "zero_stamps": "stamps are zero, so these rows were skipped; the publisher must fill in header.stamp",
+    "repeated_stamps": "stamps repeat or are frozen, so these rows were skipped",
+    "backward_stamps": "stamps go back (rows out of order, a looping bag or a reset clock)",
+    "gap": "stamps leave gaps",
+}
+
+
+class StampCheck:
+    """Causal: a row's verdict depends on earlier rows alone.
+
+    Args:
+        problems: Where defects are noted.
+        stream: ``joint`` or ``wrench``.
+    """
+
+    def __init__(self, problems: ProblemLog, stream: str) -> None:
+        self._problems = problems
+        self._stream = stream
+        self._last = np.nan
+        self._restart = True
+        self._steps: list[float] = []
+        self._longest_step = 0.5  # until the period is known
+
+    def check(self, time: Array, changed: Mask, broken: Mask) -> tuple[Mask, Mask]:
+        """Which rows to keep, and which start a segment.
+
+        Args:
+            time: Finite stamps, shape (N,).
+            changed: Rows whose values differ from the row before. An exact duplicate breaks nothing.
+            broken: Rows that start a segment anyway, for a cause that has been reported.
+        """
+        if not len(time):
+            return broken, broken
+        step = time - np.concatenate(([self._last], time[:-1]))
+        self._last = time[-1]
+        gap = step > self._longest_steps(step)
+        stalled = step <= 0
+        if not (self._restart or gap.any() or stalled.any()):
+            return ~stalled, broken
+        zero = stalled & (time == 0)
+        repeated, back = (step == 0) & ~zero, (step < 0) & ~zero
+        # The row after one that is out of place is no more reliable than that row.
+        spoils_next = zero | back | (repeated & (changed | broken))
+        spoilt = np.concatenate(([self._restart], spoils_next[:-1]))
+        for row in np.flatnonzero(spoilt & repeated & ~spoils_next):
+            while row < len(time) and repeated[row]:
+                spoils_next[row] = True
+                row += 1
+        spoilt[1:] = spoils_next[:-1]
+        self._restart = bool(spoils_next[-1])
+        reported_gap = gap & ~broken & ~spoilt
+        self._report(dict(zip(_CAUSES, (zero, repeated, back, reported_gap), strict=True)), time, step)
+        return ~(zero | repeated), gap | back | spoilt | broken
+
+    def _longest_steps(self, step: Array) -> Array | float:
+        """The longest step that is no gap, at each row. The period is learnt from the first steps."""
+        if len(self._steps) == _LEARNT_FROM:
+            return self._longest_step
+        longest = np.empty(len(step))
+        done = 0
+        for row in np.flatnonzero(step > 0)[: _LEARNT_FROM - len(self._steps)]:
+            longest[done : row + 1], done = self._longest_step, row + 1
+            self._steps = sorted([*self._steps, step[row]])
+            # Above the median, because stamps that are taken on arrival come in bursts.
+            period = self._steps[3 * (len(self._steps) - 1) // 4]
+            self._longest_step = max(GAP_PERIODS * period, 0.1 if len(self._steps) < 8 else 0.0)
+        longest[done:] = self._longest_step
+        return longest
+
+    def _report(self, masks: dict[str, Mask], time: Array, step: Array) -> None:
+        found = [(rows, kind) for kind, mask in masks.items() if len(rows := np.flatnonzero(mask))]
+        for rows, kind in sorted(found, key=lambda pair: pair[0][0]):
+            name, cause = (
+                kind if self._stream == "joint" else f"wrench_{kind}",
+                f"{self._stream} {_CAUSES[kind]}",
+            )
+            self._problems.add(name, cause, time=time[rows[0]], count=len(rows))
+            _, firsts = np.unique(time[rows], return_index=True)
+            for row in rows[np.sort(firsts)[: 2 * MOST_PLACES]] if kind != "zero_stamps" else ():
+                jump = f"{abs(step[row]):.3g} s " if step[row] else ""
+                self._problems.add(name, cause, f"{jump}at t = {time[row]:.3f} s", count=0)
