@@ -56,7 +56,7 @@ class NearestNeighbours:
         return KDTree(self._embed(self.points), leafsize=32, balanced_tree=False)
 
     def _embed(self, points: Array) -> Array:
-        """On the unit sphere, cosine and correlation rank as Euclidean distance does, so a tree can search."""
+        """On the unit sphere, cosine and correlation rank as Euclidean distance does, which suits a tree."""
         if self.distance == "correlation":
             points = points - points.mean(axis=1, keepdims=True)
         if self.distance in ("cosine", "correlation"):

@@ -65,7 +65,7 @@ class GaussianSvm:
         )
 
     def predict(self, points: Array) -> NDArray:
-        """The label of each of ``points`` (N, D). Matrix products make it several times faster than libsvm."""
+        """The label of each of ``points`` (N, D), by matrix products, which are faster than libsvm."""
         first, second = np.eye(len(self.classes))[np.array(np.triu_indices(len(self.classes), 1))]
         scaled = 2 * self.gamma * self.vectors.T
         constant = self.gamma * (self.vectors**2).sum(axis=1)
@@ -84,7 +84,7 @@ class GaussianSvm:
 def tune_svm(
     points: Array, labels: NDArray, split: Split, rng: np.random.Generator, particles: int, iterations: int
 ) -> SwarmResult:
-    """Search for the (log₂ C, log₂ γ) whose machine, fitted on one part of ``split``, errs least on the other."""
+    """Find the (log₂ C, log₂ γ) whose machine, fitted on one part of ``split``, errs least on the other."""
     fitted, judged = split
 
     def error_rate(position: Array) -> float:

@@ -31,9 +31,8 @@ def example(name, signal="position", **changes):
 
 
 def test_every_promised_kind_is_registered():
-    assert set(SENSOR_KINDS) >= set(
-        ["bias", "drift", "gain", "stuck", "dropout", "noise", "spike", "delay", "quantization"]
-    )
+    promised = {"bias", "drift", "gain", "stuck", "dropout", "noise", "spike", "delay", "quantization"}
+    assert set(SENSOR_KINDS) >= promised
     assert set(PLANT_KINDS) >= {"joint_zero", "base", "tool", "payload"}
 
 
