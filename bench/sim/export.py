@@ -1,0 +1,80 @@
+"""Writes an arm as the URDF that PyBullet loads: one link a rigid body, with no meshes and no limits."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pinocchio as pin
+
+from bench.core.samples import Array
+from bench.robots import Robot
+from bench.robots.spatial import Inertial
+
+# The engine divides by each body's inertia, so a bare frame or a point mass gets these.
+LEAST_MASS = 1e-6
+LEAST_INERTIA = 1e-9
+
+
+class Principal(NamedTuple):
+    """A body as PyBullet wants it: mass, the (4, 4) frame of its centre and principal axes, and three moments."""
+
+    mass: float
+    frame: Array
+    moments: Array
+
+    @classmethod
+    def of(cls, inertial: Inertial) -> "Principal":
+        moments, axes = np.linalg.eigh(inertial.inertia)
+        frame = np.eye(4)
+        frame[:3, :3], frame[:3, 3] = axes * np.sign(np.linalg.det(axes)), inertial.centre
+        return cls(max(inertial.mass, LEAST_MASS), frame, np.maximum(moments, LEAST_INERTIA))
+
+    def inertial(self) -> Inertial:
+        return Inertial(self.mass, np.zeros(3), np.diag(self.moments)).moved(self.frame)
+
+
+def engine_urdf(robot: Robot, masses: list[Principal], visuals: list[str]) -> str:
+    """PyBullet's joint i moves ``robot.bodies[i + 1]``.
+
+    Args:
+        robot: The geometry.
+        masses: One for each moving body. One more is the tool, on a fixed joint at the tip.
+        visuals: For each body, the base first, its ``<visual>`` elements; or none at all.
+    """
+    return "\n".join(['<robot name="arm">', *_elements(robot, masses, visuals), "</robot>"])
+
+
+def origin(frame: Array) -> str:
+    """The ``<origin>`` of a (4, 4) placement."""
+    rotation = frame[:3, :3]
+    # Roll and pitch are taken from what yaw leaves, which stays exact where pitch is a right angle.
+    yaw = np.arctan2(rotation[1, 0], rotation[0, 0])
+    rest = pin.rpy.rpyToMatrix(0.0, 0.0, -yaw) @ rotation
+    rpy = np.arctan2(-rest[1, 2], rest[1, 1]), np.arctan2(-rest[2, 0], rest[0, 0]), yaw
+    return f'<origin xyz="{_words(frame[:3, 3])}" rpy="{_words(rpy)}"/>'
+
+
+def _elements(robot: Robot, masses: list[Principal], visuals: list[str]) -> Iterator[str]:
+    for number, mass in enumerate([Principal(0.0, np.eye(4), np.zeros(3)), *masses]):
+        # The moments are set after loading: the parser would zero any that break the triangle inequality.
+        yield (
+            f'<link name="{number}"><inertial>{origin(mass.frame)}<mass value="{_words([mass.mass])}"/>'
+            '<inertia ixx="1" iyy="1" izz="1" ixy="0" ixz="0" iyz="0"/></inertial>'
+            f"{''.join(visuals[number : number + 1])}</link>"
+        )
+    for number, body in enumerate(robot.bodies):
+        if body.joint:
+            kind = "prismatic" if body.joint.type == "prismatic" else "continuous"
+            # To PyBullet, a lower limit above the upper means none. The drives model the stops.
+            details = f'<axis xyz="{_words(body.joint.axis)}"/><limit lower="1" upper="-1"/>'
+            yield _joint(kind, body.parent, number, origin(body.placement) + details)
+    if len(masses) == len(robot.bodies):
+        yield _joint("fixed", robot.tip_body, len(masses), origin(robot.tip_placement))
+
+
+def _joint(kind: str, parent: int, child: int, details: str) -> str:
+    return f'<joint name="{child}" type="{kind}"><parent link="{parent}"/><child link="{child}"/>{details}</joint>'
+
+
+def _words(numbers: Iterable[float]) -> str:
+    return " ".join(repr(float(number)) for number in numbers)

@@ -1,0 +1,115 @@
+"""The settings of a simulated arm and its sensors."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from bench.core.errors import InputError, under, unknown
+from bench.core.samples import SIGNALS, Array, Signal
+from bench.core.settings import Settings
+
+Amount = Annotated[float, Field(ge=0, le=1e9)]
+Positive = Annotated[float, Field(gt=0, le=1e9)]
+PerJoint = Amount | dict[str, Amount]
+"""One number for every joint, or numbers by joint name; a joint that is not named keeps its default."""
+
+
+def per_joint(
+    setting: float | dict[str, float] | None, joints: Sequence[str], default: Array | float
+) -> Array:
+    """A `PerJoint` setting as an array of shape (J,)."""
+    values = np.full(len(joints), default, float)
+    if isinstance(setting, dict):
+        for joint, value in setting.items():
+            if joint not in joints:
+                raise InputError(unknown("joint", joint, joints), key=(joint,))
+            values[joints.index(joint)] = value
+    elif setting is not None:
+        values[:] = setting
+    return values
+
+
+def check_joint_names(settings: Settings, joints: Sequence[str]) -> None:
+    """Refuse any `PerJoint` value, at any depth of ``settings``, that names a joint that the arm lacks."""
+    for key, value in settings:
+        with under(key):
+            if isinstance(value, Settings):
+                check_joint_names(value, joints)
+            elif isinstance(value, dict):
+                per_joint(value, joints, 0.0)
+
+
+class PlantSettings(Settings):
+    """The simulated arm. Drive values default to the URDF's or, where it has none, to typical ones."""
+
+    friction: PerJoint | None = None
+    """Coulomb friction, N·m or N."""
+    damping: PerJoint | None = None
+    """Viscous friction, N·m·s/rad or N·s/m."""
+    armature: PerJoint | None = None
+    """The rotor's inertia as the joint feels it, kg·m² or kg."""
+    effort_limit: Positive | dict[str, Positive] | None = None
+    """The effort at which the drive saturates, N·m or N."""
+    tool_mass: Amount = 0.0
+    """A known mass on the wrist sensor, in kg, besides any links that the URDF has from the tip on."""
+    tool_center: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    """Where that mass is, in the tip frame, m."""
+    mass_error: float = Field(0.03, ge=0, lt=1)
+    """Each body's mass and rotor inertia differ from the controller's model by up to this share."""
+    friction_error: float = Field(0.15, ge=0, le=1)
+    """Each joint's friction differs from the controller's model by up to this share."""
+    serial_number: int = Field(0, ge=0)
+    """Fixes those differences. They do not follow `seed`, so every episode and run has the same arm."""
+    physics_rate: float = Field(200.0, gt=0, le=100_000)
+    """The least number of physics steps a second. A tick always has at least one."""
+
+
+class JointSensor(Settings):
+    """White noise is added to the true value, and the sum is rounded."""
+
+    noise: PerJoint | None = None
+    """The standard deviation, in the signal's unit."""
+    resolution: PerJoint | None = None
+    """The step to which readings are rounded; 0 for none."""
+
+
+class VelocitySensor(JointSensor):
+    """A sensor of its own, or the difference of the position readings."""
+
+    source: Literal["measured", "derived"] = "measured"
+    """A derived velocity shares the noise and the faults of the position."""
+    smoothing: Amount = 0.003
+    """The time constant of a derived velocity's low-pass filter, in seconds."""
+
+
+class WrenchSensor(Settings):
+    """The force/torque sensor at the tip."""
+
+    force_noise: Amount = 0.1
+    """The standard deviation, N."""
+    torque_noise: Amount = 0.005
+    """The standard deviation, N·m."""
+    force_resolution: Amount = 0.01
+    """The step to which forces are rounded, N."""
+    torque_resolution: Amount = 0.0005
+    """The step to which torques are rounded, N·m."""
+
+
+class SensorSettings(Settings):
+    """What the arm reports."""
+
+    position: JointSensor = JointSensor()
+    """By default, noise of 1e-5 and steps of 2e-5, in rad or m."""
+    velocity: VelocitySensor = VelocitySensor()
+    """By default measured, with noise of 1e-3 and steps of 1e-4, in rad/s or m/s."""
+    effort: JointSensor | None = JointSensor()
+    """By default, noise of 0.2% and steps of 0.02% of the drive's rated effort. null: not provided."""
+    wrench: WrenchSensor | None = WrenchSensor()
+    """null: not provided."""
+
+    @property
+    def signals(self) -> list[Signal]:
+        """The signals that are provided."""
+        return [signal for signal in SIGNALS if getattr(self, signal) is not None]
