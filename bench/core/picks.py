@@ -12,6 +12,7 @@ Label = Literal["normal", "occupied", "small_offset", "large_offset", "missed"]
 Action = Literal["continue", "stop", "retry", "skip"]
 
 LABELS: tuple[Label, ...] = get_args(Label)
+OFFSET_LABELS: tuple[Label, ...] = ("small_offset", "large_offset")
 
 
 @dataclass(frozen=True, eq=False)

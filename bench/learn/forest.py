@@ -58,7 +58,7 @@ class Forest:
         return _vote(scaled, self.roots, self.splits, self.thresholds, classes)
 
     def check(self, features: int, classes: int) -> None:
-        """Raise `ValueError` unless every walk stays inside the arrays and ends: nothing checks that later."""
+        """Raise `ValueError` unless every walk stays inside the arrays and ends: the kernel trusts them."""
         count = len(self.thresholds)
         shaped = (
             self.splits.shape == (count, 3)

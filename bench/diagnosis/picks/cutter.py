@@ -13,7 +13,7 @@ _EARLY = 1e-6  # opens a window just before a stamp, so that rounding never deci
 
 
 class PickCutter:
-    """Finds each pick's window as the samples arrive. How the stream is cut into blocks makes no difference."""
+    """Finds each pick's window as the samples arrive. Any cutting into blocks gives the same ones."""
 
     def __init__(self, stroke: Stroke) -> None:
         self._stroke = stroke

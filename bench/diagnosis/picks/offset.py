@@ -8,7 +8,7 @@ from bench.core.samples import Array
 ONSET = 5.0
 """The upward force, in newtons, from which a contact is firm enough to locate."""
 FIRST_CONTACT = 0.02
-"""The seconds after the onset that are used. Later the tube has bent or slid, and no longer shows its place."""
+"""The seconds after the onset that are used. Later the tube has bent or slid away from its place."""
 
 
 def from_lever(trial: Trial, sensor_height: float, tube_radius: float) -> Array:

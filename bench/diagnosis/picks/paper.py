@@ -112,7 +112,7 @@ class PlaneClassifier:
         return (values[..., : len(self.centre)] - self.centre) @ self.axes
 
     def classify(self, row: Array) -> tuple[int, float]:
-        """The class, and its probability under the Gaussians, which also break a tie of the pairwise votes."""
+        """The class, and its probability under the Gaussians, which also break a tie of the votes."""
         point = self.project(row)
         log_joint = self.gaussians.log_joint(point[None])[0]
         odds = np.exp(log_joint - log_joint.max())

@@ -74,7 +74,7 @@ class Recogniser:
         return isinstance(self.classifier, Forest) and len(self.classifier.scale) <= features.SYMMETRIC
 
     def recognize(self, trial: Trial) -> Recognition:
-        """Label one trial. One that is incomplete, or unlike the training trials in rate or length, is refused."""
+        """Label one trial. One that is incomplete, or of an unfamiliar rate or length, is refused."""
         check_readable(trial)
         _check_near(trial, "is sampled at", trial.rate, self.rates, "Hz", RATE_FACTOR)
         _check_near(trial, "lasts", trial.length, self.lengths, "s", LENGTH_FACTOR)

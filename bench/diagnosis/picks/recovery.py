@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bench.core.picks import Action
+from bench.core.picks import OFFSET_LABELS, Action
 from bench.core.samples import Array
 from bench.diagnosis.picks.settings import Recovery
 
@@ -34,7 +34,7 @@ class Policy:
             if not self._retries:
                 self._last_tube = None  # this tube stood where it should, so the last one was a stray
             return self._next_tube("continue", "the tube is held")
-        if label not in ("small_offset", "large_offset") or not recovery.enabled:
+        if label not in OFFSET_LABELS or not recovery.enabled:
             reasons = {"occupied": "the last tube is still in the gripper", "missed": "nothing was touched"}
             return self.stop(reasons.get(label, f"there is no recovery from {label}"))
         if estimate is None or not np.linalg.norm(tube := self.aim + estimate) <= recovery.max_correction:

@@ -31,7 +31,7 @@ class Stroke(Settings):
     direction: Literal["falling", "rising"] = "falling"
     """How the joint's position changes on the way to the pick."""
     lead: float = Field(default=0.25, gt=0, le=60)
-    """How long before the joint passes ``level`` the window opens, in seconds. It must open before contact."""
+    """The window opens this many seconds before the joint passes ``level``, and before any contact."""
     duration: float = Field(default=1.0, gt=0, le=600)
     """The window's length, in seconds."""
     heading: tuple[str, ...] = ()

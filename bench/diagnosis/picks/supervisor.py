@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bench.core.errors import InputError
-from bench.core.picks import Action, Trial, turned
+from bench.core.picks import OFFSET_LABELS, Action, Trial, turned
 from bench.core.samples import Array, Samples
 from bench.diagnosis.picks import offset
 from bench.diagnosis.picks.cutter import PickCutter
@@ -16,6 +16,21 @@ from bench.diagnosis.picks.settings import Recovery, Stroke
 
 LONGEST_GAP = 0.05
 """The share of a window that may pass without a wrench sample. A longer gap could hide a collision."""
+
+
+@dataclass(frozen=True, eq=False)
+class Judgement:
+    """What one window shows.
+
+    Attributes:
+        estimate: For the offset classes, the tube's place from where the pick went, in the cell's axes.
+        problem: Why the window could not be read, if its label is ``unknown``.
+    """
+
+    label: str
+    confidence: float
+    estimate: Array | None = None
+    problem: str = ""
 
 
 @dataclass(frozen=True)
@@ -43,22 +58,6 @@ def tared(trial: Trial) -> Trial:
     return replace(trial, wrench=trial.wrench - zero)
 
 
-def judge(trial: Trial, recogniser: Recogniser, recovery: Recovery) -> tuple[str, float, Array | None]:
-    """A pick's label, its confidence and, for the offset classes, the tube's place in the cell's axes."""
-    check_readable(trial)
-    trial = tared(trial)
-    if np.abs(condensed(trial.wrench)[:3]).max() < recovery.touch:
-        return "missed", 1.0, None  # whatever the recogniser was taught
-    seen = recogniser.recognize(trial)
-    if seen.label not in ("small_offset", "large_offset") or trial.wrench[:, 2].max() <= recovery.touch:
-        return seen.label, seen.confidence, None
-    if recovery.estimator == "lever":
-        estimate = offset.from_lever(trial, recovery.sensor_height, recovery.tube_radius)
-    else:
-        estimate = offset.from_torque_over_force(trial)
-    return seen.label, seen.confidence, turned(estimate, trial.heading)
-
-
 class Supervisor:
     """Watches a picking cell. It takes it that the cell follows each decision."""
 
@@ -79,21 +78,38 @@ class Supervisor:
 
     def decide(self, pick: Trial) -> Decision:
         """The decision on one window. One that cannot be read stops the cell."""
-        try:
-            self._check_complete(pick)
-            label, confidence, estimate = judge(pick, self._recogniser, self._recovery)
-        except InputError as error:
-            action, reason = self._policy.stop(error.message)
-            return Decision("unknown", action, reason=reason)
-        action, reason = self._policy.decide(label, confidence, estimate)
+        seen = self.judge(pick)
+        if seen.problem:
+            action, reason = self._policy.stop(seen.problem)
+        else:
+            action, reason = self._policy.decide(seen.label, seen.confidence, seen.estimate)
         offset_x, offset_y = self._policy.aim.tolist()
-        return Decision(label, action, offset_x, offset_y, confidence, reason)
+        return Decision(seen.label, action, offset_x, offset_y, seen.confidence, reason)
 
-    def _check_complete(self, pick: Trial) -> None:
-        duration = self._stroke.duration
-        if len(pick.time) > 1:
-            step = pick.length / (len(pick.time) - 1)
-            gap = max(duration - pick.length, np.diff(pick.time).max())
-            if gap <= max(LONGEST_GAP * duration, min(2.5 * step, duration / 4)):
-                return
+    def judge(self, pick: Trial) -> Judgement:
+        """What one window shows, whatever came before it."""
+        recovery = self._recovery
+        try:
+            _check_complete(pick, self._stroke.duration)
+            pick = tared(pick)
+            if np.abs(condensed(pick.wrench)[:3]).max() < recovery.touch:
+                return Judgement("missed", 1.0)  # whatever the recogniser was taught
+            seen = self._recogniser.recognize(pick)
+        except InputError as error:
+            return Judgement("unknown", 0.0, problem=error.message)
+        if seen.label not in OFFSET_LABELS or pick.wrench[:, 2].max() <= recovery.touch:
+            return Judgement(seen.label, seen.confidence)
+        if recovery.estimator == "lever":
+            estimate = offset.from_lever(pick, recovery.sensor_height, recovery.tube_radius)
+        else:
+            estimate = offset.from_torque_over_force(pick)
+        return Judgement(seen.label, seen.confidence, turned(estimate, pick.heading))
+
+
+def _check_complete(pick: Trial, duration: float) -> None:
+    if len(pick.time) < 2:
         raise InputError("the wrench was silent during the pick")
+    check_readable(pick)
+    gap = max(duration - pick.length, np.diff(pick.time).max())
+    if gap > max(LONGEST_GAP * duration, min(2.5 / pick.rate, duration / 4)):
+        raise InputError(f"the wrench was silent for {gap:.2g} s of the pick")

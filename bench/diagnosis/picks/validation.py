@@ -49,7 +49,7 @@ class Confusion:
 def cross_validate(
     trials: Sequence[Trial], training: Training | None = None, seed: int = 0
 ) -> Confusion | None:
-    """Label each trial by a model trained without it or any copy of it. None if there are too few to do so."""
+    """Label each trial by a model trained without it or any copy of it. None if they are too few."""
     labels, classes = classes_of(trials)
     groups = content_groups(trial.wrench for trial in trials)
     count = min(FOLDS, max(len(set(groups[classes == k])) for k in range(len(labels))))

@@ -1,0 +1,59 @@
+"""The settings of the simulated cell. Nothing heavy is imported here."""
+
+from typing import Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from bench.core.samples import Array
+from bench.core.settings import Settings
+from bench.sim.capillary.conditions import any_direction
+
+
+class Physics(Settings):
+    """The contact model's step, and the force/torque sensor's noise."""
+
+    substeps: int = Field(default=1, ge=1, le=16)
+    """Physics steps in each millisecond. The forces are calibrated for 1."""
+    force_noise: float = Field(default=0.02, ge=0, le=1000)
+    """The standard deviation on each axis, in newtons."""
+    torque_noise: float = Field(default=0.0005, ge=0, le=1000)
+    """The same, in N·m."""
+
+    def noise(self, rng: np.random.Generator, rows: int) -> Array:
+        """What the sensor adds to the next rows, shape (rows, 6)."""
+        return rng.standard_normal((rows, 6)) * np.repeat([self.force_noise, self.torque_noise], 3)
+
+
+class Distance(Settings):
+    """A horizontal offset in any direction, whose length in metres is uniform between two bounds."""
+
+    min: float = Field(default=0.0, ge=0, le=0.02)
+    """The shortest."""
+    max: float = Field(ge=0, le=0.02)
+    """The longest."""
+
+    @model_validator(mode="after")
+    def _ascend(self) -> Self:
+        if self.min > self.max:
+            raise ValueError(f"min ({self.min:g}) is above max ({self.max:g})")
+        return self
+
+    def draw(self, rng: np.random.Generator) -> Array:
+        """One offset, as (x, y)."""
+        return np.array(any_direction(rng, rng.uniform(self.min, self.max)))
+
+
+class Plate(Settings):
+    """A rack of tubes, twelve to a row, and what is wrong with it."""
+
+    tubes: int = Field(default=96, ge=1, le=96)
+    """How many tubes it holds."""
+    rack_offset: Distance = Distance(max=0.002)
+    """How far the whole rack stands from where the arm was taught."""
+    stray_share: float = Field(default=0.6, ge=0, le=1)
+    """The chance that a tube stands out of its place in the rack."""
+    stray_offset: Distance = Distance(min=0.001, max=0.004)
+    """By how much."""
+    occupied: int = Field(default=2, ge=0, le=96)
+    """Before this many of its tubes, the last tube is still in the gripper."""
