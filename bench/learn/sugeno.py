@@ -1,0 +1,122 @@
+"""A first-order Sugeno fuzzy system with Gaussian memberships: the network that ANFIS trains."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+_BLOCK = 2**16  # rules times samples that are evaluated at once: about what the processor's cache holds
+
+
+@dataclass(frozen=True, eq=False)
+class Memberships:
+    """Gaussians exp(−(x − centre)² / 2 width²) on D inputs. Each way of picking one per input is a rule."""
+
+    counts: tuple[int, ...]
+    """How many each input has. An input with one has no say in which rule fires."""
+    centres: np.ndarray
+    """(sum(counts),), one input after another."""
+    widths: np.ndarray
+
+    def of_input(self, index: int) -> slice:
+        """Where one input's memberships are in `centres` and `widths`."""
+        start = sum(self.counts[:index])
+        return slice(start, start + self.counts[index])
+
+    def distances(self, inputs: np.ndarray, index: int) -> np.ndarray:
+        """How many widths one of the `inputs` (D, N) is from each of its centres: (count, N)."""
+        own = self.of_input(index)
+        return (inputs[index] - self.centres[own, None]) / self.widths[own, None]
+
+    def rules(self) -> np.ndarray:
+        """The membership that each rule takes for each input: (R, D) positions in `centres`."""
+        starts = np.cumsum((0, *self.counts[:-1]))
+        return np.array(list(itertools.product(*map(range, self.counts)))) + starts
+
+    def firing(self, inputs: np.ndarray) -> np.ndarray:
+        """The normalised firing strengths (R, N) for `inputs` (D, N)."""
+        strengths = np.ones((1, inputs.shape[1]))
+        for index in np.flatnonzero(np.array(self.counts) > 1):
+            # Normalising each input is the same as normalising the products, and cannot give 0/0.
+            grades = self.distances(inputs, index)
+            grades *= grades
+            grades -= grades.min(axis=0)
+            np.minimum(grades, 80, out=grades)  # denormal numbers would slow every later product
+            grades *= -0.5
+            np.exp(grades, out=grades)
+            grades /= grades.sum(axis=0)
+            strengths = (strengths[:, None] * grades).reshape(-1, inputs.shape[1])
+        return strengths
+
+
+@dataclass(frozen=True, eq=False)
+class Sugeno:
+    """R rules over D inputs, each concluding a linear function for each of O outputs."""
+
+    memberships: Memberships
+    consequents: np.ndarray
+    """(R, O, D + 1): a slope for each input, then a constant."""
+
+    def predict(self, inputs: np.ndarray) -> np.ndarray:
+        """The outputs (N, O) for `inputs` (N, D)."""
+        rules, outputs, terms = self.consequents.shape
+        result = np.empty((len(inputs), outputs))
+        step = max(_BLOCK // rules, 1)
+        for start in range(0, len(inputs), step):
+            block = np.ascontiguousarray(inputs[start : start + step].T)
+            blend = self.consequents.reshape(rules, -1).T @ self.memberships.firing(block)
+            blend = blend.reshape(outputs, terms, -1)
+            result[start : start + step] = ((blend[:, :-1] * block).sum(axis=1) + blend[:, -1]).T
+        return result
+
+    def describe(self, inputs: Sequence[str], outputs: Sequence[str]) -> list[str]:
+        """One line a rule, as in ``IF r is about 1.2 (±0.05) THEN elbow = -1.7·r + 3.6``."""
+        sets = self.memberships
+        lines = []
+        for rule, conclusions in zip(sets.rules(), self.consequents, strict=True):
+            conditions = [
+                f"{name} is about {sets.centres[at]:.6g} (±{sets.widths[at]:.3g})"
+                for name, at, count in zip(inputs, rule, sets.counts, strict=True)
+                if count > 1
+            ]
+            formulas = [
+                f"{name} = {_linear(row, inputs)}" for name, row in zip(outputs, conclusions, strict=True)
+            ]
+            lines.append(f"IF {' AND '.join(conditions) or 'anything'} THEN {', '.join(formulas)}")
+        return lines
+
+    def arrays(self, prefix: str) -> dict[str, np.ndarray]:
+        """The system as plain arrays for a model file, under names that start with `prefix`."""
+        return {
+            f"{prefix}counts": np.array(self.memberships.counts),
+            f"{prefix}centres": self.memberships.centres,
+            f"{prefix}widths": self.memberships.widths,
+            f"{prefix}consequents": self.consequents,
+        }
+
+    @classmethod
+    def from_arrays(
+        cls, arrays: Mapping[str, np.ndarray], prefix: str, inputs: int, outputs: int
+    ) -> "Sugeno":
+        """The inverse of `arrays`. Raises `ValueError` unless they make a system of that size."""
+        counts = tuple(int(count) for count in arrays[f"{prefix}counts"])
+        centres, widths, consequents = (
+            arrays[prefix + name].astype(float) for name in ("centres", "widths", "consequents")
+        )
+        fits = (
+            len(counts) == inputs
+            and min(counts) > 0
+            and centres.shape == widths.shape == (sum(counts),)
+            and consequents.shape == (math.prod(counts), outputs, inputs + 1)
+            and all(np.isfinite(array).all() for array in (centres, widths, consequents))
+        )
+        if not fits or widths.min() <= 0:
+            raise ValueError("its fuzzy rules are inconsistent")
+        return cls(Memberships(counts, centres, widths), consequents)
+
+
+def _linear(coefficients: np.ndarray, inputs: Sequence[str]) -> str:
+    terms = [f"{slope:.6g}·{name}" for slope, name in zip(coefficients[:-1], inputs, strict=True)]
+    return " + ".join([*terms, f"{coefficients[-1]:.6g}"]).replace("+ -", "- ")
