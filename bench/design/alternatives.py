@@ -13,6 +13,8 @@ from bench.core.tables import name_key, read_table
 from bench.design.rankers import Criteria
 from bench.design.settings import RankingSettings
 
+MAX_ROWS = 1_000_000
+"""So that a ranking fits in a worksheet."""
 MAX_COLUMNS = 1_000
 CONSTANT = 1e-12
 """A column that varies by less than this share of its size varies by rounding only."""
@@ -110,6 +112,8 @@ def read_alternatives(path: Path) -> tuple[list[str], list[str], np.ndarray]:
     if not columns:
         raise InputError("expected a column of names and at least one of numbers; found one column", path)
     _check_columns(columns, path)
+    if len(table) > MAX_ROWS:
+        raise InputError(f"the table has {len(table):,} rows; the limit is {MAX_ROWS:,}", path)
     names = table.text(0)
     values = table.numbers(range(1, len(table.header)))
     if "" in names:

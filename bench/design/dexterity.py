@@ -31,7 +31,7 @@ class DexterityMeter:
         self._mobility = mobility_of(robot)
 
     def measure(self, q: ArrayLike) -> PoseDexterity:
-        """The dexterity at joint positions `q` (J,), in the order of `robot.joints`; NaN if one is missing."""
+        """The dexterity at `q` (J,), in the order of `robot.joints`; NaN if a position is missing."""
         if not np.isfinite(q).all():
             return PoseDexterity(math.nan, math.nan, False)
         mobility, columns = self._mobility, jacobian(self._chain, q)

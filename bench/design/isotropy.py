@@ -46,9 +46,8 @@ _ZERO = ((0.0, 0.0, 0.0), (0.0, 0.0, 0.0), (0.0, 0.0, 0.0))
 
 def local_indices(chain: Chain, mobility: Mobility, q: np.ndarray, frobenius: bool = False) -> np.ndarray:
     """The indices at poses `q` (N, J), shape (7, N): those of `settings.INDICES`, then manipulability."""
-    ranks = (mobility.linear, mobility.angular) * 2 + (mobility.x_layer, mobility.y_layer)
     out = np.empty((7, len(q)))
-    _score(chain, np.ascontiguousarray(q), ranks, mobility.basis, mobility.separable, frobenius, out)
+    _score(chain, np.ascontiguousarray(q), mobility.ranks, mobility.basis, mobility.separable, frobenius, out)
     return out
 
 
@@ -63,7 +62,7 @@ def _score(
     out: np.ndarray,
 ) -> None:
     block = new_block(chain)
-    gram, null, layers, inverse, squares = buffer(27), buffer(27), buffer(27), buffer(9), buffer(3)
+    gram, null, layers, statics, squares = buffer(27), buffer(27), buffer(27), buffer(9), buffer(3)
     unused = buffer(1)
     deficient = len(basis) < 6
     for start in range(0, len(q), LANES):
@@ -83,10 +82,11 @@ def _score(
             _null_projector(block.jacobian, basis, count, null)
             _add_rows(gram, 1.0, null)
         for index, own in enumerate((A, D), 2):
-            _inverse_block(gram, own, count, inverse, volume if separable else unused)
-            if deficient:
-                _add_rows(inverse, -1.0, rows_from(null, own))
-            _gram_spectrum(inverse, count, squares)
+            _schur_complement(gram, own, count, statics, volume if separable else unused)
+            if deficient:  # otherwise the inverse has the same condition number, and less accuracy
+                _invert(statics, count)
+                _add_rows(statics, -1.0, rows_from(null, own))
+            _gram_spectrum(statics, count, squares)
             _isotropy(squares, ranks[index], frobenius, count, out[index, start:])
 
         curve(chain, block, count, POSITIONING_JOINTS, layers)
@@ -120,16 +120,22 @@ def _null_projector(jacobian: np.ndarray, basis: np.ndarray, count: int, null: n
 
 
 @compiled
-def _inverse_block(matrix: np.ndarray, own: int, count: int, out: np.ndarray, volume: np.ndarray) -> None:
-    """The block at `own` (A or D) of a 6×6 inverse, by its Schur complement, and √det of the whole."""
+def _schur_complement(matrix: np.ndarray, own: int, count: int, out: np.ndarray, volume: np.ndarray) -> None:
+    """The inverse of the block at `own` (A or D) of a 6×6 matrix's inverse, and √det of the whole."""
     own_rows, other_rows = rows_from(matrix, own), rows_from(matrix, A + D - own)
     for lane in range(count):
         b, other = load_matrix(matrix, B, lane), load_matrix(other_rows, 0, lane)
         b = b if own == A else transpose(b)
         shared = product(product(b, symmetric_inverse(other)), transpose(b))
         complement = plus(load_matrix(own_rows, 0, lane), -1.0, shared)
-        store_matrix(out, 0, lane, symmetric_inverse(complement))
+        store_matrix(out, 0, lane, complement)
         volume[lane] = _zero_if_singular(math.sqrt(abs(determinant(other) * determinant(complement))))
+
+
+@compiled
+def _invert(matrix: np.ndarray, count: int) -> None:
+    for lane in range(count):
+        store_matrix(matrix, 0, lane, symmetric_inverse(load_matrix(matrix, 0, lane)))
 
 
 @compiled

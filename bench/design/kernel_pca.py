@@ -19,6 +19,7 @@ MAX_ROWS = 5_000
 TUNING_ROWS = 128
 COMPONENTS = 6
 SEARCH_STEPS = 60
+NO_VARIANCE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class KernelMethod:
     """What the parameter may be. A positive one is searched on a log scale."""
     scaling: Scaling
     definite: bool
-    """Whether the kernel is positive semi-definite, so that its trace is the total variance."""
+    """Whether the kernel is positive semi-definite, so that its trace is the sum of its eigenvalues' sizes."""
 
     def fit(self, criteria: Criteria, settings: RankingSettings) -> Fit:
         """Tune the kernel unless its parameter is given, and decompose it."""
@@ -60,7 +61,7 @@ class KernelMethod:
         first, notes = components.first()
         shown = components.vectors[:, : max(COMPONENTS, first + 1)]
         correlations = standardize(criteria.values).T @ shown / np.sqrt(len(shown) - 1)
-        total = np.trace(matrix) if self.definite else _positive_spectrum(matrix).sum()
+        total = np.trace(matrix) if self.definite else np.abs(np.linalg.eigvalsh(matrix)).sum()
         chosen = f"The kernel's {self.parameter_name} is {parameter:.4g}, on columns scaled as {scaling}."
         notes = (chosen, *notes, *_outlier_note(shown[:, first]))
         return Fit(
@@ -95,9 +96,9 @@ class KernelMethod:
             if samples:
                 value = scatter_ratio(matrix, *np.split(np.arange(len(rows)), [len(samples[0])]))
             else:
-                spectrum = _positive_spectrum(centre_kernel(matrix))
-                value = -spectrum.max() / spectrum.sum() if len(spectrum) else np.inf
-            return round(value, 6)  # or rounding error, and so the order of the rows, would steer the swarm
+                spectrum = np.linalg.eigvalsh(centre_kernel(matrix))
+                value = -spectrum[-1] / np.abs(spectrum).sum() if spectrum[-1] > NO_VARIANCE else np.inf
+            return round(value, 6)  # or the rows' order would steer the swarm, through rounding
 
         low, high = np.log10(self.search) if logarithmic else self.search
         pitch = 1 if self.domain == "whole" else (high - low) / SEARCH_STEPS
@@ -138,14 +139,9 @@ def _features(values: np.ndarray, weights: np.ndarray, scaling: Scaling) -> np.n
 
 def _components(centred: np.ndarray, values: np.ndarray) -> Directed | None:
     components = decompose(centred, COMPONENTS if len(centred) > DENSE_ROWS else None)
-    if not len(components.eigenvalues) or components.eigenvalues[0] < 1e-12:
+    if not len(components.eigenvalues) or components.eigenvalues[0] < NO_VARIANCE:
         return None
     return direct(components, standardize(values).mean(axis=1) / np.sqrt(len(values) - 1))
-
-
-def _positive_spectrum(centred: np.ndarray) -> np.ndarray:
-    eigenvalues = np.linalg.eigvalsh(centred)
-    return eigenvalues[eigenvalues > 1e-12]
 
 
 def _outlier_note(vector: np.ndarray) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""3×3 matrices as tuples of columns, free of branches and library calls so that loops over poses vectorise."""
+"""3×3 matrices as tuples of columns, free of branches and library calls so that loops vectorise."""
 
 import math
 

@@ -28,6 +28,11 @@ class Mobility(NamedTuple):
     """Typical tip speed over typical turning rate, in metres: it makes the two comparable."""
 
     @property
+    def ranks(self) -> tuple[int, ...]:
+        """The rank of each of the six indices' matrices."""
+        return self.linear, self.angular, self.linear, self.angular, self.x_layer, self.y_layer
+
+    @property
     def separable(self) -> bool:
         """Whether the tip can move without turning, and turn without moving, on all of its axes."""
         return len(self.basis) == self.linear + self.angular

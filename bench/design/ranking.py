@@ -44,6 +44,8 @@ class Ranking:
     """The rows of a table, best first, and how they came to be so."""
 
     rows: list[RankedRow]
+    scores: np.ndarray
+    """(N,), in the table's order."""
     table: Alternatives
     settings: RankingSettings
     fit: Fit
@@ -83,6 +85,10 @@ class Ranking:
             notes.append(
                 "Another row is at least as good as the winner in every column. Use the default method."
             )
+        if rivals := [
+            each.method for each in self.opinions if each.ranks[self.rows[0].index] > len(self.winners)
+        ]:
+            notes.append(f"These methods would choose another row: {', '.join(rivals)}.")
         if self.settings.resamples is None and not self.resamples:
             notes.append("A kernel on this many rows is slow to resample: set resamples to count wins.")
         return notes
@@ -95,7 +101,7 @@ class Ranking:
 
     @property
     def improvements(self) -> list[dict[str, Any]]:
-        """Where the first row lags the best of a column, widest `gap` (a share of the column's range) first."""
+        """Where the first row lags a column's best, by `gap` (a share of its range), widest first."""
         table, first = self.table, self.rows[0].index
         scaled = table.scaled(table.values)
         lags = [
@@ -113,9 +119,7 @@ class Ranking:
     @cached_property
     def opinions(self) -> list[Opinion]:
         """What every method makes of the table."""
-        scores = np.empty(len(self.rows))
-        scores[[row.index for row in self.rows]] = [row.score for row in self.rows]
-        return compare_methods(self.table, self.settings, self.fit, scores)
+        return compare_methods(self.table, self.settings, self.fit, self.scores)
 
     def document(self) -> dict[str, Any]:
         """Everything, for JSON."""
@@ -160,7 +164,7 @@ def rank_rows(
             apart then tie.
 
     Example:
-        >>> ranking = rank_rows(["a", "b"], ["reach", "mass"], [[1, 9], [2, 5]], RankingSettings(costs=["mass"]))
+        >>> ranking = rank_rows(["a", "b"], ["reach", "payload"], [[1, 5], [2, 9]])
         >>> [row.name for row in ranking.rows]
         ['b', 'a']
     """
@@ -201,7 +205,7 @@ def rank_rows(
         _weakest(table.counted_columns, criteria.values[order]),
         order.tolist(),
     )
-    return Ranking(list(map(RankedRow, *fields)), table, settings, fit, count, replicates is not None)
+    return Ranking(list(map(RankedRow, *fields)), scores, table, settings, fit, count, replicates is not None)
 
 
 def _fit(criteria: Criteria, settings: RankingSettings) -> Fit:

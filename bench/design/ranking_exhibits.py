@@ -1,10 +1,12 @@
 """What a report shows of a ranking."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 
 from bench.core.exhibits import Bars, Cell, Exhibit, Heatmap, Panel, Plot, Points, Section, Table, Text
+from bench.core.spreadsheet import write_table
 from bench.design.ranking import Ranking
 
 SHOWN_ROWS = 30
@@ -23,6 +25,11 @@ def ranking_table(ranking: Ranking, limit: int | None = None) -> tuple[list[str]
         [row.name, row.rank, row.score, row.pareto, row.wins, row.weakest, *own]
         for row, own in zip(rows, values, strict=True)
     ]
+
+
+def write_ranking(path: Path, ranking: Ranking) -> None:
+    """Write every row, best first, as CSV or xlsx."""
+    write_table(path, *ranking_table(ranking))
 
 
 def ranking_sections(ranking: Ranking) -> list[Section]:
@@ -130,6 +137,6 @@ def _improvements(ranking: Ranking) -> Iterator[Exhibit]:
         yield Text(f"{first} is the best in every column.")
     if negative := ranking.negative_loadings:
         yield Text(
-            f"These columns have a negative loading in a component that makes the score: {', '.join(negative)}. "
-            "They run against the others, so rows that are strong elsewhere tend to need improving there."
+            f"Negative loadings in a component that makes the score: {', '.join(negative)}. "
+            "These run against the others, so rows that are strong elsewhere tend to need improving there."
         )

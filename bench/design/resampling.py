@@ -48,14 +48,17 @@ def win_shares(draws: Iterable[np.ndarray], rows: int, tolerance: float) -> np.n
 
 
 def tie_leaders(scores: np.ndarray, resampled: np.ndarray) -> np.ndarray:
-    """For each of the scores (N,), best first, the position of the first that it cannot be told from.
+    """For each of the scores (N,), best first, the position of the first in its group of ties.
 
-    Differences are paired across `resampled` (draws, N): rows measured on the same points err together.
+    A group runs from its leader to the last row that cannot be told from it. Differences are paired across
+    `resampled` (draws, N), since rows that were measured on the same points err together.
     """
-    leaders = np.arange(len(scores))
-    for row in range(1, len(scores)):
-        leader = leaders[row - 1]
-        error = np.std(resampled[:, leader] - resampled[:, row])
-        if scores[row] == scores[row - 1] or scores[leader] - scores[row] <= TIED_ERRORS * error:
-            leaders[row] = leader
+    own = resampled - resampled.mean(axis=1, keepdims=True)
+    widest = 2 * TIED_ERRORS * own.std(axis=0).max()
+    leaders, leader, rising = np.empty(len(scores), dtype=int), 0, -scores
+    while leader < len(scores):
+        near = slice(leader, np.searchsorted(rising, rising[leader] + widest, side="right"))
+        errors = np.std(own[:, near] - own[:, [leader]], axis=0)
+        end = leader + 1 + np.flatnonzero(scores[leader] - scores[near] <= TIED_ERRORS * errors)[-1]
+        leaders[leader:end], leader = leader, end
     return leaders

@@ -21,14 +21,18 @@ AWKWARD = f"""<robot name="awkward">
   <origin xyz="0.1 0.2 0.3" rpy="0.3 -0.2 1"/><axis xyz="0 0.6 -0.8"/></joint>
 <joint name="b" type="prismatic"><parent link="l1"/><child link="l2"/>
   <origin xyz="0.3 0 0" rpy="1 0 0"/><axis xyz="-1 0 0"/>{LIMIT}</joint>
-<joint name="bolt" type="fixed"><parent link="l2"/><child link="l3"/><origin xyz="0 .1 0" rpy="0 1 0"/></joint>
+<joint name="bolt" type="fixed"><parent link="l2"/><child link="l3"/>
+  <origin xyz="0 .1 0" rpy="0 1 0"/></joint>
 <joint name="c" type="revolute"><parent link="l3"/><child link="l4"/>
   <origin xyz="0 0 0.2"/><axis xyz="0 0 -1"/>{LIMIT}</joint>
 <joint name="follows_c" type="revolute"><parent link="l4"/><child link="l5"/>
-  <origin xyz="0.4 0 0"/><axis xyz="0 1 0"/>{LIMIT}<mimic joint="c" multiplier="-0.5" offset="0.2"/></joint>
+  <origin xyz="0.4 0 0"/><axis xyz="0 1 0"/>{LIMIT}
+  <mimic joint="c" multiplier="-0.5" offset="0.2"/></joint>
 <joint name="follows_b" type="prismatic"><parent link="l5"/><child link="l6"/>
-  <origin xyz="0.1 0 0.1"/><axis xyz="0 0.8 0.6"/>{LIMIT}<mimic joint="b" multiplier="2" offset="0.1"/></joint>
-<joint name="tool" type="fixed"><parent link="l6"/><child link="l7"/><origin xyz=".1 .2 0" rpy="1 2 3"/></joint>
+  <origin xyz="0.1 0 0.1"/><axis xyz="0 0.8 0.6"/>{LIMIT}
+  <mimic joint="b" multiplier="2" offset="0.1"/></joint>
+<joint name="tool" type="fixed"><parent link="l6"/><child link="l7"/>
+  <origin xyz=".1 .2 0" rpy="1 2 3"/></joint>
 </robot>"""
 
 

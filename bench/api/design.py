@@ -1,0 +1,146 @@
+"""Scoring an arm, and ranking a table."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from bench.core.errors import InputError
+from bench.core.files import PathLike, protect_inputs
+from bench.core.jsontext import plain
+from bench.core.outcome import Outcome, Result
+from bench.core.settings import parse
+from bench.design.settings import INDICES, MEASURES, RankingSettings, Sampling
+from bench.report import clear_report, write_report
+
+if TYPE_CHECKING:
+    from bench.design.arm_indices import ArmIndices
+    from bench.design.ranking import Ranking
+
+__all__ = ["indices", "rank"]
+
+TABLES = ("ranking.csv", "ranking.xlsx")
+DONE = ("Done", "Failed")
+
+
+def indices(
+    robot: PathLike,
+    tip: str | None = None,
+    samples: int = 2**17,
+    *,
+    joints: Sequence[str] | None = None,
+    xacro_args: Mapping[str, str] | None = None,
+    measure: str = "joint",
+    norm: str = "spectral",
+    seed: int = 0,
+    out: PathLike | None = None,
+) -> "ArmIndices":
+    """The global indices, manipulability, reach and workspace volume of an arm, with their sampling errors.
+
+    Args:
+        robot: A built-in robot, a URDF or a xacro file.
+        tip: The tool link, where several could be meant.
+        samples: How many poses to average over.
+        joints: The joints that move; others are locked.
+        measure: ``joint``, or ``workspace`` to weight each pose by |det J|.
+        norm: ``spectral`` for σmin/σmax, or ``frobenius``.
+        out: A folder for a report, with maps of dexterity over the workspace.
+    """
+    from bench.robots import load_robot
+
+    sampling = parse(Sampling, {"samples": samples, "measure": measure, "norm": norm})
+    inputs = [Path(robot)]
+    if out is not None:
+        clear_report(Path(out), inputs)
+    loaded = load_robot(str(robot), tip, joints, xacro_args)
+
+    from bench.design.arm_indices import dexterity_section, index_section, measure_arm
+
+    arm = measure_arm(loaded, sampling, seed)
+    if out is not None:
+        summary = f"{arm.robot} reaches {arm.reach:.3g} m, with a linear-velocity index of {arm.values['linear_velocity']:.3f}."
+        sections = [index_section(arm), dexterity_section(loaded, sampling, seed)]
+        outcome = Outcome(
+            summary, arm.values, sections, {"indices": arm.indices, "axes": arm.axes}, arm.errors
+        )
+        xacro_words = [f"{name}={value}" for name, value in (xacro_args or {}).items()]
+        options = {"tip": arm.tip, **plain(sampling), "seed": seed, "joint": joints, "xacro-arg": xacro_words}
+        command = _command("indices", robot, options)
+        result = Result(
+            arm.robot, outcome, (), command, seed, plain(sampling), DONE, meanings=INDICES | MEASURES
+        )
+        write_report(Path(out), result, inputs, junit=False)
+    return arm
+
+
+def rank(
+    table: PathLike,
+    method: str = "default",
+    costs: Sequence[str] = (),
+    weights: Mapping[str, float] | None = None,
+    *,
+    out: PathLike | None = None,
+    **options: Any,
+) -> "Ranking":
+    """Rank the rows of a CSV or xlsx table whose first column names them.
+
+    Args:
+        costs: The columns of which less is better.
+        weights: How much each named column counts; the others count 1.
+        out: A folder for a report, ``ranking.csv`` and ``ranking.xlsx``; or one such file.
+        options: The other `RankingSettings`: parameter, scaling, groups, resamples and seed.
+    """
+    from bench.design.alternatives import read_alternatives
+    from bench.design.ranking import rank_rows
+    from bench.design.ranking_exhibits import write_ranking
+
+    source = Path(table)
+    settings = parse(RankingSettings, {"method": method, "costs": costs, "weights": weights or {}, **options})
+    target = None if out is None else Path(out)
+    one_file = target is not None and target.suffix.lower() in (".csv", ".xlsx")
+    if target and one_file:
+        protect_inputs(target, [source])
+    elif target:
+        for name in TABLES:
+            protect_inputs(target / name, [source])
+        clear_report(target, [source])
+    names, columns, values = read_alternatives(source)
+    try:
+        ranking = rank_rows(names, columns, values, settings)
+    except InputError as error:
+        raise InputError(error.message, source, error.key) from None
+    if target and one_file:
+        write_ranking(target, ranking)
+    elif target:
+        _report_ranking(target, source, ranking)
+    return ranking
+
+
+def _report_ranking(folder: Path, source: Path, ranking: "Ranking") -> None:
+    from bench.design.kernel_study import kernel_section
+    from bench.design.ranking_exhibits import ranking_sections, write_ranking
+
+    settings = plain(ranking.settings)
+    options = {name: settings[name] for name in ("method", "parameter", "scaling", "resamples", "seed")}
+    options |= {
+        "cost": settings["costs"],
+        "weight": [f"{name}={share}" for name, share in settings["weights"].items()],
+    }
+    options |= dict(zip(("good", "poor"), settings["groups"] or (), strict=False))
+    sections = [*ranking_sections(ranking), kernel_section(ranking)]
+    outcome = Outcome(ranking.summary, {}, sections, ranking.document())
+    for name in TABLES:
+        write_ranking(folder / name, ranking)
+    result = Result(
+        source.stem, outcome, (), _command("rank", source, options), ranking.settings.seed, settings, DONE
+    )
+    write_report(folder, result, [source], junit=False)
+
+
+def _command(name: str, argument: object, options: Mapping[str, Any]) -> list[str]:
+    """The words of a command; an option whose value is a list is repeated."""
+    words = ["bench", name, str(argument)]
+    for option, value in options.items():
+        for each in value if isinstance(value, list | tuple) else [value]:
+            if each is not None:
+                words += [f"--{option}", str(each)]
+    return words
