@@ -22,7 +22,7 @@ class Setpoints(NamedTuple):
 
 
 Reference = Callable[[Array], Setpoints]
-"""A planned motion. Given ascending times from 0 s, shape (N,), each row must depend on its own time alone."""
+"""A planned motion. Times (N,) ascend from 0 s, and each row must depend on its own time alone."""
 
 
 class Trajectory(Settings):

@@ -1,1 +1,1 @@
-"""The simulated plant. Only this package imports PyBullet."""
+"""Simulation in PyBullet: the only package that imports it."""

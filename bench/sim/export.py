@@ -16,7 +16,7 @@ LEAST_INERTIA = 1e-9
 
 
 class Principal(NamedTuple):
-    """A body as PyBullet wants it: mass, the (4, 4) frame of its centre and principal axes, and three moments."""
+    """A body as PyBullet wants it: mass, the (4, 4) frame of its principal axes, and three moments."""
 
     mass: float
     frame: Array
@@ -73,7 +73,8 @@ def _elements(robot: Robot, masses: list[Principal], visuals: list[str]) -> Iter
 
 
 def _joint(kind: str, parent: int, child: int, details: str) -> str:
-    return f'<joint name="{child}" type="{kind}"><parent link="{parent}"/><child link="{child}"/>{details}</joint>'
+    links = f'<parent link="{parent}"/><child link="{child}"/>'
+    return f'<joint name="{child}" type="{kind}">{links}{details}</joint>'
 
 
 def _words(numbers: Iterable[float]) -> str:

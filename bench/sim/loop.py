@@ -193,7 +193,7 @@ class Simulation:
             tick_plant(inverse_dynamics(model, data, position, velocity, acceleration))
 
     def _prepare_faults(self, time: Array, trace: Array) -> int:
-        """Work out the faults that are mere offsets, or else return the first tick that needs the injector."""
+        """Work out faults that are mere offsets, or else return the first tick that needs the injector."""
         if all(self.injector.is_additive(signal) for signal in FED_BACK):
             self.injector.corrupt("position", time, trace[servo.POSITION_OFFSET])
             self.injector.corrupt("velocity", time, trace[servo.VELOCITY_OFFSET])

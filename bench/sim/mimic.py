@@ -10,7 +10,7 @@ from bench.robots import Robot
 
 
 class Linkage:
-    """The forces that keep B moving bodies on J degrees of freedom. Arrays follow ``order``, leaders first."""
+    """Keeps B moving bodies on J degrees of freedom. Arrays follow ``order``, leaders first."""
 
     def __init__(self, robot: Robot, order: list[int], step: float) -> None:
         moving = robot.bodies[1:]
@@ -27,7 +27,7 @@ class Linkage:
     def efforts(
         self, position: Array, velocity: Array, net_effort: Array, extra_inertia: Array
     ) -> list[float]:
-        """The engine's efforts (B,), from its state (B,) and the drives' net effort and extra inertia (J,)."""
+        """The engine's efforts (B,), from its state (B,) and the drives' effort and inertia (J,)."""
         gears, leaders = self._gears, len(net_effort)
         every_position, every_velocity = position[self._unorder], velocity[self._unorder]
         mass = pin.crba(self._model, self._data, every_position)

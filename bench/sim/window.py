@@ -16,7 +16,7 @@ _COLOURS = ("0.72 0.74 0.78 1", "0.16 0.38 0.66 1")
 
 
 def visuals(robot: Robot) -> list[str]:
-    """Each body's ``<visual>`` elements: its boxes, cylinders and spheres, or else rods between its joints."""
+    """Each body's ``<visual>`` elements: its primitive shapes, or else rods between its joints."""
     try:
         links = {link.get("name"): link for link in ElementTree.fromstring(robot.urdf).findall("link")}
     except ElementTree.ParseError:

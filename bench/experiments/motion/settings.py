@@ -1,0 +1,80 @@
+"""The keys that describe a moving arm and its monitor."""
+
+from typing import TYPE_CHECKING, Self
+
+from pydantic import Field, model_validator
+
+from bench.core.errors import under
+from bench.core.settings import FilePath, refusal
+from bench.diagnosis.settings import MonitorSettings
+from bench.motion.control import ControllerSettings
+from bench.motion.trajectories.random import RandomMotion
+from bench.motion.trajectory import TrajectorySpec
+from bench.robots import Robot
+from bench.robots.source import RobotSettings
+from bench.sim.settings import PlantSettings, SensorSettings, check_joint_names
+
+if TYPE_CHECKING:
+    from bench.experiments.motion.episode import Stage
+
+
+class MotionSetup(RobotSettings):
+    """An arm in motion, without faults or a monitor, for a scenario kind to inherit."""
+
+    rate: float = Field(100.0, ge=1, le=100_000)
+    """How often the sensors are read and the controller acts, in Hz."""
+    trajectory: TrajectorySpec = RandomMotion()
+    """How the arm moves."""
+    plant: PlantSettings = PlantSettings()
+    """The arm's drives and tool, and how it differs from the controller's model."""
+    sensors: SensorSettings = SensorSettings()
+    """The noise and resolution of each signal."""
+    controller: ControllerSettings = ControllerSettings()
+    """The gains of the computed-torque controller."""
+
+    def checked_robot(self) -> Robot:
+        """The robot, once every key has been checked against it."""
+        robot = self.load_robot()
+        robot.require_mass()
+        with under("trajectory"):
+            self.trajectory.check(robot)
+        with under("plant"):
+            check_joint_names(self.plant, robot.joints)
+        with under("sensors"):
+            check_joint_names(self.sensors, robot.joints)
+        with under("controller"):
+            self.controller.gains(self.rate)
+        return robot
+
+    def stage(self, seed: int) -> "Stage":
+        """Read the files, and prepare all that episodes share."""
+        from bench.experiments.motion.episode import Stage
+        from bench.sim.loop import Rig
+
+        robot = self.load_robot()
+        with under("trajectory"):
+            trajectory = self.trajectory.prepared(robot)
+        return Stage(Rig(robot, self.rate, self.plant, self.sensors, self.controller), trajectory, seed)
+
+
+class MonitorChoice(MonitorSettings):
+    """A monitor that calibrates on healthy episodes of the scenario's own, or one from a file."""
+
+    model: FilePath | None = None
+    """A calibrated monitor or a trained classifier, to use as it is."""
+    episodes: int = Field(4, ge=1, le=100)
+    """How many healthy episodes to calibrate on."""
+    duration: float = Field(25.0, ge=10, le=600)
+    """The seconds of each."""
+
+    @model_validator(mode="after")
+    def _model_stands_alone(self) -> Self:
+        for key, value in self:
+            if self.model and key != "model" and value != type(self).model_fields[key].default:
+                raise refusal(f"{key!r} has no effect on a saved model: remove it, or `model`", key)
+        return self
+
+    @property
+    def tuning(self) -> MonitorSettings:
+        """The part that calibration takes."""
+        return MonitorSettings(**{key: getattr(self, key) for key in MonitorSettings.model_fields})
