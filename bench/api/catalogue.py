@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Mapping
 from typing import Any, Literal
 
+from bench.core.registry import Registry
 from bench.core.yamlfile import read_document
 from bench.experiments.base import KINDS
 from bench.scenario import sources
@@ -14,7 +15,9 @@ __all__ = ["catalogue", "schema"]
 
 def catalogue() -> dict[str, list[dict[str, Any]]]:
     """Every built-in or plugged-in name, by group, each with a line on what it is."""
-    from bench.core.registry import every_registry
+    from bench import faults
+    from bench.design.rankers import RANKERS
+    from bench.motion.trajectory import TRAJECTORIES
     from bench.robots import builtin_robots, load_robot
 
     scenarios = {
@@ -24,7 +27,14 @@ def catalogue() -> dict[str, list[dict[str, Any]]]:
         "scenarios": _entries(scenarios),
         "robots": _entries({name: ", ".join(load_robot(name).joints) for name in builtin_robots()}),
     }
-    for group, registry in every_registry().items():
+    # Scenario kinds come first: loading them registers the trajectories that they define.
+    registries: dict[str, Registry[Any]] = {
+        "scenario_kinds": KINDS,
+        "trajectories": TRAJECTORIES,
+        "faults": faults.KINDS,
+        "ranking_methods": RANKERS,
+    }
+    for group, registry in registries.items():
         groups[group] = _entries(
             {name: inspect.getdoc(entry) or "" for name, entry in registry.all().items()}
         )

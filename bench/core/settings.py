@@ -1,6 +1,6 @@
 """The base of every settings model, and the wording of its errors."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -59,23 +59,6 @@ def resolve(path: Path, info: ValidationInfo) -> Path:
 
 FilePath = Annotated[Path, AfterValidator(resolve)]
 """A path that is relative to the scenario or profile in which it stands."""
-
-
-def by_kind(registry: Registry[type[M]]) -> Callable[[Any, ValidationInfo], M]:
-    """A validator that picks the model from ``registry`` by the value's ``kind``.
-
-    Use it as ``Annotated[SerializeAsAny[Base], BeforeValidator(by_kind(REGISTRY))]``.
-    """
-
-    def validate(data: Any, info: ValidationInfo) -> M:
-        if isinstance(data, BaseModel):
-            return data  # type: ignore[return-value]
-        try:
-            return model_of_kind(registry, data).model_validate(data, context=info.context)
-        except InputError as error:
-            raise refusal(error.message, *error.key) from None
-
-    return validate
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from pydantic import Field, field_validator
 
 from bench.core.settings import Settings, refusal
 from bench.scenario.expectations import Bounds
+from bench.scenario.ranking import SweepRanking
 
 MAX_POINTS = 10_000
 
@@ -22,6 +23,8 @@ class Frame(Settings):
     """Bounds on metrics. They must hold at every point of a sweep; null sets none."""
     sweep: dict[str, list[Any]] = Field(default_factory=dict)
     """Values to try for dotted keys, such as faults.0.size. Every combination is run."""
+    rank: SweepRanking | None = None
+    """Ranks the sweep's points on their metrics."""
 
     @field_validator("sweep")
     @classmethod

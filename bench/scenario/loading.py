@@ -143,6 +143,11 @@ def _check_metric_names(frame: Frame, experiment: Experiment) -> None:
     for name in frame.expect:
         if name not in experiment.metrics:
             raise InputError(unknown("metric", name, experiment.metrics), key=("expect", name))
+    if frame.rank:
+        with under("rank"):
+            if not frame.sweep:
+                raise InputError("there is nothing to rank without a 'sweep'")
+            frame.rank.check(experiment)
 
 
 def _overlap(changed: Key, at_fault: Key) -> bool:

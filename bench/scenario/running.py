@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from bench.core.errors import RunError
+from bench.core.errors import RunError, under
 from bench.core.jsontext import plain
 from bench.core.outcome import Outcome, Result
 from bench.core.progress import showing, track
@@ -24,13 +24,17 @@ def run_scenario(
 ) -> Result:
     """Run every point, and judge the scenario's expectations."""
     experiment = scenario.experiment
+    labels = [point.label for point in scenario.points]
     with scenario.document.locating_errors():
         if scenario.points[0].values:
             outcome, each = sweeps.combine(scenario, _sweep(scenario, campaign, runner))
+            if rank := scenario.frame.rank:
+                with under("rank"):
+                    outcome = rank.added_to(outcome, list(zip(labels, each, strict=True)), experiment.costs)
         else:
             outcome = _attempt(experiment, campaign, runner)
             each = [outcome]
-    labelled = [(point.label, own.metrics) for point, own in zip(scenario.points, each, strict=True)]
+    labelled = [(label, own.metrics) for label, own in zip(labels, each, strict=True)]
     return Result(
         scenario.name,
         outcome,
