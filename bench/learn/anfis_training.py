@@ -1,4 +1,4 @@
-"""ANFIS training. Both trainers solve the consequents by least squares, and differ in how memberships move."""
+"""ANFIS training. Both trainers solve consequents by least squares, and differ in how memberships move."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -68,7 +68,7 @@ def train(
 
 
 class _Fit:
-    """Memberships with the consequents that suit them best. Inputs (D, N) are in [0, 1]; outputs are (O, N)."""
+    """Memberships with their best consequents. Inputs (D, N) are in [0, 1]; outputs are (O, N)."""
 
     def __init__(self, inputs: np.ndarray, outputs: np.ndarray, memberships: Memberships) -> None:
         self.inputs, self.outputs, self.memberships = inputs, outputs, memberships

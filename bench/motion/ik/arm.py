@@ -30,6 +30,11 @@ class Arm:
     def coordinates(self) -> tuple[str, ...]:
         return AXES
 
+    @property
+    def positions(self) -> slice:
+        """The columns of a target that are positions: all but phi."""
+        return slice(len(self.coordinates) - ("phi" in self.coordinates))
+
     @cached_property
     def length(self) -> float:
         """The sum of the links' lengths (m), as a scale."""

@@ -63,8 +63,9 @@ def calibrate(arm: ShapedArm, q: np.ndarray, measured: np.ndarray) -> tuple[Shap
         if np.abs(errors).max() > 30:
             break
 
-    positions = slice(len(arm.coordinates) - ("phi" in arm.coordinates))
-    before, after = (float(np.median(lengths(misfit(each)[:, positions]))) for each in (0 * errors, errors))
+    before, after = (
+        float(np.median(lengths(misfit(each)[:, arm.positions]))) for each in (0 * errors, errors)
+    )
     if after > 0.02 * arm.length or np.abs(errors).max() > 30:
         raise InputError(
             f"the pairs do not fit this arm: they are typically {before:.3g} m from where the URDF puts "

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -38,6 +39,11 @@ class Solutions:
     """(N,): radians from the target's phi; 0 where a target has none."""
     branch: np.ndarray
     """(N,) names."""
+
+    def records(self, most: int | None = None) -> list[dict[str, Any]]:
+        """The first `most` answers, or all, as plain values."""
+        columns = {name: values[:most].tolist() for name, values in vars(self).items()}
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
 @dataclass(frozen=True)
@@ -94,11 +100,16 @@ class IkSolver:
         return [self.arm.shape.branches[branch] for branch in self.networks]
 
     @property
+    def most_rules(self) -> int:
+        """The rules of the largest network."""
+        return max(len(network.consequents) for networks in self.networks.values() for network in networks)
+
+    @property
     def inputs(self) -> Inputs:
         return Inputs(self.arm, self.settings.inputs)
 
     def solve(self, targets: ArrayLike, refine: bool = True) -> Solutions:
-        """Solve `targets`, (N, K) or one of (K,), in metres and radians. Unrefined answers are ANFIS's own."""
+        """Solve `targets`, (N, K) or one (K,), in metres and radians. Unrefined answers are ANFIS's."""
         rows = _checked(targets, self.coordinates)
         blocks = [
             self._solve(rows[start : start + _BLOCK], refine) for start in range(0, len(rows) or 1, _BLOCK)
@@ -133,15 +144,25 @@ class IkSolver:
             q[:, group.joints] = network.predict(features[:, group.features])
         return self.arm.within_limits(q)
 
-    def rules(self) -> list[str]:
-        """Every rule in words, under a line that names its branch."""
-        lines = []
-        for name, networks in zip(self.branches, self.networks.values(), strict=True):
-            lines.append(f"Branch {name}:")
-            for group, network in zip(self.inputs.groups, networks, strict=True):
-                inputs = [self.inputs.names[index] for index in group.features]
-                lines += network.describe(inputs, [self.joints[index] for index in group.joints])
+    def rules(self, branch: str) -> list[str]:
+        """The rules of one of `branches` in words, one a line."""
+        networks, lines = self.networks[self.arm.shape.branches.index(branch)], []
+        for group, network in zip(self.inputs.groups, networks, strict=True):
+            inputs = [self.inputs.names[index] for index in group.features]
+            lines += network.describe(inputs, [self.joints[index] for index in group.joints])
         return lines
+
+    def summary(self) -> dict[str, object]:
+        """What a target and an answer mean."""
+        return {
+            "robot": self.robot.name,
+            "point": self.arm.point,
+            "frame": self.frame,
+            "coordinates": self.coordinates,
+            "joints": self.joints,
+            "branches": self.branches,
+            "rules": self.most_rules,
+        }
 
     def save(self, path: PathLike) -> None:
         """Write the model file."""
@@ -184,6 +205,8 @@ class IkSolver:
             ]
             for name in model.meta["branches"]
         }
+        if not networks:
+            raise ValueError("it has no rules")
         calibration = model.meta["calibration"]
         return cls(robot, arm, settings, networks, Calibration(**calibration) if calibration else None)
 
@@ -198,12 +221,12 @@ class IkSolver:
             rows = np.flatnonzero(exact.reachable)
             refined = newton.refine(arm, targets[rows], q[rows])
             q[rows] = arm.within_limits(refined.joints)
-            # From a poor guess, refinement can end at a limit or on another branch. The closed form then answers.
+            # A poor guess can end at a limit or on another branch. The closed form then answers.
             strayed = lengths(arm.difference(refined.joints, exact.joints[rows])) > 0.02
             rows = rows[strayed | (refined.distances > MARGIN)]
             q[rows] = exact.joints[rows]
         residuals = arm.residuals(q, targets)
-        position, angle = np.hsplit(residuals, [len(self.coordinates) - ("phi" in self.coordinates)])
+        position, angle = np.hsplit(residuals, [arm.positions.stop])
         return (
             exact.reachable,
             q,

@@ -1,0 +1,56 @@
+"""Learns a misaligned arm from simulated measurements."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from pydantic import Field
+
+from bench.core.seeds import stream
+from bench.core.settings import Settings
+from bench.motion.ik.arm import lengths, shaped_arm
+from bench.motion.ik.calibration import MAX_PAIRS, MIN_PAIRS
+from bench.motion.ik.reach import branches_of, reach
+from bench.motion.ik.settings import IkSettings
+from bench.motion.ik.training import random_poses, train_solver
+from bench.robots import Robot
+
+
+class Measurement(Settings):
+    """How the arm differs from its URDF, each error with a random sign, and how it is measured."""
+
+    joint_zero: float = Field(default=math.radians(2), ge=0, le=0.3)
+    """The error of each turning joint's zero, rad."""
+    link: float = Field(default=0.005, ge=0, le=0.05)
+    """The error of each link's length, m."""
+    pairs: int = Field(default=500, ge=MIN_PAIRS, le=MAX_PAIRS)
+    """How many poses are measured."""
+    noise: float = Field(default=1e-4, ge=0, le=0.01)
+    """The standard deviation of each measured coordinate, m or rad."""
+
+    def tool_errors(self, robot: Robot, anfis: IkSettings, seed: int, count: int) -> dict[str, np.ndarray]:
+        """How far (m) the misaligned arm misses up to `count` unseen targets, by each method."""
+        rng, nominal = stream(seed, 0, "ik/measured"), shaped_arm(robot)
+        frames = nominal.chain.frames.copy()
+        for link in frames[1:, 3]:
+            if link.any():
+                link *= 1 + rng.choice((-1, 1)) * self.link / np.linalg.norm(link)
+        true = replace(nominal, chain=nominal.chain._replace(frames=frames))
+        zeros = rng.choice((-1, 1), len(true.joints)) * self.joint_zero * true.turning
+
+        q = random_poses(true, self.pairs, rng)
+        measured = rng.normal(true.forward(q + zeros), self.noise)
+        solver = train_solver(robot, anfis, seed, (q, measured))
+
+        targets = true.forward(random_poses(true, count, rng) + zeros)
+        branches = branches_of(true, anfis.branch)
+        targets = targets[reach(solver.arm, targets, branches).reachable]
+        answers = {
+            "Nominal closed form": reach(nominal, targets, branches).joints,
+            "ANFIS alone": solver.solve(targets, refine=False).joints,
+            "ANFIS, refined": solver.solve(targets).joints,
+        }
+        return {
+            method: lengths(true.residuals(joints + zeros, targets)[:, true.positions])
+            for method, joints in answers.items()
+        }

@@ -1,0 +1,155 @@
+"""Straight lines and circles of the tool, turned into joint motion by inverse kinematics."""
+
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import Field, PrivateAttr, model_validator
+
+from bench.core.errors import InputError, under
+from bench.core.samples import Array
+from bench.core.settings import Settings
+from bench.motion.ik import paths
+from bench.motion.ik.arm import Arm, ShapedArm, lengths
+from bench.motion.trajectories.waypoints import SHORTEST_MOVE
+from bench.motion.trajectory import (
+    QUINTIC_PEAK_SPEED,
+    TRAJECTORIES,
+    Reference,
+    Setpoints,
+    Trajectory,
+    check_within_limits,
+    quintic,
+    top_speeds,
+)
+from bench.robots import Robot
+
+PIECES = 256
+"""Cubic pieces in the joint path of one move."""
+PATH_TOLERANCE = 1e-4
+"""The most (m) that those pieces may take the tool off its path."""
+
+Point = list[Annotated[float, Field(ge=-1e6, le=1e6)]]
+
+
+class Circle(Settings):
+    """A circle in the plane of the first two coordinates, anticlockwise from its far end along the first."""
+
+    center: Point
+    radius: float = Field(gt=0, le=1e6)
+    """Metres."""
+
+
+@TRAJECTORIES.register("cartesian")
+class Cartesian(Trajectory):
+    """The tool follows straight lines between points, and stops at each, or goes round a circle."""
+
+    kind: Literal["cartesian"] = "cartesian"
+    points: list[Point] | None = Field(default=None, min_length=2, max_length=200)
+    """Tool positions in the root link's frame: x, y, z, or the columns that `bench ik` takes for this arm."""
+    circle: Circle | None = None
+    """In place of `points`."""
+    speed: float = Field(default=0.5, gt=0, le=10)
+    """The tool's top speed, m/s. A move is slower where a joint would pass 80% of its speed limit."""
+    pause: float = Field(default=0.2, ge=0)
+    """Seconds at rest before each move."""
+    repeat: bool = True
+    """Whether to return to the first point and start again, or to stay at the last."""
+    branch: str | None = None
+    """For an arm that `bench ik` supports. Default: the first branch that reaches the whole path."""
+    start: Point | None = None
+    """For any other arm: joint positions near which to begin. Default: the pose that needs least motion."""
+
+    _pieces: Array | None = PrivateAttr(default=None)  # (4, PIECES, moves, J), highest power first
+
+    @model_validator(mode="after")
+    def _one_path(self) -> Self:
+        if (self.points is None) == (self.circle is None):
+            raise ValueError("give either 'points' or 'circle'")
+        return self
+
+    def check(self, robot: Robot) -> None:
+        arm = paths.tool_arm(robot)
+        given = {("points", number): point for number, point in enumerate(self.points or [])}
+        for key, point in (
+            given or {("circle", "center"): self.circle.center if self.circle else []}
+        ).items():
+            if len(point) != len(arm.coordinates):
+                wanted = f"{len(arm.coordinates)} numbers ({', '.join(arm.coordinates)})"
+                raise InputError(f"a point of this arm needs {wanted}, not {len(point)}", key=key)
+        if isinstance(arm, ShapedArm):
+            if self.start:
+                raise InputError(
+                    f"this arm's pose is chosen by 'branch': {', '.join(arm.shape.branches)}", key=("start",)
+                )
+            paths.branch_for(arm, self._path(), self.branch)
+        elif self.branch:
+            raise InputError("this arm has no named branches; choose its pose with 'start'", key=("branch",))
+        elif self.start is not None:
+            with under("start"):
+                if len(self.start) != len(robot.joints):
+                    raise InputError(f"expected a position for each of {', '.join(robot.joints)}")
+                check_within_limits(robot, np.array([self.start]), "it")
+
+    def prepared(self, robot: Robot) -> Self:
+        from scipy.interpolate import CubicSpline
+
+        arm, path = paths.tool_arm(robot), self._path()
+        if isinstance(arm, ShapedArm):
+            q = paths.follow_by_anfis(robot, arm, path, self.branch)
+        else:
+            q = paths.follow_by_newton(arm, path, self.start, stride=PIECES // 32)
+        check_within_limits(robot, q, "following the path")
+        if self.repeat and np.abs(q[-1] - q[0]).max() > 1e-4:
+            raise InputError("one lap winds a joint by a whole turn, so it cannot repeat", key=("repeat",))
+        rows = np.arange(PIECES + 1)[:, None] + np.arange(0, len(path) - 1, PIECES)
+        spline = CubicSpline(np.linspace(0, 1, PIECES + 1), q[rows])
+        halfway = (np.arange(PIECES) + 0.5) / PIECES
+        _check_on_path(arm, np.vstack(spline(halfway).swapaxes(0, 1)), self._path(2 * PIECES)[1::2])
+        copy = self.model_copy()
+        copy._pieces = spline.c
+        return copy
+
+    def plan(self, robot: Robot, rng: np.random.Generator) -> Reference:
+        if self._pieces is None:
+            return self.prepared(robot).plan(robot, rng)
+        pieces, path = self._pieces, self._path()
+        positions = paths.tool_arm(robot).positions
+        distances = lengths(np.diff(path[:, positions], axis=0)).reshape(-1, PIECES).sum(axis=1)
+        by_joints = (np.abs(pieces[2]) / (0.8 * top_speeds(robot))).max(axis=(0, 2))
+        durations = np.maximum(
+            QUINTIC_PEAK_SPEED * np.maximum(distances / self.speed, by_joints), SHORTEST_MOVE
+        )
+        arrivals = np.cumsum(durations + self.pause)
+
+        def reference(time: Array) -> Setpoints:
+            time = time % arrivals[-1] if self.repeat else time
+            move = arrivals[:-1].searchsorted(time)
+            done, rate, change = quintic(
+                np.zeros(1), np.ones(1), durations[move, None], time - (arrivals - durations)[move]
+            )
+            piece = np.minimum((done * PIECES).astype(int), PIECES - 1)
+            (a, b, c, d), s = pieces[:, piece[:, 0], move], done - piece / PIECES
+            slope, bend = (3 * a * s + 2 * b) * s + c, 6 * a * s + 2 * b
+            return Setpoints(((a * s + b) * s + c) * s + d, slope * rate, slope * change + bend * rate**2)
+
+        return reference
+
+    def _path(self, pieces: int = PIECES) -> Array:
+        """The path at the ends of the `pieces` of every move: (moves · pieces + 1, K)."""
+        if self.circle:
+            angles = np.linspace(0, 2 * np.pi, pieces + 1)
+            path = np.tile(self.circle.center, (pieces + 1, 1))
+            path[:, :2] += self.circle.radius * np.column_stack([np.cos(angles), np.sin(angles)])
+            return path
+        corners = list(self.points or [])
+        if self.repeat and corners[-1] != corners[0]:
+            corners.append(corners[0])
+        moves = np.linspace(corners[:-1], corners[1:], pieces, endpoint=False, axis=1)
+        return np.vstack([*moves, corners[-1]])
+
+
+def _check_on_path(arm: Arm, q: Array, path: Array) -> None:
+    distances = arm.distances(q[:, : len(arm.joints)], path)
+    if distances.max() > PATH_TOLERANCE:
+        place = paths.spell(arm, path[distances.argmax()])
+        raise InputError(f"the joints would have to jump near {place}: keep the path clear of singularities")
