@@ -94,7 +94,7 @@ def _by_offset(tested: Sequence[Tested], allowance: float) -> Plot:
     ]
     panels = [
         Panel("Peak Fz (N)", [*bands, *peaks, Rule("y", THRESHOLD, "the paper's threshold", "ink")]),
-        Panel("Error of the estimate (mm)", [*bands, *errors]),
+        Panel("Estimate's error (mm)", [*bands, *errors]),
     ]
     return Plot(
         "What each offset does", "Offset (mm)", panels, "In the shaded bands, either neighbour counts."

@@ -98,7 +98,7 @@ def error_rate(tested: Sequence[Tested], answers: Sequence[Answer], allowance: f
 
 
 def offset_error(tested: Sequence[Tested], answers: Sequence[Answer]) -> float | None:
-    """The 95th percentile over the picks that truly had an offset. One without an estimate counts as worst."""
+    """The 95th percentile over the picks that truly had an offset. No estimate counts as the worst."""
     errors = [
         answer.error for each, answer in zip(tested, answers, strict=True) if each.truth in OFFSET_LABELS
     ]

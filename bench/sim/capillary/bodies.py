@@ -99,7 +99,8 @@ def _tube(parent: str, length: float) -> str:
           </joint>
           <link name="segment{i}">{_inertial(SEGMENT_MASS, step / 2, HINGE_INERTIA)}
             <collision>
-              <origin xyz="0 0 {step / 2}"/><geometry><capsule radius="{radius}" length="{abs(step)}"/></geometry>
+              <origin xyz="0 0 {step / 2}"/>
+              <geometry><capsule radius="{radius}" length="{abs(step)}"/></geometry>
             </collision>
           </link>""")
     return "".join(parts)

@@ -28,7 +28,7 @@ class Tube:
         length: The free length.
     """
 
-    stiffness: float = 1.8e-3
+    stiffness: float = 1.9e-3
     plastic_moment: float = 0.047
     friction: float = 0.4
     bow: tuple[float, float] = (1e-4, 0.0)
@@ -37,7 +37,7 @@ class Tube:
 
     @classmethod
     def draw(cls, rng: np.random.Generator, *, left_over: bool = False) -> Tube:
-        """A tube from the batch. One ``left_over`` in the gripper was cut to a length of its own, and sits askew."""
+        """A tube from the batch. One ``left_over`` in the gripper has been cut, and sits askew."""
         return cls(
             stiffness=cls.stiffness * rng.uniform(0.9, 1.1),
             plastic_moment=cls.plastic_moment * rng.uniform(0.9, 1.1),

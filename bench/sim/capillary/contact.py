@@ -34,7 +34,7 @@ _HINGES = list(range(1, 1 + 2 * SEGMENTS))
 
 
 class PickWorld:
-    """A small world whose origin is the tube's tip and whose axes are the sensor's. Close it after use.
+    """A small world whose origin is the tube's tip, and in which the gripper stays upright. Close it after use.
 
     The tube keeps its bends from one attempt to the next.
 
@@ -127,7 +127,7 @@ class PickWorld:
         body = self._engine.load(urdf, useFixedBase=fixed)
         client.changeDynamics(body, -1, maxJointVelocity=100 * SCALE)
         for link in range(-1, client.getNumJoints(body)):
-            # Of two surfaces, Bullet multiplies the frictions, adds the dampings, and puts the springs in series.
+            # Bullet multiplies two surfaces' frictions, adds their dampings, and sets their springs in series.
             client.changeDynamics(
                 body,
                 link,

@@ -8,21 +8,20 @@ from pydantic import Field, model_validator
 from bench.core.samples import Array
 from bench.core.settings import Settings
 from bench.sim.capillary.conditions import any_direction
+from bench.sim.settings import Amount, WrenchSensor
+
+COLUMNS = 12
 
 
-class Physics(Settings):
-    """The contact model's step, and the force/torque sensor's noise."""
+class Physics(WrenchSensor):
+    """The contact model's step, and the gripper's force/torque sensor, which is a fine one of small range."""
 
     substeps: int = Field(default=1, ge=1, le=16)
     """Physics steps in each millisecond. The forces are calibrated for 1."""
-    force_noise: float = Field(default=0.02, ge=0, le=1000)
-    """The standard deviation on each axis, in newtons."""
-    torque_noise: float = Field(default=0.0005, ge=0, le=1000)
-    """The same, in N·m."""
-
-    def noise(self, rng: np.random.Generator, rows: int) -> Array:
-        """What the sensor adds to the next rows, shape (rows, 6)."""
-        return rng.standard_normal((rows, 6)) * np.repeat([self.force_noise, self.torque_noise], 3)
+    force_noise: Amount = 0.02
+    """The standard deviation, N."""
+    torque_noise: Amount = 0.0005
+    """The standard deviation, N·m."""
 
 
 class Distance(Settings):
@@ -57,3 +56,9 @@ class Plate(Settings):
     """By how much."""
     occupied: int = Field(default=2, ge=0, le=96)
     """Before this many of its tubes, the last tube is still in the gripper."""
+
+    def draw(self, rng: np.random.Generator) -> tuple[Array, set[int]]:
+        """Where each tube stands from its taught place, shape (tubes, 2), and the occupied wells."""
+        rack = self.rack_offset.draw(rng)
+        strays = [self.stray_offset.draw(rng) * (rng.random() < self.stray_share) for _ in range(self.tubes)]
+        return rack + np.array(strays), set(rng.permutation(self.tubes)[: self.occupied].tolist())

@@ -8,13 +8,19 @@ from bench.sim.capillary.conditions import RATE, Tube
 from bench.sim.capillary.contact import PickWorld
 from bench.sim.capillary.settings import Physics
 from bench.sim.capillary.stroke import TICKS, TIP, stroke
+from bench.sim.sensors import wrench_sensor
+
+DEPTH_ERROR = 0.0005
+"""The most by which a stroke goes too deep or not deep enough, in metres."""
 
 
 def pick(offset: Array, occupied: bool, physics: Physics, rng: np.random.Generator) -> tuple[Samples, Label]:
     """Go for a random tube at ``offset`` (x, y) from the gripper; return the signals and the truth."""
     tube, left_over, lift = Tube.draw(rng), Tube.draw(rng, left_over=True), stroke(rng)[0]
+    heights = lift - TIP + rng.uniform(-DEPTH_ERROR, DEPTH_ERROR)
+    sensor = wrench_sensor(physics, int(rng.integers(2**63)), 0)
     with PickWorld(tube, left_over if occupied else None, physics.substeps) as world:
-        wrench = world.follow(_face(offset, lift - TIP)) + physics.noise(rng, TICKS)
+        wrench = sensor.read(world.follow(_face(offset, heights)))
         return Samples(np.arange(TICKS) / RATE, ("lift",), lift[:, None], wrench=wrench), world.truth
 
 

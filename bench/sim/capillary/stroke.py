@@ -1,9 +1,9 @@
 """The motion of one pick: across to the tube, down onto it, and up again."""
 
 import numpy as np
-from numpy.polynomial import Polynomial
 
 from bench.core.samples import Array
+from bench.motion.trajectory import quintic
 from bench.sim.capillary.conditions import RATE
 
 TIP = 0.05
@@ -19,25 +19,21 @@ TRAVEL = 0.3
 TICKS = round((TRAVEL + 1.0) * RATE)
 """The samples of one pick."""
 
-_QUINTIC = Polynomial([0, 0, 0, 10, -15, 6])
 
-
-def move(start: float, seconds: float) -> Array:
-    """Position, velocity and acceleration of a smooth move from 0 to 1 during a pick, shape (3, `TICKS`)."""
-    progress = np.clip((np.arange(TICKS) / RATE - start) / seconds, 0, 1)
-    return np.array([_QUINTIC.deriv(order)(progress) / seconds**order for order in range(3)])
+def move(distance: Array, start: float, seconds: float) -> Array:
+    """Position, velocity and acceleration of a move by ``distance`` (J,) in a pick: shape (3, `TICKS`, J)."""
+    return np.array(quintic(np.zeros_like(distance), distance, seconds, np.arange(TICKS) / RATE - start))
 
 
 def stroke(rng: np.random.Generator) -> Array:
-    """The lift joint's `move` through one pick, at a speed drawn here: fast down, slowly on, fast up."""
+    """The lift joint through one pick, shape (3, `TICKS`): fast down, slowly on, fast up, at a random pace."""
     pace = rng.uniform(0.9, 1.1)
     legs = (
-        (0.0, 0.22, HOVER - CLEARANCE),
-        (0.18, 0.36, -HOVER - INSERTION),
-        (0.58, 0.3, INSERTION + CLEARANCE),
+        (HOVER - CLEARANCE, 0.0, 0.22),
+        (-HOVER - INSERTION, 0.18, 0.36),
+        (INSERTION + CLEARANCE, 0.58, 0.3),
     )
-    lift = np.sum(
-        [rise * move(TRAVEL + start * pace, seconds * pace) for start, seconds, rise in legs], axis=0
-    )
+    moves = [move(np.array([rise]), TRAVEL + start * pace, seconds * pace) for rise, start, seconds in legs]
+    lift = np.sum(moves, axis=0)[..., 0]
     lift[0] += TIP + CLEARANCE
     return lift
