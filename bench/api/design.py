@@ -57,7 +57,8 @@ def indices(
 
     arm = measure_arm(loaded, sampling, seed)
     if out is not None:
-        summary = f"{arm.robot} reaches {arm.reach:.3g} m, with a linear-velocity index of {arm.values['linear_velocity']:.3f}."
+        dexterity = arm.indices["linear_velocity"]
+        summary = f"{arm.robot} reaches {arm.reach:.3g} m, with a linear-velocity index of {dexterity:.3f}."
         sections = [index_section(arm), dexterity_section(loaded, sampling, seed)]
         outcome = Outcome(
             summary, arm.values, sections, {"indices": arm.indices, "axes": arm.axes}, arm.errors

@@ -70,7 +70,7 @@ def measure_arm(robot: Robot, sampling: Sampling, seed: int = 0) -> ArmIndices:
 
 def index_section(arm: ArmIndices) -> Section:
     """The table of an arm's values."""
-    caption = f"From {arm.samples:,} poses. An arm is scored on the axes that it spans; on one or none, it scores 1."
+    caption = f"From {arm.samples:,} poses, on the axes that the arm spans. On one or none, an index is 1."
     return Section("Global indices", [Table(f"{arm.robot}, to {arm.tip}", *arm.table(), caption)])
 
 

@@ -34,7 +34,7 @@ class KernelMethod:
     """What the parameter may be. A positive one is searched on a log scale."""
     scaling: Scaling
     definite: bool
-    """Whether the kernel is positive semi-definite, so that its trace is the sum of its eigenvalues' sizes."""
+    """Whether the kernel is positive semi-definite, so that its trace gives the total variance."""
 
     def fit(self, criteria: Criteria, settings: RankingSettings) -> Fit:
         """Tune the kernel unless its parameter is given, and decompose it."""
@@ -102,7 +102,7 @@ class KernelMethod:
 
         low, high = np.log10(self.search) if logarithmic else self.search
         pitch = 1 if self.domain == "whole" else (high - low) / SEARCH_STEPS
-        best = minimize(cost, [low], [high], stream(seed, 0, "kernel"), 8, 15, patience=4, resolution=pitch)
+        best = minimize(cost, [low], [high], stream(seed, 0, "kernel"), 16, 20, patience=5, resolution=pitch)
         return parameter_at(best.position)
 
     def _checked(self, parameter: float) -> float:
@@ -119,7 +119,7 @@ class KernelMethod:
             matrix = self.kernel(_features(values, weights, scaling), parameter)
         if not -1e150 < matrix.min() <= matrix.max() < 1e150:
             raise InputError(
-                f"the kernel overflows at the {self.parameter_name} {parameter:g} with the scaling {scaling}; "
+                f"the kernel overflows at the {self.parameter_name} {parameter:g} and scaling {scaling}; "
                 "change either",
                 key=("parameter",),
             )

@@ -65,9 +65,9 @@ def _contributions(criteria: Criteria) -> Table:
         "The first component's contribution rate",
         ["kernel", "scaling", "parameter", "contribution", "the paper's, on its table", "pairs reversed"],
         rows,
-        "Parameters are the swarm's, or else the paper's. The last column is the share of pairs, one row better "
-        "than the other in every column, that the method puts the wrong way round: a high contribution rate "
-        "does not make a ranking right.",
+        "Parameters are the swarm's, or else the paper's. The last column is the share of pairs, one row "
+        "better than the other in every column, that the method puts the wrong way round: a high "
+        "contribution rate does not make a ranking right.",
     )
 
 

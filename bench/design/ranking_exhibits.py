@@ -9,7 +9,7 @@ from bench.core.exhibits import Bars, Cell, Exhibit, Heatmap, Panel, Plot, Point
 from bench.core.spreadsheet import write_table
 from bench.design.ranking import Ranking
 
-SHOWN_ROWS = 30
+SHOWN_ROWS = 20
 LEADERS = 10
 SHOWN_COLUMNS = 20
 SHOWN_COMPONENTS = 6

@@ -11,6 +11,7 @@ RESAMPLES = 200
 FEWEST_RESAMPLES = 20
 KERNEL_BUDGET = 25_000_000
 """Kernel entries that resampling computes unless asked for more: about a second's work."""
+PAIRED_ROWS = 256
 TIED_ERRORS = 2.5
 """Rows tie within this many standard errors: 95%, for an error estimated from eight replicates."""
 
@@ -50,15 +51,30 @@ def win_shares(draws: Iterable[np.ndarray], rows: int, tolerance: float) -> np.n
 def tie_leaders(scores: np.ndarray, resampled: np.ndarray) -> np.ndarray:
     """For each of the scores (N,), best first, the position of the first in its group of ties.
 
-    A group runs from its leader to the last row that cannot be told from it. Differences are paired across
-    `resampled` (draws, N), since rows that were measured on the same points err together.
+    A group runs from its leader to the last row that none in between beats beyond doubt.
     """
-    own = resampled - resampled.mean(axis=1, keepdims=True)
-    widest = 2 * TIED_ERRORS * own.std(axis=0).max()
-    leaders, leader, rising = np.empty(len(scores), dtype=int), 0, -scores
+    beaten_by = _nearest_superior(scores, resampled)
+    leaders, leader = np.empty(len(scores), dtype=int), 0
     while leader < len(scores):
-        near = slice(leader, np.searchsorted(rising, rising[leader] + widest, side="right"))
-        errors = np.std(own[:, near] - own[:, [leader]], axis=0)
-        end = leader + 1 + np.flatnonzero(scores[leader] - scores[near] <= TIED_ERRORS * errors)[-1]
+        end = 1 + np.flatnonzero(beaten_by < leader)[-1]
         leaders[leader:end], leader = leader, end
     return leaders
+
+
+def _nearest_superior(scores: np.ndarray, resampled: np.ndarray) -> np.ndarray:
+    """For each row, the last position above it whose score is higher beyond its error; −1 if none is.
+
+    Differences are paired across `resampled` (draws, N): rows measured on the same points err together.
+    """
+    noise = resampled - resampled.mean(axis=1, keepdims=True)
+    noise = (noise - noise.mean(axis=0)) / np.sqrt(len(noise))
+    variances = (noise**2).sum(axis=0)
+    beyond_doubt = np.searchsorted(-scores, -scores - 2 * TIED_ERRORS * np.sqrt(variances.max())) - 1
+    nearest = np.empty(len(scores), dtype=int)
+    for start in range(0, len(scores), PAIRED_ROWS):
+        rows = np.arange(start, min(start + PAIRED_ROWS, len(scores)))
+        above = np.arange(max(beyond_doubt[start], 0), rows[-1] + 1)
+        paired = variances[above, None] + variances[rows] - 2 * noise[:, above].T @ noise[:, rows]
+        beats = scores[above, None] - scores[rows] > TIED_ERRORS * np.sqrt(paired.clip(0))
+        nearest[rows] = np.where(beats, above[:, None], -1).max(axis=0)
+    return nearest

@@ -9,11 +9,13 @@ from scipy.spatial import KDTree
 
 from bench.design.mobility import UNSPANNED, Mobility
 from bench.design.sampling import REPLICATES, replicate_points
+from bench.motion.ik.arm import Arm
+from bench.motion.ik.newton import refine
 from bench.robots.chain import Chain
 from bench.robots.kinematics import forward, jacobian
 
 POSES = 2**14
-TARGETS = 2**13
+TARGETS = 2**14
 CLIMBERS = 8
 CLIMBING_STEPS = 100
 ATTEMPTS = 3
@@ -38,7 +40,7 @@ def reach(chain: Chain, lower: np.ndarray, upper: np.ndarray, mobility: Mobility
     best, stride = offsets(q), np.full((REPLICATES, CLIMBERS, 1), 0.1)
     for _ in range(CLIMBING_STEPS):
         slope = np.einsum("...i,...ij->...j", best, jacobian(chain, q)[..., :3, :])
-        slope[_blocked(q, slope, lower, upper)] = 0
+        slope[np.where(slope > 0, q >= upper, q <= lower)] = 0
         trial = np.clip(q + stride * slope / (_length(slope) + 1e-300), lower, upper)
         moved = offsets(trial)
         better = _length(moved) > _length(best)
@@ -52,7 +54,7 @@ def workspace_volume(
 ) -> np.ndarray:
     """The share of a box's points that inverse kinematics reaches, times its volume in m³.
 
-    For a tip that stays in a plane this is an area in m², and on a line, a length. On a curved surface it is 0.
+    For a tip that stays in a plane it is an area in m², on a line a length, and on a curved surface 0.
     """
     poses = replicate_points(lower, upper, POSES, seed).reshape(-1, chain.size)
     positions = forward(chain, poses)[0]
@@ -70,32 +72,14 @@ def workspace_volume(
     distances, nearest = KDTree(local).query(
         targets, k=ATTEMPTS, distance_upper_bound=2 * MARGIN * extent.max()
     )
+    arm, tolerance = Arm(("",) * chain.size, "tip", chain, lower, upper), REACHED * extent.max()
     reached = np.zeros(len(targets), dtype=bool)
     for attempt in range(ATTEMPTS):
-        open_ = np.flatnonzero(~reached & np.isfinite(distances[:, attempt]))
-        goals = targets[open_] + axes @ centre
-        misses = _approach(chain, lower, upper, poses[nearest[open_, attempt]], goals, axes)
-        reached[open_] = misses < REACHED * extent.max()
+        left = np.flatnonzero(~reached & np.isfinite(distances[:, attempt]))
+        goals = centre + targets[left] @ axes
+        q = refine(arm, goals, poses[nearest[left, attempt]], tolerance, NEWTON_STEPS).joints
+        reached[left] = np.linalg.norm(arm.residuals(q, goals) @ axes.T, axis=1) <= tolerance
     return reached.reshape(REPLICATES, -1).mean(axis=1) * np.prod(high - low)
-
-
-def _approach(
-    chain: Chain, lower: np.ndarray, upper: np.ndarray, q: np.ndarray, goals: np.ndarray, axes: np.ndarray
-) -> np.ndarray:
-    """The distances left after damped Newton steps from `q` (N, J) to `goals` (N, K) on `axes` (K, 3)."""
-    for _ in range(NEWTON_STEPS):
-        error = goals - forward(chain, q)[0] @ axes.T
-        rows = axes @ jacobian(chain, q)[:, :3]
-        rows *= ~_blocked(q, (error[:, None] @ rows)[:, 0], lower, upper)[:, None]
-        damping = (0.1 * _length(error) ** 2 + 1e-14)[..., None] * np.eye(len(axes))
-        pull = np.linalg.solve(rows @ rows.swapaxes(1, 2) + damping, error[..., None])
-        q = np.clip(q + (pull * rows).sum(axis=1), lower, upper)
-    return _length(goals - forward(chain, q)[0] @ axes.T)[:, 0]
-
-
-def _blocked(q: np.ndarray, slope: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
-    """The joints that stand at a limit and are pulled past it."""
-    return np.where(slope > 0, q >= upper, q <= lower)
 
 
 def _length(vectors: np.ndarray) -> np.ndarray:
