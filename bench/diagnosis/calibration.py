@@ -1,0 +1,112 @@
+"""Learns a monitor from healthy runs."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from bench.core.errors import InputError, under
+from bench.core.samples import Samples, concatenate
+from bench.diagnosis.detector import DETECTORS
+from bench.diagnosis.fingerprint import fingerprint
+from bench.diagnosis.fitting.loads import fit_loads
+from bench.diagnosis.fitting.sensors import Run, fit_sensors, replay
+from bench.diagnosis.intake import Intake, Piece
+from bench.diagnosis.model import MonitorModel
+from bench.diagnosis.settings import MonitorSettings
+from bench.robots import Robot
+
+FEWEST_ROWS = 100
+SHORTEST_SECONDS = 1.0
+"""A segment with fewer rows, or a shorter one, is left out."""
+MOST_ROWS = 400_000
+"""Of longer data, stretches that are spread evenly over it are used, up to this many rows."""
+STRETCH_ROWS = 25_000
+
+
+def calibrate(
+    runs: Iterable[Samples | Iterable[Samples]],
+    robot: Robot | None = None,
+    settings: MonitorSettings | None = None,
+    profile: Mapping[str, Any] | None = None,
+) -> MonitorModel:
+    """Learn how an arm's healthy signals relate, and how far they stray.
+
+    Args:
+        runs: Healthy runs, each whole or as its blocks. Corrupt and frozen rows are left out.
+        robot: The arm. Without it, efforts get no model and the wrench is taken to be constant.
+        settings: The margin, the floors and the choice of detectors.
+        profile: Kept in the model, for whoever reads further logs.
+    """
+    settings = settings or MonitorSettings()
+    with under("detectors"):
+        chosen = {name: DETECTORS.get(name) for name in settings.detectors or DETECTORS.all()}
+    segments = _spread(_stretches(runs, robot))
+    if not segments:
+        raise InputError(
+            f"too little to calibrate on: no unbroken stretch has {FEWEST_ROWS} usable rows and lasts {SHORTEST_SECONDS:g} s"
+        )
+    robot = robot if segments[0][0].joints else None
+    sensors = fit_sensors(segments, robot)
+    histories = replay(segments, sensors)
+    loads = fit_loads(histories, robot)
+    for history in histories:
+        history.loads = loads
+    learnt = {name: detector.calibrate(histories, settings) for name, detector in chosen.items()}
+    limits = {name: values for name, values in learnt.items() if values is not None}
+    if not limits or not sensors.provided.any():
+        raise InputError(f"none of the detectors ({', '.join(chosen)}) can work with these signals")
+    seconds = sum(float(samples.time[-1] - samples.time[0]) for samples, _ in segments)
+    marks = fingerprint([samples for samples, _ in segments])
+    return MonitorModel(robot, settings, sensors, loads, limits, seconds, marks, profile)
+
+
+def _stretches(runs: Iterable[Samples | Iterable[Samples]], robot: Robot | None) -> Iterator[Run]:
+    """The runs' unbroken segments, cut into stretches of about `STRETCH_ROWS`."""
+    joints: Sequence[str] | None = None
+    for run in runs:
+        blocks = iter([run] if isinstance(run, Samples) else run)
+        if (first := next(blocks, None)) is None:
+            continue
+        if joints is None:
+            joints = robot.joints if robot and first.joints else first.joints
+        intake, pieces, count = Intake(joints), [], 0
+        for piece in (piece for block in chain([first], blocks) for piece in intake.pieces(block)):
+            if piece.restarts or count >= 2 * STRETCH_ROWS:
+                yield from _cut(pieces)
+                pieces, count = [piece for piece in pieces[-1:] if not len(piece.samples)], 0
+            pieces.append(piece)
+            count += len(piece.samples)
+        yield from _cut(pieces)
+
+
+def _cut(pieces: Sequence[Piece]) -> Iterator[Run]:
+    if not pieces:
+        return
+    samples, starts = (
+        concatenate([piece.samples for piece in pieces]),
+        np.concatenate([piece.starts for piece in pieces]),
+    )
+    if len(samples) < FEWEST_ROWS or samples.time[-1] - samples.time[0] < SHORTEST_SECONDS:
+        return
+    if samples.wrench is not None:
+        order = np.argsort(samples.stamps("wrench"), kind="stable")
+        samples = replace(samples, wrench=samples.wrench[order], wrench_time=samples.stamps("wrench")[order])
+    for rows in np.array_split(np.arange(len(samples)), max(1, len(samples) // STRETCH_ROWS)):
+        stamps = samples.stamps("wrench")
+        wrench_rows = np.flatnonzero((stamps >= samples.time[rows[0]]) & (stamps <= samples.time[rows[-1]]))
+        yield samples.take(rows, wrench_rows), np.r_[True, starts[rows[1:]]]
+
+
+def _spread(stretches: Iterable[Run]) -> list[Run]:
+    """Every stretch, or every second, or every fourth: as many as `MOST_ROWS` allows."""
+    kept: list[Run] = []
+    stride = 1
+    for index, stretch in enumerate(stretches):
+        if index % stride == 0:
+            kept.append(stretch)
+        if sum(len(samples) for samples, _ in kept) > MOST_ROWS:
+            kept, stride = kept[::2], 2 * stride
+    return kept

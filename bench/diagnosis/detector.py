@@ -1,0 +1,139 @@
+"""The contract of a detector, and the registry of them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from bench.core.jit import kernel
+from bench.core.registry import Registry
+from bench.core.samples import Array, Signal
+from bench.diagnosis.history import History
+from bench.diagnosis.sensors import Sensors, checked
+from bench.diagnosis.settings import MonitorSettings
+from bench.diagnosis.verdicts import Alarm, Verdict
+
+QUIET_SECONDS = 1.0
+"""A channel must stay within its limit for this long before it can raise another alarm."""
+
+
+class Detector(ABC):
+    """Watches one stream. A score is a residual over its limit, so beyond ±1 it raises an alarm.
+
+    A detector must be causal, and must not let the cutting of the stream into blocks show in its scores.
+
+    Attributes:
+        signals: Its channels are the joints or axes of these signals.
+        limit_rows: How many numbers it learns for each channel.
+        on_frames: Whether it scores frames rather than rows.
+        title: What its scores are called in a report; empty if they are not plotted.
+        wait: Seconds from an alarm to the first call of `isolate`.
+        retry: Seconds between further calls, for as long as it gives no verdict.
+        patience: Seconds after which the alarm is dropped.
+        memory: For how many seconds a fault that is over can still raise an alarm.
+        together: Alarms that are fewer seconds apart than this share one finding.
+        self_evident: Whether its alarms stand even while another fault disturbs the arm.
+    """
+
+    signals: ClassVar[tuple[Signal, ...]]
+    limit_rows: ClassVar[int] = 1
+    on_frames: ClassVar[bool] = True
+    title: ClassVar[str] = ""
+    wait: ClassVar[float] = 0.0
+    retry: ClassVar[float] = 0.2
+    patience: ClassVar[float] = 0.0
+    memory: ClassVar[float] = 1.0
+    together: ClassVar[float] = 0.1
+    self_evident: ClassVar[bool] = False
+
+    def __init__(self, sensors: Sensors, limits: Array) -> None:
+        self.sensors = sensors
+        self.channels = sensors.channels(*self.signals)
+        self.limits = checked(type(self).__name__, limits, (self.limit_rows, len(self.channels)))
+        self.rows, self.scores = np.zeros(0, np.int64), np.zeros((0, len(self.channels)))
+        """The latest scores, shape (M, channels), and the stream's row at which each was known."""
+        self._earlier = np.zeros(len(self.channels))
+        self._last_beyond = np.full(len(self.channels), -(2**40))
+
+    @classmethod
+    @abstractmethod
+    def calibrate(cls, histories: Sequence[History], settings: MonitorSettings) -> Array | None:
+        """Learn the limits, shape (limit_rows, channels), or give None if the signals do not allow it."""
+
+    @abstractmethod
+    def score(self, history: History) -> Array | None:
+        """Score the history's latest rows or frames, shape (M, channels). None stands for all zeros."""
+
+    @abstractmethod
+    def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Verdict | None:
+        """Say what is faulty, from the rows up to ``now``. None asks for more rows, or drops the alarm."""
+
+    def review(self, history: History, alarm: Alarm, verdict: Verdict, now: int) -> Verdict:
+        """Improve a verdict, now that more rows have come."""
+        return verdict
+
+    def tare(self) -> None:  # noqa: B027
+        """Take the wrench that follows as the new baseline, if this detector keeps one."""
+
+    def watch(self, history: History) -> list[tuple[int, int, int]]:
+        """Score the latest rows. Returns each alarm's row, its channel, and how many rows it was quiet for."""
+        if len(self.rows):
+            self._earlier, self.rows = self.scores[-1], self.rows[:0]
+        tape = history.frames if self.on_frames else history.rows
+        if tape.start == tape.stop or (scores := self.score(history)) is None:
+            return []
+        self.scores = scores
+        if self.on_frames:
+            self.rows = tape["row"][tape.latest].astype(np.int64)
+        else:
+            self.rows = np.arange(tape.start + tape.offset, tape.stop + tape.offset)
+        return _alarms(self.rows, scores, self._last_beyond, self.sensors.rows(QUIET_SECONDS))[1:]
+
+    def score_at(self, row: int) -> Array:
+        """Each channel's score as it stood at one of the latest rows."""
+        index = int(np.searchsorted(self.rows, row, side="right"))
+        return self.scores[index - 1] if index else self._earlier
+
+    def suspects(self, alarm: Alarm, now: int, least: float) -> tuple[Signal, list[int]]:
+        """The alarm's signal, and its channels that raised it or now score more than ``least``."""
+        signal = self.channels[alarm.channels[0]][0]
+        raised = {*alarm.channels, *np.flatnonzero(abs(self.score_at(now)) > least).tolist()}
+        return signal, [index for index in sorted(raised) if self.channels[index][0] == signal]
+
+    def names(self, indices: Sequence[int]) -> tuple[str, ...]:
+        """The joints or axes of some channels."""
+        return tuple(self.channels[index][1] for index in indices)
+
+
+DETECTORS: Registry[type[Detector]] = Registry("detector", "bench.diagnosis.detectors", "bench.detectors")
+
+
+def beyond(value: Array, usual: Array, limit: Array, steepest: float) -> Array:
+    """How much a limit must grow where ``value`` exceeds what the calibration saw.
+
+    It grows as if ``value`` had caused all of it, but no faster than ``steepest``.
+    """
+    return np.minimum(limit / (usual + 1e-12), steepest) * np.maximum(abs(value) - usual, 0)
+
+
+def strain(history: History, count: int) -> Array:
+    """How many times harder than in the calibration the arm moved over ``count`` frames, shape (F, 1)."""
+    sensors = history.sensors
+    speed = abs(history.window_means("speed", count)) / (sensors.top_speed + 0.05)
+    jolt = history.window_means("jolt", count) / (sensors.usual_acceleration.max(initial=0) + 0.5)
+    return np.max(np.maximum(speed, 1) + jolt, axis=1, keepdims=True, initial=1.0)
+
+
+@kernel()
+def _alarms(
+    rows: np.ndarray, scores: Array, last_beyond: np.ndarray, quiet: int
+) -> list[tuple[int, int, int]]:
+    alarms = [(0, 0, 0)]  # tells the compiler what the list holds
+    for i in range(len(rows)):
+        for channel in range(scores.shape[1]):
+            if abs(scores[i, channel]) > 1:
+                if rows[i] - last_beyond[channel] > quiet:
+                    alarms.append((rows[i], channel, rows[i] - last_beyond[channel]))
+                last_beyond[channel] = rows[i]
+    return alarms

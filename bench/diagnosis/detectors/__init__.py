@@ -1,0 +1,1 @@
+"""The detectors, one a module. Each scores residuals against limits, and says what an alarm means."""

@@ -1,0 +1,113 @@
+"""Position parts slowly from the integral of velocity."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bench.core.samples import Array
+from bench.diagnosis.causes.motion import review_motion
+from bench.diagnosis.detector import DETECTORS, Detector, beyond
+from bench.diagnosis.fitting.statistics import extreme, largest
+from bench.diagnosis.history import History
+from bench.diagnosis.settings import MonitorSettings
+from bench.diagnosis.timing import WIND_UP
+from bench.diagnosis.verdicts import Alarm, Verdict
+
+WINDOWS = ((0.12, 0.6), (0.4, 4.4))
+"""The length of two means of the parity, and the time between them, in seconds."""
+
+
+@DETECTORS.register("drift")
+class Drift(Detector):
+    """Position parts from integrated velocity over 0.6 s or 4.4 s.
+
+    Gears twist under load, so a position read after the gear parts from a velocity read before it. That twist
+    is fitted on the effort. An alarm needs both the plain and the corrected parity beyond the limit, so a faulty
+    effort cannot raise one.
+
+    Its limits are the twist's three coefficients, then for each window: the limit, the limit in a log without
+    effort, and the largest changes of position and speed in the calibration.
+    """
+
+    signals = ("position",)
+    limit_rows = 3 + 4 * len(WINDOWS)
+    title = "Drift of position against velocity"
+    wait = patience = 0.12
+    memory = 6.0
+    together = 2.0
+
+    @classmethod
+    def calibrate(cls, histories: Sequence[History], settings: MonitorSettings) -> Array | None:
+        sensors = histories[0].sensors
+        watched = sensors.has("position") & sensors.has("velocity")
+        if not watched.any():
+            return None
+        changes = [
+            np.concatenate([_changes(history, *window) for history in histories], axis=1)
+            for window in WINDOWS
+        ]
+        twist = np.column_stack([_fit_twist(changes[0][..., j]) for j in range(len(watched))])
+        longest = max(history.now for history in histories) * sensors.period
+        limits = [twist]
+        for (parity, *causes), (_, span) in zip(changes, WINDOWS, strict=True):
+            corrected = np.minimum(abs(parity), abs(parity - _twisted(np.array(causes), twist)))
+            sizes = np.array([extreme(np.where(np.isnan(corrected), parity, corrected)), extreme(parity)])
+            # A few minutes hold few such long windows, so the joints pool them, as far as they are alike.
+            typical = np.median(sizes[:, watched], axis=1, keepdims=True)
+            sizes = np.maximum(sizes, np.minimum(sizes[:, watched].max(axis=1, keepdims=True), 1.6 * typical))
+            sizes *= settings.margin * max(1, 1.5 * span / longest)
+            limits.append(np.where(watched, np.maximum(sizes, 5 * settings.position_floor), np.inf))
+            limits.append(np.array([largest(causes[0]), largest(causes[1])]))
+        return np.vstack(limits)
+
+    def score(self, history: History) -> Array:
+        twist, scores = self.limits[:3], []
+        for (length, span), limits in zip(WINDOWS, self.limits[3:].reshape(len(WINDOWS), 4, -1), strict=True):
+            changes = _changes(history, length, span)
+            parity, corrected = changes[0], changes[0] - _twisted(changes[1:], twist)
+            limit = np.where(np.isnan(corrected), limits[1], limits[0])
+            limit += beyond(changes[1], limits[2], limit, 0.03) + beyond(changes[2], limits[3], limit, 0.03)
+            limit += self._allowance(history, length, span)
+            scores.append(np.copysign(np.fmin(abs(parity), abs(corrected)), parity) / limit)
+        return np.where(abs(scores[0]) > abs(scores[1]), *scores)
+
+    def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Verdict:
+        _, channels = self.suspects(alarm, now, least=0.75)
+        parity = history.rows_until(now, self.sensors.rows(WINDOWS[-1][1]))["parity"][:, channels]
+        rates = (parity[-1] - parity[0]) / (len(parity) * self.sensors.period)
+        evidence = "Position parted from integrated velocity by more than its limit."
+        return Verdict("position", self.names(channels), "drift", tuple(rates), evidence)
+
+    def review(self, history: History, alarm: Alarm, verdict: Verdict, now: int) -> Verdict:
+        return review_motion(history, "parity", alarm.row, verdict, now, look_back=self.memory)
+
+    def _allowance(self, history: History, length: float, span: float) -> Array:
+        """For accelerations beyond the calibration's: they bend the arm, and outrun a filtered velocity."""
+        sensors, count = self.sensors, self.sensors.frames(length)
+        jolt = history.window_means("jolt", count) + history.window_means("jolt", count, sensors.frames(span))
+        return np.minimum(2 * sensors.flex * jolt, WIND_UP) + (sensors.lag**2 + 0.005 * sensors.period) * jolt
+
+
+def _changes(history: History, length: float, span: float) -> Array:
+    """How parity, position, speed and effort changed between the two means, shape (4, F, J).
+
+    The effort's change is NaN where the latest frame has none.
+    """
+    sensors = history.sensors
+    count, back, efforts = sensors.frames(length), sensors.frames(span), sensors.columns("effort")
+    parity, speed, readings = (
+        history.window_means(track, count) - history.window_means(track, count, back)
+        for track in ("parity", "speed", "readings")
+    )
+    effort = readings[:, efforts] + 0 * history.frames["readings"][history.frames.latest, efforts]
+    return np.array([parity, readings[:, sensors.columns("position")], speed, effort])
+
+
+def _twisted(causes: Array, twist: Array) -> Array:
+    return causes[0] * twist[0] + causes[1] * twist[1] + causes[2] * twist[2]
+
+
+def _fit_twist(changes: Array) -> Array:
+    """The parity for each unit of position, speed and effort, from one joint's changes (4, F)."""
+    parity, *causes = changes[:, np.isfinite(changes).all(axis=0)]
+    return np.linalg.lstsq(np.column_stack(causes), parity, rcond=1e-4)[0]

@@ -1,0 +1,187 @@
+"""Position jumps away from the integral of velocity."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from bench.core.samples import Array
+from bench.diagnosis.causes.motion import review_motion
+from bench.diagnosis.detector import DETECTORS, Detector
+from bench.diagnosis.fitting.statistics import extreme, largest, rms
+from bench.diagnosis.frames import CREEP
+from bench.diagnosis.history import History
+from bench.diagnosis.sensors import Sensors
+from bench.diagnosis.settings import MonitorSettings
+from bench.diagnosis.timing import STANDS_OUT, step_scores, without_timing
+from bench.diagnosis.verdicts import Alarm, Verdict
+
+RECENT_SECONDS = 0.3
+"""The limits follow the residual's RMS over about this long."""
+
+
+@DETECTORS.register("step")
+class Step(Detector):
+    """Position jumps away from integrated velocity, in one row or over 25 ms.
+
+    Its limits are, for each of the two windows, those on the joints' steps and that on the timing error.
+    """
+
+    signals = ("position",)
+    limit_rows = 4
+    on_frames = False
+    title = "Step in position against velocity"
+    retry = 0.0
+    patience = 0.025
+    track: ClassVar[str] = "parity"
+
+    def __init__(self, sensors: Sensors, limits: Array) -> None:
+        super().__init__(sensors, limits)
+        self._windows = (1, sensors.step_rows)
+        self._scales = self.limits.reshape(2, 2, -1)
+        self._growth = [_growth(sensors, scale[0]) for scale in self._scales]
+        self._states = np.zeros((2, 2, len(sensors.joints)))
+        self._forgetting = min(sensors.period / RECENT_SECONDS, 0.035)
+        self._in_force: list[Array] = []
+
+    @classmethod
+    def watched(cls, sensors: Sensors) -> np.ndarray:
+        """Which joints it can judge."""
+        return sensors.has("position") & sensors.has("velocity")
+
+    @classmethod
+    def calibrate(cls, histories: Sequence[History], settings: MonitorSettings) -> Array | None:
+        sensors = histories[0].sensors
+        if not cls.watched(sensors).any():
+            return None
+        return np.vstack(
+            [cls._calibrate_window(histories, window, settings) for window in (1, sensors.step_rows)]
+        )
+
+    @classmethod
+    def _calibrate_window(cls, histories: Sequence[History], window: int, settings: MonitorSettings) -> Array:
+        sensors = histories[0].sensors
+        ones = np.ones(len(sensors.joints))
+
+        def scores(limits: Array, timing: float) -> Array:
+            fixed = np.array([limits, timing * ones]), np.zeros((4, len(ones)))
+            return _calm(
+                histories,
+                [
+                    step_scores(
+                        rows[cls.track],
+                        rows["speed"],
+                        rows["jolt"],
+                        rows.start,
+                        rows.stop,
+                        window,
+                        *fixed,
+                        np.zeros((2, len(ones))),
+                        0.0,
+                    )[0]
+                    for rows in (history.rows for history in histories)
+                ],
+            )
+
+        steps = scores(ones, 0.0)
+        speeds = _calm(
+            histories, [h.rows["speed"][h.rows.start - window : h.rows.stop - window] for h in histories]
+        )
+        floor = np.maximum(settings.position_floor, 2.5 * sensors.resolution[: len(ones)] / np.sqrt(window))
+        floor = np.minimum(floor, 10 * settings.position_floor) / settings.margin
+        limits, timing = np.maximum(4 * rms(steps), floor), 0.0
+        for _ in range(3):
+            timing = _largest_timing_error(steps, speeds, limits, sensors.stamp_scatter / np.sqrt(window))
+            limits = np.maximum(limits * extreme(scores(limits, timing)), floor)
+        # Joints of one arm are built alike, and one that was idle in the calibration is no better than the rest.
+        limits = np.maximum(limits, np.median(limits[cls.watched(sensors)]))
+        return settings.margin * np.array([np.where(cls.watched(sensors), limits, np.inf), timing * ones])
+
+    def score(self, history: History) -> Array | None:
+        rows = history.rows
+        stream = (rows[self.track], rows["speed"], rows["jolt"], rows.start, rows.stop)
+        (quick, quick_limits), (slow, slow_limits) = (
+            step_scores(*stream, window, scale, growth, state, self._forgetting)
+            for window, scale, growth, state in zip(
+                self._windows, self._scales, self._growth, self._states, strict=True
+            )
+        )
+        self._in_force = [quick_limits, slow_limits]
+        return np.where(abs(quick) > abs(slow), quick, slow)
+
+    def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Verdict | None:
+        window, tape = self._windows[1], history.rows
+        index = now - tape.offset
+        track = tape[self.track][index + 1 - 2 * window : index + 1]
+        if now == alarm.row:
+            steps, scores = self._judge(history, alarm, index, track[-1] - track[-2], 1, scale=0)
+            # Only when every joint is clearly in or clearly out does one row settle it.
+            if scores.max() > 1.5 and not ((scores > 0.4) & (scores < 1)).any():
+                return self._verdict(steps, scores, now)
+        after, steps = _likeliest_step(
+            track, self._in_force[1][index - tape.start], least=now - alarm.row + 1
+        )
+        if after < window and not last_chance:
+            return None
+        steps, scores = self._judge(history, alarm, index, steps, after, scale=1)
+        if scores.max() > STANDS_OUT:
+            return self._verdict(steps, scores, now + 1 - after)
+        # It has passed already, as a spike does.
+        first = alarm.row - tape.offset
+        spike = tape[self.track][first] - tape[self.track][first - 1]
+        steps, scores = self._judge(history, alarm, index, spike, index - first + 1, scale=0)
+        return self._verdict(steps, scores, alarm.row) if scores.max() > STANDS_OUT else None
+
+    def review(self, history: History, alarm: Alarm, verdict: Verdict, now: int) -> Verdict:
+        return review_motion(history, self.track, alarm.row, verdict, now, look_back=0.6)
+
+    def _judge(
+        self, history: History, alarm: Alarm, index: int, steps: Array, after: int, scale: int
+    ) -> tuple[Array, Array]:
+        """The steps without the timing error, and their sizes as multiples of the limits."""
+        limits = self._in_force[scale][index - history.rows.start]
+        known = np.array([channel in alarm.known for channel in self.channels])
+        steps = without_timing(
+            steps, history.rows["speed"][index - after], limits, self._scales[scale, 1, 0], known
+        )
+        return steps, abs(steps) / limits * ~known
+
+    def _verdict(self, steps: Array, scores: Array, onset: int) -> Verdict:
+        faulty = np.flatnonzero(scores > STANDS_OUT).tolist()
+        evidence = f"Position jumped by {scores.max():.1f} times its limit."
+        return Verdict(
+            "position", self.names(faulty), "bias", tuple(steps[faulty]), evidence, onset, lasting=False
+        )
+
+
+def _growth(sensors: Sensors, limits: Array) -> Array:
+    """How the limits grow on motion that the calibration did not cover, as `step_scores` takes it."""
+    with_speed = np.minimum(limits / (sensors.top_speed + 1e-9), 2e-3)
+    # The trapezoid rule errs, a filter is more than a lag, and an arm that never moved has shown no lag.
+    with_jolt = 0.0025 * sensors.period + 0.1 * sensors.lag**2 + 1e-3 * (sensors.top_speed.max() < 2 * CREEP)
+    return np.array([sensors.top_speed, with_speed, 2 * sensors.flex, with_jolt])
+
+
+def _calm(histories: Sequence[History], parts: Sequence[Array]) -> Array:
+    """The rows in which the arm was not jolted. The others get an allowance of their own."""
+    calm = [history.rows["jolt"][history.rows.latest] < 0.5 for history in histories]
+    return np.concatenate([part[rows] for part, rows in zip(parts, calm, strict=True)])
+
+
+def _largest_timing_error(steps: Array, speeds: Array, limits: Array, stamp_scatter: float) -> float:
+    """The largest error of the stamps, in seconds, that the calibration shows or cannot rule out."""
+    information = np.square(speeds) @ limits**-2.0 + 1e-12
+    errors = (steps * speeds) @ limits**-2.0 / information
+    shown = np.max(abs(errors) - information**-0.5, initial=0)
+    possible = largest(errors[information >= np.quantile(information, 0.75)])
+    return float(max(shown, min(possible, 3 * stamp_scatter)))
+
+
+def _likeliest_step(track: Array, limits: Array, least: int) -> tuple[int, Array]:
+    """How many of the last rows of ``track`` (2 W, J) follow a step, at least ``least``, and its size (J,)."""
+    window = len(track) // 2
+    after = np.arange(min(least, window), window + 1)
+    totals = np.cumsum(track[::-1] - track[0], axis=0)
+    steps = totals[after - 1] / after[:, None] - (totals[after + window - 1] - totals[after - 1]) / window
+    best = np.argmax(np.square(steps / limits).sum(axis=1) / (1 / after + 1 / window))
+    return int(after[best]), steps[best]

@@ -1,0 +1,105 @@
+"""The wrench parts from what the tool's weight and inertia account for."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from bench.core.jit import kernel
+from bench.core.samples import Array
+from bench.diagnosis.detector import DETECTORS, strain
+from bench.diagnosis.detectors.effort import Effort
+from bench.diagnosis.fitting.statistics import extreme
+from bench.diagnosis.history import History
+from bench.diagnosis.sensors import Sensors
+from bench.diagnosis.settings import MonitorSettings
+from bench.diagnosis.verdicts import Alarm, Verdict
+
+TARE_FRAMES = 4
+CREEP_SECONDS = 10.0
+"""Force sensors creep by newtons in minutes, so the baseline follows the residual with this time constant."""
+
+
+@DETECTORS.register("wrench")
+class Wrench(Effort):
+    """The wrench parts from its payload model. Each segment, and each re-tare, starts a new baseline.
+
+    Its limits are those on each axis, and how near to zero a wrench must land to count as re-tared.
+    """
+
+    signals = ("wrench",)
+    limit_rows = 2
+    title = "Wrench against the payload model"
+    wait = 0.16
+
+    def __init__(self, sensors: Sensors, limits: Array) -> None:
+        super().__init__(sensors, limits)
+        self._state = np.zeros((4, 6))
+
+    @classmethod
+    def calibrate(cls, histories: Sequence[History], settings: MonitorSettings) -> Array | None:
+        sensors = histories[0].sensors
+        if not sensors.has("wrench").any():
+            return None
+        floor = np.repeat([settings.force_floor, settings.torque_floor], 3)
+        unlimited = np.array([np.full(6, np.inf), floor])
+        residuals = np.concatenate([cls(sensors, unlimited)._deviations(history)[0] for history in histories])
+        limits = np.maximum(settings.margin * extreme(residuals), floor)
+        return np.array([np.where(sensors.has("wrench"), limits, np.inf), floor])
+
+    def score(self, history: History) -> Array:
+        deviations, limits = self._deviations(history)
+        return deviations / limits
+
+    def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Verdict | None:
+        frames = history.frames_until(now, self.sensors.frames((now - alarm.row) * self.sensors.period) + 2)
+        retared = (frames["tare"][0] != frames["tare"][-1]).any()
+        return None if retared else super().isolate(history, alarm, now, last_chance)
+
+    def tare(self) -> None:
+        self._state[:] = 0
+
+    def _deviations(self, history: History) -> tuple[Array, Array]:
+        frames = history.frames.view(history.frames.latest)
+        limits = self.limits[0] * strain(history, 2) + np.nan_to_num(frames["slack"][:, -6:])
+        tracks = (frames[name] for name in ("age", "readings", "residual", "tare", "creep"))
+        following = 1 / self.sensors.frames(CREEP_SECONDS)
+        return _from_baseline(*tracks, limits, self.limits[1], following, self._state), limits
+
+
+@kernel()
+def _from_baseline(
+    age: Array,
+    readings: Array,
+    residual: Array,
+    tare: Array,
+    creep: Array,
+    limits: Array,
+    near_zero: Array,
+    following: float,
+    state: Array,
+) -> Array:
+    """The smoothed residual less its baseline, whose two parts go into ``tare`` and ``creep``.
+
+    ``state`` is (4, 6): for each axis the frames in the tare so far, the tare, the creep, and the last result.
+    """
+    deviations = np.zeros(limits.shape)
+    for frame in range(len(age)):
+        at_zero, jumped = True, False
+        for axis in range(6):
+            at_zero &= abs(readings[frame, axis - 6]) < near_zero[axis]
+            jumped |= abs(residual[frame, axis - 6] - state[1, axis] - state[2, axis]) > 2 * near_zero[axis]
+        for axis in range(6):
+            value = residual[frame, axis - 6]
+            if age[frame] == 0 or (at_zero and jumped):
+                state[0, axis] = state[1, axis] = state[2, axis] = state[3, axis] = 0
+            if state[0, axis] < TARE_FRAMES and not math.isnan(value):
+                state[0, axis] += 1
+                state[1, axis] += (value - state[1, axis]) / state[0, axis]
+            elif not math.isnan(value):
+                state[3, axis] += 0.5 * (value - state[1, axis] - state[2, axis] - state[3, axis])
+                deviations[frame, axis] = state[3, axis]
+                if abs(state[3, axis]) < limits[frame, axis]:
+                    state[2, axis] += following * state[3, axis]
+            tare[frame, axis], creep[frame, axis] = state[1, axis], state[2, axis]
+    return deviations

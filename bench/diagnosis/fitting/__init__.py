@@ -1,0 +1,1 @@
+"""What calibration learns from healthy runs, before the detectors set their limits."""

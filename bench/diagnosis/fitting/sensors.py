@@ -1,0 +1,129 @@
+"""Learns how healthy position and velocity relate."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from bench.core.errors import InputError
+from bench.core.samples import Array, Samples
+from bench.diagnosis.fitting.statistics import largest, rms
+from bench.diagnosis.history import History
+from bench.diagnosis.sensors import Sensors
+from bench.robots import Robot
+
+Run = tuple[Samples, np.ndarray]
+"""One segment of clean samples, and for each joint row whether rows were lost before it."""
+
+SOFTEST = 3e-4
+"""The largest `Sensors.flex`: that of an arm that rings at 9 Hz."""
+
+
+def replay(runs: Sequence[Run], sensors: Sensors) -> list[History]:
+    """Each run as one history whose latest extension holds all of it."""
+    histories = []
+    for samples, starts in runs:
+        histories.append(history := History(sensors, room=len(samples)))
+        if samples.wrench is not None and len(samples.wrench):
+            history.hear_wrench(samples.stamps("wrench"), samples.wrench)
+        history.append(samples, starts)
+    return histories
+
+
+def fit_sensors(runs: Sequence[Run], robot: Robot | None) -> Sensors:
+    """Fit the sensors' timing, gains and noise."""
+    joints = runs[0][0].joints
+    steps = np.concatenate([np.diff(samples.time)[~starts[1:]] for samples, starts in runs])
+    regular = steps[steps < 3 * np.median(steps)]
+    wraps = np.array([kind == "continuous" for kind in robot.types]) if robot else np.ones(len(joints))
+    if regular.mean() < 1e-5:
+        raise InputError("the rows are less than 10 µs apart; are the stamps in seconds?")
+    sensors = Sensors.ideal(joints, float(f"{regular.mean():.6g}"), float(regular.std()), wraps)
+    sensors = _fit_velocity(_fit_ranges(sensors, histories := replay(runs, sensors)), histories)
+    del histories
+    return _fit_noise(sensors, replay(runs, sensors))
+
+
+def _changes(histories: Sequence[History], track: str, rows: int, stride: int = 1) -> Array:
+    """How a track changes over ``rows`` rows, wherever the stream is unbroken for that long."""
+    parts = []
+    for history in histories:
+        tracks = history.rows.view(history.rows.latest)
+        values, breaks = tracks[track], np.cumsum(tracks["starts"])
+        later, earlier = slice(rows, None, stride), slice(None, -rows, stride)
+        parts.append((values[later] - values[earlier])[breaks[later] == breaks[earlier]])
+    return np.concatenate(parts)
+
+
+def _fit_ranges(sensors: Sensors, histories: Sequence[History]) -> Sensors:
+    readings = [history.rows["readings"][history.rows.latest] for history in histories]
+    # Logs of one arm may be written with more or fewer digits, and the coarsest counts.
+    resolution = np.max([_resolution(values) for values in readings], axis=0)
+    # A joint that stood still has a position and a velocity all the same. A constant effort is a placeholder.
+    present = np.any([np.isfinite(values).any(axis=0) for values in readings], axis=0)
+    provided = np.where(np.arange(sensors.width) < sensors.columns("effort").start, present, resolution > 0)
+    brief = sensors.rows(0.01)
+    accelerations = abs(_changes(histories, "readings", brief, brief)[:, sensors.columns("velocity")])
+    usual = np.quantile(np.nan_to_num(accelerations), 0.995, axis=0) / (brief * sensors.period)
+    speeds = [largest(history.frames["speed"][history.frames.latest]) for history in histories]
+    return replace(
+        sensors,
+        provided=provided,
+        resolution=resolution,
+        top_speed=np.max(speeds, axis=0),
+        usual_acceleration=np.maximum(1.25 * usual, np.median(usual) if len(usual) else 0),
+    )
+
+
+def _resolution(values: Array) -> Array:
+    """The smallest gap between two values in each column; zero if there is only one value."""
+    gaps = np.diff(np.sort(values[:: 1 + len(values) // 5000], axis=0), axis=0)
+    smallest = np.min(gaps, axis=0, where=gaps > 1e-12, initial=np.inf)
+    return np.where(np.isfinite(smallest), smallest, 0)
+
+
+def _fit_velocity(sensors: Sensors, histories: Sequence[History]) -> Sensors:
+    """Regress over a quarter of a second, where neither noise nor jitter biases the lag."""
+    rows, stride = sensors.rows(0.25), sensors.rows(0.01)
+    errors, changes = (_changes(histories, track, rows, stride) for track in ("parity", "readings"))
+    gain, lag = sensors.gain.copy(), np.full(len(sensors.joints), np.nan)
+    for j in np.flatnonzero(sensors.has("position") & sensors.has("velocity")):
+        moved, change = changes[:, j], changes[:, len(gain) + j]
+        table = np.column_stack([moved - errors[:, j], change, errors[:, j]])[np.isfinite(moved + change)]
+        if rms(moved) > 2e-3 and rms(table[:, 0]) > 0:
+            excess, lag[j] = np.linalg.lstsq(table[:, :2], table[:, 2])[0]
+            gain[j] += excess
+    fitted = np.isfinite(lag)
+    lag[~fitted] = np.median(lag[fitted]) if fitted.any() else 0
+    return replace(sensors, gain=gain, lag=lag, top_speed=sensors.top_speed * abs(gain))
+
+
+def _fit_noise(sensors: Sensors, histories: Sequence[History]) -> Sensors:
+    """Split the parity into white noise, a random walk, and what bending under acceleration must explain."""
+    count, brief, velocity = sensors.frames(0.5), sensors.rows(0.01), sensors.columns("velocity")
+    frames = [history.frames.view(history.frames.latest) for history in histories]
+    slow = rms(np.concatenate([tracks["parity"][count:] - tracks["parity"][:-count] for tracks in frames]))
+    acceleration = rms(np.concatenate([tracks["acceleration"] for tracks in frames]))
+    quick = rms(_changes(histories, "parity", 1))
+    white, walk = quick**2 / 2 / brief + 1e-14, slow**2 * brief / sensors.rows(0.5) + 1e-16
+    memory = 1 + walk / white / 2 - np.sqrt(walk / white + (walk / white) ** 2 / 4)
+
+    steps = _changes(histories, "readings", 1)
+    velocity_noise = 0.6 * np.median(np.nan_to_num(abs(np.diff(steps[:, velocity], axis=0))), axis=0)
+    from_noise = velocity_noise**2 * sensors.period * 0.5 + quick**2 / histories[0].frame_rows
+    flex = np.sqrt(np.maximum(slow**2 - 3 * from_noise, 0)) / np.maximum(acceleration, 1e-3)
+
+    # An independent velocity leaves all of the position's noise in the parity; a derived one cancels it.
+    elapsed = _changes(histories, "time", 1)[:, None]
+    position_noise, parity_noise = (
+        rms(np.diff(changes / elapsed, 3, axis=0))
+        for changes in (steps[:, : velocity.start], _changes(histories, "parity", 1))
+    )
+    cancels = parity_noise < 0.6 * position_noise
+    return replace(
+        sensors,
+        derived=cancels | ~sensors.has("velocity"),
+        flex=np.full_like(flex, min(flex.max(initial=0), SOFTEST)),
+        scatter=np.sqrt(white / np.maximum(memory, 1e-6)),
+        memory=memory,
+    )

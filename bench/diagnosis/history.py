@@ -1,0 +1,174 @@
+"""The recent past of a stream, with the residuals that the detectors share."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bench.core.samples import JOINT_SIGNALS, Array, Samples
+from bench.diagnosis import frames, parity
+from bench.diagnosis.sensors import FRAME_SECONDS, Sensors
+from bench.diagnosis.tape import Tape, Tracks
+
+if TYPE_CHECKING:
+    from bench.diagnosis.loads import LoadModel
+
+KEEP_SECONDS = 11.0
+"""The longest look back: a slow alarm's window, and the reviews that follow it."""
+STALE_WRENCH = 0.25
+"""A wrench that is older than this many seconds is unavailable."""
+LONGEST_LAG = 0.015
+"""A velocity that trails by more seconds than this is no use to the dynamics."""
+MOTION = ("speed", "acceleration", "direction", "rest", "jolt")
+
+
+class History:
+    """Turns blocks of samples into two tapes. ``age`` counts from the start of a segment in both.
+
+    The tape ``rows`` has one row for each sample:
+
+    - ``time``, ``age``, ``starts`` (rows before it are lost) and ``blind`` (no velocity so far);
+    - ``readings`` (C,), laid out as `Sensors` says. The wrench in it is `delay` rows old, which lets it
+      arrive late and in any cutting. All zeros mean that it is unavailable;
+    - ``parity`` and ``jumps`` (J,), ``speed`` (J,) and ``jolt``, as `bench.diagnosis.parity` computes them.
+
+    The tape ``frames`` has one row for every 40 ms. It describes the arm as it was `delay` rows before:
+
+    - ``row``, the stream's row that completed it, and ``age``;
+    - means of ``readings``, ``parity``, and the tracks in `MOTION` (J,);
+    - for the efforts and the wrench (J + 6,): ``roughness``, ``predicted``, ``residual``, and ``slack``, by how
+      much the prediction may be off; for the wrench alone, the ``tare`` and ``creep`` of its baseline.
+
+    Args:
+        sensors: How the sensors behave.
+        loads: What predicts the efforts and the wrench, once it is known.
+        room: The most rows that one `append` may bring. Default: as many as are kept.
+    """
+
+    def __init__(self, sensors: Sensors, loads: "LoadModel | None" = None, room: int | None = None) -> None:
+        self.sensors, self.loads = sensors, loads
+        count, joints, loaded = len(sensors.joints), (len(sensors.joints),), (len(sensors.joints) + 6,)
+        self.frame_rows = sensors.rows(FRAME_SECONDS)
+        self._with_wrench = bool(sensors.has("wrench").any())
+        self.delay = 2 * self.frame_rows if count and self._with_wrench else 0
+        keep = sensors.rows(KEEP_SECONDS) + 4 * self.frame_rows + 4
+        self.room = room or keep
+        both = {"age": (), "readings": (sensors.width,), "parity": joints, "speed": joints}
+        scalars = dict.fromkeys(("time", "starts", "blind", "jolt"), ())
+        self.rows = Tape(keep, self.room, {**both, **scalars, "jumps": joints})
+        self.frames = Tape(
+            keep // self.frame_rows + 1,
+            self.room // self.frame_rows + 1,
+            {**both, "row": (), "tare": (6,), "creep": (6,)}
+            | dict.fromkeys(MOTION, joints)
+            | dict.fromkeys(("roughness", "predicted", "residual", "slack"), loaded),
+        )
+        self._admitted = np.zeros((3, max(count, 2)))
+        self._admitted[0] = np.nan
+        self._last_fresh = np.full((count, 4), -np.inf)
+        self._timely_gain = np.where(abs(sensors.lag) < LONGEST_LAG, sensors.gain, np.nan)
+        self._columns = [sensors.columns(signal) for signal in JOINT_SIGNALS]
+        self._wrench_time, self._wrench = np.full(1, -np.inf), np.zeros((1, 6))
+        self._age = 0
+
+    def append(self, block: Samples, starts: np.ndarray) -> None:
+        """Add the joint rows of a block. ``starts`` (N,) marks each row before which the stream broke."""
+        rows, sensors = self.rows, self.sensors
+        new = rows.extend(len(block))
+        time, readings, span = rows["time"], rows["readings"], (new.start, new.stop)
+        time[new], rows["starts"][new] = block.time, starts
+        rows["age"][new] = np.arange(self._age, self._age + len(block))
+        self._age += len(block)
+        for columns, values in zip(
+            self._columns, (block.position, block.velocity, block.effort), strict=True
+        ):
+            readings[new, columns] = np.nan if values is None else values
+        if self._with_wrench:
+            readings[new, -6:] = self._wrench_at(time[new.start - self.delay : new.stop - self.delay])
+        parity.admit(readings, rows["blind"], *span, sensors.wraps, self._admitted)
+        parity.accumulate_parity(
+            *(time, rows["starts"], readings, rows["parity"], *span, sensors.gain, sensors.lag),
+            *(1.6 * sensors.period + 4 * sensors.stamp_scatter, self._last_fresh),
+        )
+        parity.accumulate_jumps(time, rows["starts"], readings, rows["jumps"], *span)
+        parity.track_motion(
+            *(time, rows["age"], readings, rows["speed"], rows["jolt"], *span),
+            *(self._timely_gain, sensors.usual_acceleration, sensors.period),
+        )
+        self._close_frames()
+
+    def restart(self) -> None:
+        """Begin a new segment: no window reaches back past this point."""
+        self._age = 0
+
+    def hear_wrench(self, time: Array, wrench: Array) -> None:
+        """Queue wrench rows for the joint rows that follow."""
+        # Where the clock was rewound, the stamps ahead of it belong to a segment that has ended.
+        kept = np.searchsorted(self._wrench_time, time[0])
+        spent = (
+            np.searchsorted(self._wrench_time[:kept], self.rows["time"][self.rows.stop - self.delay - 1]) - 1
+        )
+        first = max(0, spent, kept - 2 * self.room) if kept == len(self._wrench_time) else max(0, kept - 1)
+        self._wrench_time = np.concatenate([self._wrench_time[first:kept], time])
+        self._wrench = np.concatenate([self._wrench[first:kept], wrench])
+
+    @property
+    def now(self) -> int:
+        """The stream's latest row."""
+        return self.rows.stop - 1 + self.rows.offset
+
+    def rows_until(self, row: int, count: int) -> Tracks:
+        """Up to ``count`` rows that end at the stream's ``row``, all in one segment."""
+        return self.rows.ending(row - self.rows.offset, count)
+
+    def frames_until(self, row: int, count: int) -> Tracks:
+        """Up to ``count`` frames that were complete at the stream's ``row``, all in one segment."""
+        last = np.searchsorted(self.frames["row"][: self.frames.stop], row, side="right") - 1
+        return self.frames.ending(int(last), count)
+
+    def window_means(self, track: str, count: int, back: int = 0) -> Array:
+        """For each of the latest frames, a track's mean over ``count`` frames that end ``back`` earlier."""
+        tape = self.frames
+        return frames.window_means(tape[track], tape["age"], tape.start, tape.stop, count, back)
+
+    def _wrench_at(self, stamps: Array) -> Array:
+        latest = np.maximum(np.searchsorted(self._wrench_time, stamps, side="right") - 1, 0)
+        wrench = self._wrench[latest]
+        wrench[abs(stamps - self._wrench_time[latest]) > STALE_WRENCH] = 0
+        return wrench
+
+    def _close_frames(self) -> None:
+        rows, tape, size = self.rows, self.frames, self.frame_rows
+        # The first frame starts late enough for every track to have its look back within the segment.
+        waited = rows["age"][rows.latest].astype(np.int64) - (self.delay + 2 * size)
+        closing = ((waited % size == 0) & (waited >= 0)).nonzero()[0]
+        new = tape.extend(len(closing))
+        if not len(closing):
+            return
+        lasts = rows.start + closing
+        delayed, efforts = lasts - self.delay, self._columns[2].start
+        tape["row"][new], tape["age"][new] = lasts + rows.offset, waited[closing] // size
+        tape["parity"][new] = frames.average(rows["parity"], delayed, size)
+        motion = frames.summarise_motion(
+            rows["time"], rows["speed"], rows["jolt"], delayed, size, self.sensors.period
+        )
+        for name, values in zip(MOTION, motion, strict=True):
+            tape[name][new] = values
+        tape["readings"][new] = frames.average(rows["readings"], delayed, size)
+        tape["roughness"][new] = frames.roughness(rows["readings"], efforts, delayed, size)
+        if self._with_wrench:
+            self._close_wrench(new, lasts)
+        if self.loads:
+            self.predict(self.loads)
+
+    def _close_wrench(self, new: slice, lasts: np.ndarray) -> None:
+        first = int(lasts[0]) - self.frame_rows - 1
+        wrench = self.rows["readings"][first : lasts[-1] + 1, -6:].copy()
+        frames.blank_unavailable(wrench)
+        self.frames["readings"][new, -6:] = frames.average(wrench, lasts - first, self.frame_rows)
+        self.frames["roughness"][new, -6:] = frames.roughness(wrench, 0, lasts - first, self.frame_rows)
+
+    def predict(self, loads: "LoadModel") -> None:
+        """Fill in the predicted efforts and wrench of the latest frames, and their residuals."""
+        tape, new = self.frames, self.frames.latest
+        tape["predicted"][new], tape["slack"][new] = loads.predict(tape.view(new))
+        tape["residual"][new] = tape["readings"][new, self._columns[2].start :] - tape["predicted"][new]

@@ -1,0 +1,98 @@
+"""A calibrated monitor, and its file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bench.core.modelfile import ModelFile
+from bench.core.samples import Array
+from bench.core.settings import parse
+from bench.diagnosis.detector import DETECTORS
+from bench.diagnosis.loads import LoadModel
+from bench.diagnosis.monitor import ResidualMonitor
+from bench.diagnosis.protocol import Unobservable
+from bench.diagnosis.sensors import Sensors
+from bench.diagnosis.settings import MonitorSettings
+from bench.diagnosis.unobservable import list_unobservable
+from bench.robots import Robot
+
+
+@dataclass(frozen=True, eq=False)
+class MonitorModel:
+    """What `calibrate` learnt about an arm.
+
+    Attributes:
+        limits: What each detector learnt, by its name.
+        seconds: How much healthy data it learnt from.
+        fingerprint: Recognises that data, so that nothing is scored on it.
+        profile: The profile of those logs, as plain data.
+    """
+
+    robot: Robot | None
+    settings: MonitorSettings
+    sensors: Sensors
+    loads: LoadModel
+    limits: Mapping[str, Array]
+    seconds: float
+    fingerprint: np.ndarray
+    profile: Mapping[str, Any] | None = None
+
+    @property
+    def joints(self) -> tuple[str, ...]:
+        """The joints that it judges."""
+        return self.sensors.joints
+
+    @cached_property
+    def unobservable(self) -> list[Unobservable]:
+        """The faults that it cannot see on this arm, each with the reason."""
+        return list_unobservable(self.sensors, self.robot, self.limits)
+
+    def monitor(self, trace: bool = False) -> ResidualMonitor:
+        """A monitor for a new stream. With ``trace``, it keeps a bounded outline of the signals for plots."""
+        return ResidualMonitor(self, trace)
+
+    def save(self, path: Path | str) -> None:
+        """Write the model file, which holds the expanded URDF too."""
+        robot, sensors = self.robot, self.sensors
+        meta = {
+            "joints": self.joints,
+            "timing": [sensors.period, sensors.stamp_scatter],
+            "seconds": self.seconds,
+            "detectors": list(self.limits),
+            "settings": self.settings.model_dump(mode="json"),
+            "profile": self.profile,
+            "robot": robot and {"name": robot.name, "urdf": robot.urdf, "tip": robot.tip},
+            "dynamics": self.loads.robot is not None,
+        }
+        groups = {"sensors": sensors.arrays(), "loads": self.loads.arrays(), "limits": self.limits}
+        arrays = {f"{group}/{name}": values for group in groups for name, values in groups[group].items()}
+        ModelFile("monitor", meta, {**arrays, "fingerprint": self.fingerprint}).save(Path(path))
+
+
+def from_file(file: ModelFile) -> MonitorModel:
+    """The model that a file holds. Use `bench.diagnosis.protocol.load_model` to read one."""
+
+    def group(prefix: str) -> dict[str, Array]:
+        return {
+            name.removeprefix(prefix): values
+            for name, values in file.arrays.items()
+            if name.startswith(prefix)
+        }
+
+    meta = file.meta
+    sensors = Sensors.restore(meta["joints"], meta["timing"], group("sensors/"))
+    robot = meta["robot"] and Robot.from_urdf(
+        meta["robot"]["urdf"], meta["robot"]["tip"], sensors.joints, meta["robot"]["name"]
+    )
+    loads = LoadModel(robot if meta["dynamics"] else None, **group("loads/"))
+    if len(loads.gain) != len(sensors.joints):
+        raise ValueError("its parts have different numbers of joints")
+    limits = {name: DETECTORS.get(name)(sensors, group("limits/")[name]).limits for name in meta["detectors"]}
+    settings, profile = parse(MonitorSettings, meta["settings"]), meta["profile"] and dict(meta["profile"])
+    return MonitorModel(
+        robot, settings, sensors, loads, limits, float(meta["seconds"]), file.arrays["fingerprint"], profile
+    )

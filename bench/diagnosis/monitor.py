@@ -1,0 +1,117 @@
+"""The monitor: the one piece of code that judges a simulation, a log and live topics."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bench.core.exhibits import Section
+from bench.core.findings import Event, Finding, Problem
+from bench.core.samples import SIGNALS, Samples
+from bench.diagnosis.casebook import Casebook
+from bench.diagnosis.detector import DETECTORS
+from bench.diagnosis.exhibits import finding_sections, trace_sections
+from bench.diagnosis.history import History
+from bench.diagnosis.intake import Intake
+from bench.diagnosis.trace import Trace
+
+if TYPE_CHECKING:
+    from bench.diagnosis.model import MonitorModel
+
+LONGEST_CHUNK = 4096
+"""Longer blocks are worked through in chunks of this many rows, which stay in the processor's cache."""
+
+
+class ResidualMonitor:
+    """Judges one stream by its residuals. See `bench.diagnosis.protocol.Monitor` for the methods.
+
+    `copy.deepcopy` gives an independent monitor in the same state, which shares the model.
+    """
+
+    def __init__(self, model: "MonitorModel", trace: bool = False) -> None:
+        self.model = model
+        self._traced = trace
+        self.reset()
+
+    def reset(self) -> None:
+        model = self.model
+        self._intake = Intake(model.joints)
+        self._history = History(model.sensors, model.loads)
+        self._detectors = [
+            DETECTORS.get(name)(model.sensors, limits) for name, limits in model.limits.items()
+        ]
+        self._casebook = Casebook(self._history, self._detectors)
+        self._trace = Trace(model.sensors, self._detectors) if self._traced else None
+        self._unheard = {signal for signal in SIGNALS if model.sensors.has(signal).any()}
+        self._expected = len(self._unheard)
+        self._finished = False
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "ResidualMonitor":
+        memo.update({id(shared): shared for shared in (self.model, self.model.sensors, self.model.loads)})
+        twin = object.__new__(ResidualMonitor)
+        vars(twin).update(deepcopy(vars(self), memo))
+        return twin
+
+    @property
+    def findings(self) -> list[Finding]:
+        return list(self._casebook.findings)
+
+    @property
+    def rows(self) -> int:
+        """How many rows it has judged."""
+        return self._history.now + 1
+
+    @property
+    def problems(self) -> list[Problem]:
+        problems = self._intake.guard.problems + self._casebook.problems
+        if self._unheard and self.rows > (0 if self._finished else self.model.sensors.rows(2.0)):
+            names = " or ".join(signal for signal in SIGNALS if signal in self._unheard)
+            message = (
+                f"the model was calibrated with {names}, but none came, so the checks that need it were off"
+            )
+            blind = len(self._unheard) == self._expected or "position" in self._unheard
+            problems.append(Problem("not_provided", message, fatal=blind))
+        return problems
+
+    def feed(self, block: Samples) -> list[Finding]:
+        history, chunk = self._history, min(self._history.room, LONGEST_CHUNK)
+        for samples, starts, restarts in self._intake.pieces(block):
+            if restarts:
+                self._casebook.close()
+                history.restart()
+            if samples.wrench is not None and len(samples.wrench):
+                history.hear_wrench(samples.stamps("wrench"), samples.wrench)
+            for first in range(0, len(samples), chunk):
+                rows = slice(first, first + chunk)
+                history.append(
+                    samples if len(samples) <= chunk else samples.take(rows, slice(0)), starts[rows]
+                )
+                self._casebook.advance()
+                self._note_signals()
+                if self._trace:
+                    self._trace.add(history, self._detectors)
+        return self._casebook.news()
+
+    def finish(self) -> list[Finding]:
+        self._finished = True
+        self._intake.guard.finish()
+        self._casebook.close()
+        return self._casebook.news()
+
+    def tare(self) -> None:
+        for detector in self._detectors:
+            detector.tare()
+
+    def sections(self, events: Sequence[Event] = ()) -> list[Section]:
+        sections = finding_sections(self.findings, self.problems, self.model.unobservable)
+        if self._trace:
+            sections[1:1] = trace_sections(self._trace, self.findings, events)
+        return sections
+
+    def _note_signals(self) -> None:
+        rows = self._history.rows
+        for signal in tuple(self._unheard):
+            values = rows["readings"][rows.latest, self.model.sensors.columns(signal)]
+            if (np.isfinite(values) if signal == "position" else abs(values) > 0).any():
+                self._unheard.remove(signal)

@@ -1,0 +1,88 @@
+"""Tells a step of some joints from an error of the timestamp, which shifts every joint along its speed."""
+
+import math
+
+import numpy as np
+
+from bench.core.jit import kernel
+from bench.core.samples import Array
+
+HEADROOM = 4.5
+"""A limit stays at this many times the residual's recent RMS..."""
+MOST_GROWTH = 4.0
+"""...but that lifts it by no more than this factor, or noise that sets in slowly would never show."""
+WIND_UP = 3e-3
+"""The most that a gear twists in a hard stop, rad."""
+STANDS_OUT = 0.7
+"""A joint shares in an alarm if its residual exceeds this share of its limit."""
+
+
+@kernel()
+def step_scores(
+    track: Array,
+    speed: Array,
+    jolt: Array,
+    start: int,
+    stop: int,
+    window: int,
+    limits: Array,
+    growth: Array,
+    state: Array,
+    forgetting: float,
+) -> tuple[Array, Array]:
+    """Score the mean of ``window`` rows of a track against that of the rows before them.
+
+    Each joint is judged after taking off the timing error that the other joints suggest.
+
+    Args:
+        limits: The joints' limits and the limit on the timing error in seconds, shape (2, J).
+        growth: The top speed, then the limit's growth with speed beyond it, with bending and with jolt: (4, J).
+        state: The running difference of the two windows, and the residual's recent mean square, shape (2, J).
+        forgetting: The weight of each row in that mean square.
+
+    Returns:
+        The scores, and the limits that were in force. Both have shape (rows, J).
+    """
+    joints = track.shape[1]
+    scores, in_force = np.empty((stop - start, joints)), np.empty((stop - start, joints))
+    weights, prior = np.empty(joints), 1 / (limits[1, 0] ** 2 + 1e-18)
+    for row in range(start, stop):
+        information, pull = prior, 0.0
+        for j in range(joints):
+            state[0, j] += (track[row, j] - 2 * track[row - window, j] + track[row - 2 * window, j]) * (
+                1 / window
+            )
+            velocity = speed[row - window, j]
+            base = limits[0, j] + growth[1, j] * max(abs(velocity) - growth[0, j], 0.0)
+            allowance = min(growth[2, j] * jolt[row], WIND_UP) + growth[3, j] * jolt[row]
+            square = base**2 + allowance**2
+            square = max(square, min(HEADROOM**2 * state[1, j], MOST_GROWTH**2 * square))
+            in_force[row - start, j], weights[j] = math.sqrt(square), 1 / square
+            information += weights[j] * velocity**2
+            pull += weights[j] * velocity * state[0, j]
+        for j in range(joints):
+            velocity, limit = speed[row - window, j], in_force[row - start, j]
+            doubt = 1 / max(information - weights[j] * velocity**2, prior)
+            residual = state[0, j] - velocity * (pull - weights[j] * velocity * state[0, j]) * doubt
+            score = residual / math.sqrt(limit**2 + velocity**2 * doubt)
+            scores[row - start, j] = score
+            if limit < np.inf:
+                state[1, j] += forgetting * (min(score**2, 1.0) * limit**2 - state[1, j])
+    return scores, in_force
+
+
+def without_timing(
+    steps: Array, speed: Array, limits: Array, timing_limit: float, known: np.ndarray
+) -> Array:
+    """The steps less the timing error that leaves the fewest joints to blame. All arrays have shape (J,).
+
+    This is a penalised likelihood: each joint costs its squared score, but never more than the price of
+    calling it faulty. A joint that is ``known`` to be faulty costs nothing.
+    """
+    weights, prior = ~known / limits**2, 1 / (timing_limit**2 + 1e-18)
+    errors = np.append(steps * speed / (speed**2 + 1e-12), 0)[:, None]
+    for _ in range(2):
+        healthy = weights * (abs(steps - errors * speed) < STANDS_OUT * limits)
+        errors = (healthy @ (steps * speed) / (healthy @ speed**2 + prior))[:, None]
+    costs = np.minimum(weights * (steps - errors * speed) ** 2, STANDS_OUT**2).sum(axis=1)
+    return steps - errors[np.argmin(costs + prior * errors[:, 0] ** 2)] * speed
