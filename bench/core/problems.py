@@ -36,7 +36,7 @@ class ProblemLog:
         """Count ``count`` rows or messages. The first ``cause`` and ``time`` of a kind are kept."""
         tally = self._tallies.setdefault(kind, _Tally(cause, None if time is None else float(time)))
         tally.count += int(count)
-        tally.fatal |= fatal
+        tally.fatal |= bool(fatal)
         if place and place not in tally.places:
             tally.more = len(tally.places) == MOST_PLACES
             tally.places += [] if tally.more else [place]

@@ -27,10 +27,11 @@ def write_table(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[o
 
 def _write_csv(path: Path, rows: Iterable[list[object]]) -> None:
     with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows(map(_defused, row) for row in rows)
+        csv.writer(file, lineterminator="\n").writerows(map(defused, row) for row in rows)
 
 
-def _defused(cell: object) -> object:
+def defused(cell: object) -> object:
+    """A CSV cell that no spreadsheet takes for a formula."""
     if not isinstance(cell, str) or not cell.startswith(FORMULA_STARTS):
         return cell
     number = parse_number(cell)

@@ -1,1 +1,6 @@
-"""Recordings on disk: CSV files, bags, and the profiles that describe them."""
+"""Recordings: CSV files, their exports from other tools, and ROS bags."""
+
+from bench.logs.log import Log, open_log
+from bench.logs.writing import write_log
+
+__all__ = ["Log", "open_log", "write_log"]

@@ -69,7 +69,7 @@ class Profile(Settings):
     version: Literal[1] = 1
     """The version of this file format."""
     robot: RobotSource | None = None
-    """A built-in robot, or the path of a URDF or xacro file. Without it, effort is not checked by dynamics."""
+    """A built-in robot, or the path of a URDF or xacro file. The dynamics checks need it."""
     tip: str | None = None
     """The tool link. Needed only where several links could be meant."""
     xacro_args: XacroArguments = Field(default_factory=dict)

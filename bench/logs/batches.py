@@ -1,0 +1,69 @@
+"""Messages as a log or a topic holds them, before joints are matched by name."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bench.core.problems import ProblemLog
+from bench.core.samples import Array, Signal
+
+
+@dataclass
+class Batch:
+    """Messages of one shape: the same names, and arrays of the same lengths.
+
+    Attributes:
+        names: The joints, or the axes of a wrench.
+        order: Each message's place among all that were read together, ascending, shape (N,).
+        time: Stamps in seconds, shape (N,).
+        values: The signals that are not empty, each (N, K). K differs from the count of names only in
+            malformed messages.
+        slots: Where each of those K values is stored: a column of a table, or a byte offset in a message.
+        frame: A wrench's ``frame_id``.
+    """
+
+    names: tuple[str, ...]
+    order: NDArray[np.intp]
+    time: Array
+    values: dict[Signal, Array]
+    slots: dict[Signal, Sequence[int | None]] = field(default_factory=dict)
+    frame: str = ""
+
+    @property
+    def is_wrench(self) -> bool:
+        return "wrench" in self.values
+
+
+Change = Callable[[list[Batch]], None]
+"""Alters the values of the next batches in place."""
+
+
+class Source(Protocol):
+    """A file format.
+
+    Attributes:
+        format: Its name, for people.
+        has_joints: Whether joint messages are to be expected.
+        effort_unit: The unit of effort, if the format fixes it.
+        topics: The topic that each stream is read from, if the format has topics.
+        rows: Rows, or messages on the main topic, that `read` has met so far.
+    """
+
+    format: str
+    has_joints: bool
+    effort_unit: str | None
+    topics: dict[str, str]
+    rows: int
+
+    def read(self, problems: ProblemLog) -> Iterator[tuple[list[Batch], float]]:
+        """Yield the log from its start, a stretch at a time, with the share of it that is done."""
+
+    def copies_to(self, out: Path) -> bool:
+        """Whether a file of this name can be a copy in this format."""
+
+    def copy(self, out: Path, change: Change) -> None:
+        """Write a copy that differs only in the values that ``change`` alters."""
