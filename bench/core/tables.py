@@ -103,7 +103,8 @@ class Table:
         if column is None:
             return place
         position = self.column(column)
-        return f"{place}, {self.label(position)} (cell {_letters(self.layout.columns[position])}{self.lines[row]})"
+        cell = f"{_letters(self.layout.columns[position])}{self.lines[row]}"
+        return f"{place}, {self.label(position)} (cell {cell})"
 
     def cells(self, row: int) -> list[str]:
         """Every cell of a row, stripped, empty columns included."""

@@ -15,7 +15,7 @@ LATEST_STAMP = 1e11
 FROZEN_AFTER = 0.15
 """Seconds of identical rows in mid-motion that make a frozen stream. Healthy drivers repeat a few rows."""
 LOST_AFTER = 1.0
-"""Seconds without a usable row after which the stream cannot be called healthy."""
+"""Seconds without a usable row after which the stream cannot be called healthy, until one comes."""
 
 _HISTORY = 8
 _CAUSES = {
@@ -143,7 +143,7 @@ class RowScreen:
 
     def _close(self, outage: Outage, time: float) -> bool:
         """Returns whether the stream must restart."""
-        self._outage, outage.end = None, time
+        self._outage, outage.end = None, min(time, LATEST_STAMP)
         _report(outage, self._problems)
         return _counts(outage) and outage.kind != "two_publishers"
 
@@ -158,7 +158,7 @@ def _report(outage: Outage, problems: ProblemLog) -> None:
         time = outage.start if abs(outage.start) < LATEST_STAMP else None
         place = f"row {first}" if first == last else f"rows {first} to {last}"
         place += "" if time is None else f" (t = {time:.3f} s)"
-        fatal = outage.kind == "frozen" or outage.seconds >= LOST_AFTER
+        fatal = outage.kind == "frozen" or (outage.seconds >= LOST_AFTER and outage.end == np.inf)
         problems.add(outage.kind, _CAUSES[outage.kind], place, time=time, count=outage.rows, fatal=fatal)
 
 

@@ -24,6 +24,10 @@ _RTDE: dict[Signal, str] = {
 }
 
 
+class UnknownColumnsError(InputError):
+    """A table needs a profile to say what its columns are."""
+
+
 @dataclass
 class Dialect:
     """Where a table keeps what.
@@ -57,11 +61,12 @@ def find_dialect(table: Table, profile: Profile, joints: tuple[str, ...]) -> Dia
     if profile.columns:
         return _from_profile(table, profile, profile.columns)
     cause = (
-        f"no column is named <joint>.position, .velocity, .effort or wrench.fx, among {listed(table.header, 6)}"
+        f"no column is named like <joint>.position or wrench.fx, among {listed(table.header, 6)}"
         if table.header
         else "the file has no header"
     )
-    raise InputError(f"{cause}; give a --profile that maps its columns ('bench init' drafts one)")
+    remedy = "give a --profile that maps its columns ('bench init' drafts one)"
+    raise UnknownColumnsError(f"{cause}; {remedy}", table.path)
 
 
 def _named_in(table: Table, columns: Columns) -> bool:

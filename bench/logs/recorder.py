@@ -14,12 +14,17 @@ from bench.logs.bags.writer import bag_writer, ros2_types
 from bench.logs.profile import Topics
 
 _STRING = "std_msgs/msg/String"
-_FOREVER = "{sec: 9223372036, nsec: 854775807}"
-_LATCHED = (
-    f"- {{history: keep_last, depth: 1, reliability: reliable, durability: transient_local, deadline: {_FOREVER},"
-    f" lifespan: {_FOREVER}, liveliness: automatic, liveliness_lease_duration: {_FOREVER},"
-    " avoid_ros_namespace_conventions: false}"
-)
+_LATCHED = """
+- history: keep_last
+  depth: 1
+  reliability: reliable
+  durability: transient_local
+  deadline: &forever {sec: 9223372036, nsec: 854775807}
+  lifespan: *forever
+  liveliness: automatic
+  liveliness_lease_duration: *forever
+  avoid_ros_namespace_conventions: false
+"""
 
 
 class Recorder:

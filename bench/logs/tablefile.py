@@ -163,7 +163,7 @@ def _report_text(
 def _by_names(
     table: Table, dialect: Dialect, first: int, problems: ProblemLog
 ) -> Iterator[tuple[np.ndarray, Table, Dialect]]:
-    """Split a ``rostopic`` export by the joints that its rows name: its header fits the first message only."""
+    """Split a ``rostopic`` export by the joints that rows name: its header fits the first message only."""
     shapes: dict[tuple[tuple[str, ...], int], list[int]] = defaultdict(list)
     count = sum(name.startswith("field.name") for name in table.header)
     for row in range(len(table)):

@@ -87,7 +87,7 @@ class BagFile:
             if channel.encoding not in _ENCODINGS and (
                 "joint" in channel.topic or _is_of(channel, *_TYPES.values())
             ):
-                return f"{channel.topic} has {channel.encoding.upper()} encoding; only CDR and ROS 1 messages can be read"
+                return f"{channel.topic} has {channel.encoding.upper()} encoding; only CDR can be read"
         if empty := [channel.topic for channel in self._bag.channels if _is_of(channel, *_TYPES.values())]:
             cause = f"the log holds no samples: there are no messages on {listed(empty)}"
         else:
@@ -98,7 +98,7 @@ class BagFile:
         return cause + "".join(f"; {problem.message}" for problem in damage.problems())
 
     def _in_step(self) -> Iterator[dict[str, Messages]]:
-        """Both topics up to the same instant. Each is read on its own, as a bag may hold one after the other."""
+        """Both topics up to one instant. Each has its own reader: a bag may hold one after the other."""
         readers = {stream: self._bag.messages([topic]) for stream, topic in self.topics.items()}
         waiting = {stream: block for stream, reader in readers.items() if (block := next(reader, None))}
         while waiting:

@@ -1,4 +1,4 @@
-"""A bag as one run of messages, however it was split, compressed or cut short. Its folder is never written."""
+"""A bag as one run of messages, however it was split, compressed or cut. Its folder is left untouched."""
 
 import re
 import shutil

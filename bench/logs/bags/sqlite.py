@@ -12,7 +12,7 @@ MAGIC = b"SQLite format 3\0"
 
 
 class Sqlite(Storage):
-    """Args: ``scratch``: whether the file is our own copy, in which SQLite may replay a journal."""
+    """``scratch`` says that the file is our own copy, into which SQLite may replay a journal."""
 
     format = "ROS 2 bag (SQLite)"
 
@@ -44,7 +44,7 @@ class Sqlite(Storage):
     def messages(self, topics: Collection[str]) -> Iterator[Messages]:
         wanted, block, size = self._numbers_of(topics), Messages(), 0
         query = (
-            "SELECT rowid, topic_id, CAST(timestamp AS INTEGER), CAST(data AS BLOB) FROM messages NOT INDEXED "
+            "SELECT rowid, topic_id, CAST(timestamp AS INT), CAST(data AS BLOB) FROM messages NOT INDEXED "
             f"WHERE topic_id IN ({','.join(map(str, wanted))}) AND data NOTNULL AND timestamp NOTNULL"
         )
         try:
