@@ -84,7 +84,7 @@
   <joint name="lift" type="prismatic">
     <parent link="outer_arm"/>
     <child link="quill"/>
-    <origin xyz="0.3 0 -0.36" rpy="0 0 0"/>
+    <origin xyz="0.3 0 0" rpy="0 0 0"/>
     <axis xyz="0 0 1"/>
     <limit lower="0" upper="0.2" effort="200" velocity="0.8"/>
     <dynamics damping="12" friction="4" armature="1.5"/>
@@ -92,17 +92,17 @@
 
   <link name="quill">
     <inertial>
-      <origin xyz="0 0 0.2"/>
+      <origin xyz="0 0 -0.16"/>
       <mass value="1.2"/>
       <inertia ixx="0.0177" iyy="0.0177" izz="9e-05" ixy="0" ixz="0" iyz="0"/>
     </inertial>
     <visual>
-      <origin xyz="0 0 0.21" rpy="0 0 0"/>
+      <origin xyz="0 0 -0.15" rpy="0 0 0"/>
       <geometry><cylinder radius="0.012" length="0.42"/></geometry>
       <material name="steel"/>
     </visual>
     <visual>
-      <origin xyz="0 0 0.01" rpy="0 0 0"/>
+      <origin xyz="0 0 -0.35" rpy="0 0 0"/>
       <geometry><cylinder radius="0.025" length="0.02"/></geometry>
       <material name="blue"/>
     </visual>
@@ -111,7 +111,7 @@
   <joint name="quill_to_tool0" type="fixed">
     <parent link="quill"/>
     <child link="tool0"/>
-    <origin xyz="0 0 0" rpy="0 0 0"/>
+    <origin xyz="0 0 -0.36" rpy="0 0 0"/>
   </joint>
 
   <link name="tool0"/>

@@ -11,7 +11,7 @@ from bench.robots.spatial import joint_motion
 
 
 def arm_picture(robot: Robot, pose: Array, flagged: Sequence[str] = (), path: Array | None = None) -> Arm:
-    """The arm at the joint positions ``pose`` (J,), with the ``flagged`` joints marked and the tool's path."""
+    """The arm at ``pose`` (J,), with the ``flagged`` joints marked, and the tool's ``path`` (N, 3)."""
     frame = np.eye(4)
     points, names, axes = [frame[:3, 3]], [], []
     for body in robot.chain:

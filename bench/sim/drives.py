@@ -18,12 +18,13 @@ from bench.motion.trajectory import travel_limits
 from bench.robots import Robot
 
 # The rows that the engine reports, ...
-POSITION, VELOCITY, REACTION = range(3)
+POSITION, VELOCITY = range(2)
+STATE = slice(2)
 # ... those that each step reads and writes, ...
-EFFORT_OFFSET, EFFORT, NET_EFFORT = range(3, 6)
+EFFORT_OFFSET, EFFORT, NET_EFFORT = range(2, 5)
 # ... and the constants.
-ARMATURE, FRICTION, DAMPING, EFFORT_LIMIT, SPEED_LIMIT, LOWER, UPPER, STOP_STIFFNESS = range(6, 14)
-ROWS = 14
+ARMATURE, FRICTION, DAMPING, EFFORT_LIMIT, SPEED_LIMIT, LOWER, UPPER, STOP_STIFFNESS = range(5, 13)
+ROWS = 13
 
 OVERSPEED = 0.2
 """A motor's effort fades to nothing over this share above its speed limit."""

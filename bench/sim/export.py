@@ -38,7 +38,7 @@ def engine_urdf(robot: Robot, masses: list[Principal], visuals: list[str]) -> st
 
     Args:
         robot: The geometry.
-        masses: One for each moving body. One more is the tool, on a fixed joint at the tip.
+        masses: One for each moving body.
         visuals: For each body, the base first, its ``<visual>`` elements; or none at all.
     """
     return "\n".join(['<robot name="arm">', *_elements(robot, masses, visuals), "</robot>"])
@@ -66,15 +66,11 @@ def _elements(robot: Robot, masses: list[Principal], visuals: list[str]) -> Iter
         if body.joint:
             kind = "prismatic" if body.joint.type == "prismatic" else "continuous"
             # To PyBullet, a lower limit above the upper means none. The drives model the stops.
-            details = f'<axis xyz="{_words(body.joint.axis)}"/><limit lower="1" upper="-1"/>'
-            yield _joint(kind, body.parent, number, origin(body.placement) + details)
-    if len(masses) == len(robot.bodies):
-        yield _joint("fixed", robot.tip_body, len(masses), origin(robot.tip_placement))
-
-
-def _joint(kind: str, parent: int, child: int, details: str) -> str:
-    links = f'<parent link="{parent}"/><child link="{child}"/>'
-    return f'<joint name="{child}" type="{kind}">{links}{details}</joint>'
+            yield (
+                f'<joint name="{number}" type="{kind}"><parent link="{body.parent}"/><child link="{number}"/>'
+                f'{origin(body.placement)}<axis xyz="{_words(body.joint.axis)}"/>'
+                '<limit lower="1" upper="-1"/></joint>'
+            )
 
 
 def _words(numbers: Iterable[float]) -> str:

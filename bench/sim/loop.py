@@ -18,6 +18,7 @@ from bench.sim.arm import as_built, changed, nominal_arm, tool_chain
 from bench.sim.plant import Plant
 from bench.sim.sensors import make_sensors
 from bench.sim.settings import PlantSettings, SensorSettings
+from bench.sim.wrist import Wrist
 
 FED_BACK: tuple[Signal, ...] = ("position", "velocity")
 SETTLING_SECONDS = 0.3
@@ -107,7 +108,8 @@ class Simulation:
         self._bounds = lower - (upper - lower) / 2, upper + (upper - lower) / 2
         self._state, self._ramping = self.injector.plant(0.0), False
         self.plant = Plant(changed(rig.built, self._state), rig.rate, rig.physics_rate, start, gui)
-        self._chain = tool_chain(self.plant.arm, self._state)
+        self._chain, self._wrist = tool_chain(self.plant.arm, self._state), Wrist(self.plant.arm)
+        self._last_velocity = np.zeros((1, len(start)))
 
         self.ticks = -math.ceil(SETTLING_SECONDS * rig.rate)
         still = np.zeros((-self.ticks, len(start)))
@@ -158,23 +160,23 @@ class Simulation:
             if _distance(state, self._state) > (RAMP_STEP if self._ramping else 0.0):
                 self._state = state
                 self.plant.rebuild(changed(self.rig.built, state))
-                self._chain = tool_chain(self.plant.arm, state)
+                self._chain, self._wrist = tool_chain(self.plant.arm, state), Wrist(self.plant.arm)
         return math.ceil(min(ticks, stride - self.ticks % stride if self._ramping else ticks_to_change))
 
     def _run(self, setpoints: Setpoints) -> Block:
         count = len(setpoints.position)
         time = np.arange(self.ticks, self.ticks + count) / self.rig.rate
-        trace, reactions = np.zeros((servo.LAYERS, count, len(self.joints))), np.empty((count, 6))
+        trace = np.zeros((servo.LAYERS, count, len(self.joints)))
         trace[: servo.PLANNED_FRICTION] = setpoints
         trace[servo.PLANNED_FRICTION] = self._friction(setpoints.velocity)
         trace[servo.READ_POSITION] = self._sensors["position"].noise(count)
         trace[servo.READ_VELOCITY] = self._sensors["velocity"].noise(count)
-        self._close_the_loop(time, trace, reactions)
+        self._close_the_loop(time, trace)
         count = self._sound_ticks(time, trace)
         self.ticks += count
-        return self._block(time[:count], trace[:, :count], reactions[:count])
+        return self._block(time[:count], trace[:, :count])
 
-    def _close_the_loop(self, time: Array, trace: Array, reactions: Array) -> None:
+    def _close_the_loop(self, time: Array, trace: Array) -> None:
         plant, table, tick_plant = self.plant.table, self._servo, self.plant.tick
         model, data, inverse_dynamics = self._model, self._data, pin.rnea
         position, velocity, acceleration = table[: servo.LAST_POSITION]
@@ -182,10 +184,10 @@ class Simulation:
         first_faulty = self._prepare_faults(time, trace)
         for tick in range(len(time)):
             if tick < first_faulty:
-                read_and_control(tick, plant, table, trace, reactions)
+                read_and_control(tick, plant, table, trace)
             else:
                 stamp = float(time[tick])
-                servo.read_position(tick, plant, table, trace, reactions)
+                servo.read_position(tick, plant, table, trace)
                 corrupt("position", stamp, trace[servo.READ_POSITION, tick])
                 servo.read_velocity(tick, table, trace)
                 corrupt("velocity", stamp, trace[servo.READ_VELOCITY, tick])
@@ -217,15 +219,17 @@ class Simulation:
         )
         return int(tick)
 
-    def _block(self, time: Array, trace: Array, reactions: Array) -> Block:
-        position, state = trace[servo.TRUE_POSITION], self._state
+    def _block(self, time: Array, trace: Array) -> Block:
+        position, velocity = trace[servo.TRUE_POSITION], trace[servo.TRUE_VELOCITY]
+        velocities = np.concatenate([self._last_velocity, velocity])
+        self._last_velocity = velocities[-1:]
         true = Samples(
             time,
             self.joints,
-            position + state.joint_zero,
-            trace[servo.TRUE_VELOCITY],
+            position + self._state.joint_zero,
+            velocity,
             trace[servo.TRUE_EFFORT],
-            self.plant.wrench(reactions),
+            self._wrist.wrench(position, velocity, np.diff(velocities, axis=0) * self.rig.rate),
         )
         readings: dict[str, Array] = {
             "position": trace[servo.READ_POSITION],

@@ -5,10 +5,10 @@ import struct
 from collections.abc import Callable
 from dataclasses import replace
 
-import numpy as np
 import pinocchio as pin
 
 from bench.core.samples import Array
+from bench.robots import Robot
 from bench.sim import drives
 from bench.sim.arm import Arm
 from bench.sim.engine import Engine, pybullet
@@ -40,8 +40,8 @@ class Plant:
         self._order = sorted(
             range(len(moving)), key=follows.__getitem__
         )  # the engine's joints, leaders first
-        self.table = drives.drive_table(arm.robot, columns=max(len(moving) + 1, 6))
-        self.position, self.velocity = self.table[: drives.REACTION, : len(position)]
+        self.table = drives.drive_table(arm.robot, columns=len(moving))
+        self.position, self.velocity = self.table[drives.STATE, : len(position)]
         self.position[:] = position
         self.engine = Engine(self._step, gui=gui)
         self.body: int | None = None
@@ -54,27 +54,18 @@ class Plant:
 
         The body is loaded afresh, because PyBullet can move neither a joint nor a centre of mass.
         """
-        self.arm, client = arm, self.engine.client
-        robot = arm.robot
-        masses = [Principal.of(body.inertial) for body in robot.bodies[1:]]
-        # A sensor that carries nothing reads exactly zero, and its link would cost a quarter of each step.
-        tool = [Principal.of(arm.tool)] if arm.tool.mass > 0 else []
+        self.arm, client, robot = arm, self.engine.client, arm.whole()
+        base, *moving = robot.bodies
+        masses = [Principal.of(body.inertial) for body in moving]
         if self.body is not None:
             client.removeBody(self.body)
-        urdf = engine_urdf(robot, masses + tool, visuals(robot) if self._gui else [])
+        urdf = engine_urdf(robot, masses, visuals(robot) if self._gui else [])
         self.body = self.engine.load(urdf, useFixedBase=True)
-        for link, mass in enumerate(masses + tool):
+        for link, mass in enumerate(masses):
             client.changeDynamics(self.body, link, mass=mass.mass, localInertiaDiagonal=mass.moments.tolist())
-        if tool:
-            self.engine.add_wrench_sensor(self.body, len(masses))
-        self._sensor_axes = tool[0].frame[:3, :3] if tool else np.eye(3)
+            moving[link] = replace(moving[link], inertial=mass.inertial())
         self.place(self.position, self.velocity)
-
-        bodies = [
-            replace(body, inertial=m.inertial()) for body, m in zip(robot.bodies[1:], masses, strict=True)
-        ]
-        twin = replace(arm, robot=replace(robot, bodies=(robot.bodies[0], *bodies)))
-        self.tick = self._ticker(replace(twin, tool=tool[0].inertial()) if tool else twin)
+        self.tick = self._ticker(replace(robot, bodies=(base, *moving)))
 
     def place(self, position: Array, velocity: Array) -> None:
         """Put the joints at this position and velocity, each of shape (J,)."""
@@ -85,20 +76,12 @@ class Plant:
                 body.multiplier * velocity[body.index],
             )
             self.engine.client.resetJointState(self.body, joint, *state)
-            self.table[: drives.REACTION, column] = state
-
-    def wrench(self, reactions: Array) -> Array:
-        """What acts on the tool, in the tip frame, from (N, 6) copies of the table's REACTION row."""
-        # PyBullet gives the wrench of the arm on the tool, along the tool's principal axes.
-        axes = self._sensor_axes
-        if not self.arm.tool.mass:
-            return np.zeros_like(reactions)
-        return -(reactions.reshape(-1, 2, 1, 3) * axes).sum(axis=-1).reshape(-1, 6)
+            self.table[drives.STATE, column] = state
 
     def close(self) -> None:
         self.engine.close()
 
-    def _ticker(self, twin: Arm) -> Callable[[Array], None]:
+    def _ticker(self, robot: Robot) -> Callable[[Array], None]:
         """The innermost loop. It uses local names and positional arguments only, which are the fastest."""
         table, step, steps, body, world = (
             self.table,
@@ -107,15 +90,13 @@ class Plant:
             self.body,
             self.engine.id,
         )
-        joints, count = tuple(self._order), len(twin.robot.joints)
-        reported = (*joints, len(joints)) if twin.tool.mass > 0 else joints
-        padding = f"{8 * (table.shape[1] - len(reported))}x"
-        store = struct.Struct(f"{len(reported)}d{padding}" * 2 + "6d").pack_into
-        position, velocity = table[: drives.REACTION, : len(joints)]
-        net_effort = table[drives.NET_EFFORT, :count]
-        model = twin.whole().pinocchio()
+        joints = tuple(self._order)
+        store = struct.Struct(f"{2 * len(joints)}d").pack_into
+        position, velocity = table[drives.STATE]
+        net_effort = table[drives.NET_EFFORT, : len(robot.joints)]
+        model = robot.pinocchio()
         data, extra_inertia = model.createData(), model.armature  # a view: the drives write into the model
-        linkage = Linkage(twin.whole(), self._order, step) if len(joints) > count else None
+        linkage = Linkage(robot, self._order, step) if len(joints) > len(robot.joints) else None
         drive, spend, forward_dynamics = drives.drive, drives.spend_on_extra_inertia, pin.aba
         command, torque_mode = pybullet.setJointMotorControlArray, pybullet.TORQUE_CONTROL
         advance, read, unused = pybullet.stepSimulation, pybullet.getJointStates, [0.0] * len(joints)
@@ -134,7 +115,7 @@ class Plant:
                     efforts = net_effort.tolist()
                 command(body, joints, torque_mode, unused, unused, efforts, unused, unused, world)
                 advance(world)
-                positions, velocities, reactions, _ = zip(*read(body, reported, world))  # noqa: B905
-                store(table, 0, *positions, *velocities, *reactions[-1])
+                positions, velocities, _, _ = zip(*read(body, joints, world))  # noqa: B905
+                store(table, 0, *positions, *velocities)
 
         return tick

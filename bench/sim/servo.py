@@ -9,7 +9,7 @@ import numpy as np
 
 from bench.core.jit import kernel
 from bench.core.samples import Array
-from bench.sim.drives import EFFORT, EFFORT_OFFSET, POSITION, REACTION, VELOCITY
+from bench.sim.drives import EFFORT, EFFORT_OFFSET, POSITION, VELOCITY
 
 # The layers of a trace, each (N, J). The readings start out as the sensors' noise; the offsets are faults.
 PLANNED_POSITION, PLANNED_VELOCITY, PLANNED_ACCELERATION, PLANNED_FRICTION = range(4)
@@ -32,10 +32,8 @@ def _rounded(value: float, step: float) -> float:
 
 
 @kernel(inline="always")
-def read_position(tick: int, plant: Array, servo: Array, trace: Array, reactions: Array) -> None:
+def read_position(tick: int, plant: Array, servo: Array, trace: Array) -> None:
     """Note the truth, and read the encoders."""
-    for axis in range(6):
-        reactions[tick, axis] = plant[REACTION, axis]
     for joint in range(servo.shape[1]):
         now = trace[:, tick, joint]
         now[TRUE_POSITION], now[TRUE_VELOCITY] = plant[POSITION, joint], plant[VELOCITY, joint]
@@ -78,8 +76,8 @@ def control(tick: int, plant: Array, servo: Array, trace: Array) -> None:
 
 
 @kernel()
-def read_and_control(tick: int, plant: Array, servo: Array, trace: Array, reactions: Array) -> None:
+def read_and_control(tick: int, plant: Array, servo: Array, trace: Array) -> None:
     """All three in one call, for a tick in which no fault comes between them."""
-    read_position(tick, plant, servo, trace, reactions)
+    read_position(tick, plant, servo, trace)
     read_velocity(tick, servo, trace)
     control(tick, plant, servo, trace)

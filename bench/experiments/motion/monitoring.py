@@ -72,7 +72,7 @@ class Watch:
                 from bench.logs.recorder import Recorder
 
                 folder = self.bags / (f"bag-{index}" if index else "bag")
-                bag = stack.enter_context(Recorder(folder, robot_description=rig.robot.urdf))
+                bag = stack.enter_context(Recorder(folder, rig.robot.urdf, wrench_frame=rig.robot.tip))
             began = time.monotonic()
             for block in episode.blocks(
                 max(1, int(rig.rate / FRAMES_PER_SECOND)) if self.gui else BLOCK_TICKS

@@ -13,7 +13,7 @@ from bench.sim.loop import Block
 
 OUTLINE_POINTS = 1000
 LOST_SHARE = 0.1
-"""A healthy arm that is off its plan by this share of a joint's range (of at most a turn) is out of control."""
+"""A healthy arm that is off its plan by this share of a joint's range, or of a turn, is out of control."""
 
 
 class Tracker:
