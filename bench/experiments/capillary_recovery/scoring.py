@@ -64,9 +64,10 @@ def outcome(runs: Sequence[PlateRun], rivals: Mapping[str, Sequence[PlateRun]], 
     }
     examples = {label: pick for run in reversed(runs) for label, pick in run.examples.items()}
     maps = [_map(number, run) for number, run in enumerate(runs[:MAPS], 1) if run.attempts]
+    recovered, saved = sum(successes["recovery_rate"]), sum(successes["saved"])
     return Outcome(
-        f"{sum(successes['recovery_rate']):,} of {counted(len(small), 'tube')} with a small offset were recovered. "
-        f"In all, {sum(successes['saved']):,} of {counted(len(tubes), 'tube')} were saved.",
+        f"{recovered:,} of {counted(len(small), 'tube')} with a small offset were recovered. "
+        f"In all, {saved:,} of {counted(len(tubes), 'tube')} were saved.",
         metrics,
         [
             Section("Recovery", [*_comparison(runs, compared), *maps]),

@@ -21,7 +21,7 @@ RACK_GRIP = 1.0
 RACK_DEPTH = 0.010
 """A tube that has risen this far is out of the rack, and held."""
 BRUSH = 2.0
-"""A pick whose upward force never reaches this, in newtons, has slid past the tube: it counts as missed."""
+"""A pick whose upward force stays below this, in newtons, has slid past the tube and counts as missed."""
 RUINED = 0.5
 """The plastic rotation, in radians, of a tube that has folded."""
 
@@ -127,7 +127,7 @@ class PickWorld:
         body = self._engine.load(urdf, useFixedBase=fixed)
         client.changeDynamics(body, -1, maxJointVelocity=100 * SCALE)
         for link in range(-1, client.getNumJoints(body)):
-            # Bullet multiplies two surfaces' frictions, adds their dampings, and sets their springs in series.
+            # Bullet multiplies two surfaces' frictions, adds their dampings, and has the springs in series.
             client.changeDynamics(
                 body,
                 link,

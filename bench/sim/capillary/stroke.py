@@ -26,7 +26,7 @@ def move(distance: Array, start: float, seconds: float) -> Array:
 
 
 def stroke(rng: np.random.Generator) -> Array:
-    """The lift joint through one pick, shape (3, `TICKS`): fast down, slowly on, fast up, at a random pace."""
+    """The lift joint through one pick, shape (3, `TICKS`): fast down, slowly on, fast up; its pace varies."""
     pace = rng.uniform(0.9, 1.1)
     legs = (
         (HOVER - CLEARANCE, 0.0, 0.22),
