@@ -1,6 +1,7 @@
 """Scoring an arm, and ranking a table."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -90,9 +91,9 @@ def rank(
         out: A folder for a report, ``ranking.csv`` and ``ranking.xlsx``; or one such file.
         options: The other `RankingSettings`: parameter, scaling, groups, resamples and seed.
     """
-    from bench.design.alternatives import read_alternatives
     from bench.design.ranking import rank_rows
     from bench.design.ranking_exhibits import write_ranking
+    from bench.design.table_file import read_alternatives
 
     source = Path(table)
     settings = parse(RankingSettings, {"method": method, "costs": costs, "weights": weights or {}, **options})
@@ -104,9 +105,9 @@ def rank(
         for name in TABLES:
             protect_inputs(target / name, [source])
         clear_report(target, [source])
-    names, columns, values = read_alternatives(source)
+    names, columns, values, remarks = read_alternatives(source)
     try:
-        ranking = rank_rows(names, columns, values, settings)
+        ranking = replace(rank_rows(names, columns, values, settings), remarks=remarks)
     except InputError as error:
         raise InputError(error.message, source, error.key) from None
     if target and one_file:

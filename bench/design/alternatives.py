@@ -3,18 +3,18 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bench.core.errors import InputError, unknown
-from bench.core.tables import name_key, read_table
+from bench.core.tables import name_key
 from bench.design.rankers import Criteria
 from bench.design.settings import RankingSettings
 
-MAX_ROWS = 1_000_000
-"""So that a ranking fits in a worksheet."""
 MAX_COLUMNS = 1_000
 CONSTANT = 1e-12
 """A column that varies by less than this share of its size varies by rounding only."""
@@ -45,6 +45,10 @@ class Alternatives:
         return [self.columns[column] for column in self.counted]
 
     @property
+    def constant_columns(self) -> list[str]:
+        return list(compress(self.columns, self.constant))
+
+    @cached_property
     def benefits(self) -> np.ndarray:
         """The counted columns (N, P), with costs negated."""
         return (self.values * self.signs)[:, self.counted]
@@ -84,7 +88,7 @@ def alternatives_of(
             f"expected a value for each of {len(names)} rows and {len(columns)} columns, and at least one; "
             f"got the shape {table.shape}"
         )
-    _check_columns(columns)
+    check_columns(columns)
     for row, column in np.argwhere(~np.isfinite(table))[:1]:
         raise InputError(f"row {names[row]!r} has no finite value in the column {columns[column]!r}")
     signs, weights = signs_and_weights(columns, settings)
@@ -105,23 +109,8 @@ def signs_and_weights(columns: Sequence[str], settings: RankingSettings) -> tupl
     return signs, weights
 
 
-def read_alternatives(path: Path) -> tuple[list[str], list[str], np.ndarray]:
-    """The row names, column names and values of a CSV or xlsx table whose first column names the rows."""
-    table = read_table(path)
-    columns = list(table.header[1:])
-    if not columns:
-        raise InputError("expected a column of names and at least one of numbers; found one column", path)
-    _check_columns(columns, path)
-    if len(table) > MAX_ROWS:
-        raise InputError(f"the table has {len(table):,} rows; the limit is {MAX_ROWS:,}", path)
-    names = table.text(0)
-    values = table.numbers(range(1, len(table.header)))
-    if "" in names:
-        raise InputError("the cell is empty; expected the row's name", table.where(names.index(""), 0))
-    return names, columns, values
-
-
-def _check_columns(columns: Sequence[str], where: Path | None = None) -> None:
+def check_columns(columns: Sequence[str], where: Path | None = None) -> None:
+    """Refuse column names that are too many, empty or repeated."""
     if len(columns) > MAX_COLUMNS:
         raise InputError(f"the table has {len(columns):,} columns; the limit is {MAX_COLUMNS:,}", where)
     if "" in columns:

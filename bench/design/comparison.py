@@ -31,7 +31,7 @@ class Opinion:
 
     def winner(self, names: Sequence[str]) -> str:
         """The name of the best row; of several, the first in the alphabet."""
-        return min(names[row] for row in np.flatnonzero(self.ranks == 1))
+        return min(names[row] for row in np.flatnonzero(self.ranks == 1).tolist())
 
     def document(self, names: Sequence[str]) -> dict[str, Any]:
         return {

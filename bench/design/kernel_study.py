@@ -7,7 +7,7 @@ import numpy as np
 
 from bench.core.errors import InputError
 from bench.core.exhibits import Cell, Exhibit, Line, Panel, Plot, Section, Table, Text
-from bench.design.comparison import KERNEL_ROWS, rank_correlation
+from bench.design.comparison import rank_correlation
 from bench.design.kernel_pca import KernelMethod, spread_rows
 from bench.design.rankers import Criteria
 from bench.design.rankers.kpca_gaussian import GAUSSIAN
@@ -26,6 +26,7 @@ PUBLISHED_PCA = 0.44014
 PARAMETERS = range(10, 101, 10)
 ROW_COUNTS = (121, 400, 700, 1071)
 TIMED_COLUMNS = 6
+STUDIED_ROWS = 300
 
 
 def kernel_section(ranking: Ranking) -> Section:
@@ -34,7 +35,7 @@ def kernel_section(ranking: Ranking) -> Section:
     if not len(table.counted):
         return Section(title, [Text("No column varies, so there is nothing to compare.")])
     whole = table.criteria()
-    rows = spread_rows(whole.values, KERNEL_ROWS)
+    rows = spread_rows(whole.values, STUDIED_ROWS)
     varying = np.ptp(whole.values[rows], axis=0) > 0
     criteria = Criteria(whole.values[rows][:, varying], whole.weights[varying])
     exhibits = [_contributions(criteria), *_stability(criteria, [table.names[row] for row in rows]), _times()]

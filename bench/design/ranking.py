@@ -52,6 +52,8 @@ class Ranking:
     resamples: int
     measured: bool
     """Whether resampling and ties come from the table's sampling error, rather than from its columns."""
+    remarks: Sequence[str] = ()
+    """Columns of the file that hold words, and so are not in the table."""
 
     @property
     def winners(self) -> list[RankedRow]:
@@ -73,8 +75,10 @@ class Ranking:
     def notes(self) -> list[str]:
         """What a reader should know before trusting the order."""
         table, notes = self.table, []
-        if constant := [table.columns[column] for column in np.flatnonzero(table.constant)]:
+        if constant := table.constant_columns:
             notes.append(f"Left out, because every row has the same value: {_listed(constant)}.")
+        if self.remarks:
+            notes.append(f"Left out, because they hold no number: {_listed(self.remarks)}.")
         notes += self.fit.notes
         settings = self.settings
         if self.fit.parameter is None and (
@@ -97,7 +101,7 @@ class Ranking:
     def negative_loadings(self) -> list[str]:
         """The columns that a component in use counts against a row: grey PCA's attributes to improve."""
         negative = (self.fit.loadings[:, : self.fit.used] < -UNCORRELATED).any(axis=1)
-        return [name for name, flag in zip(self.table.counted_columns, negative, strict=True) if flag]
+        return [self.table.counted_columns[at] for at in np.flatnonzero(negative).tolist()]
 
     @property
     def improvements(self) -> list[dict[str, Any]]:
@@ -114,7 +118,7 @@ class Ranking:
             for column, own in zip(table.counted, scaled.T, strict=True)
             if own[first] < 1
         ]
-        return sorted(lags, key=lambda lag: -lag["gap"])  # type: ignore[operator]
+        return sorted(lags, key=lambda lag: -lag["gap"])
 
     @cached_property
     def opinions(self) -> list[Opinion]:
@@ -137,7 +141,7 @@ class Ranking:
                 }
                 for r in self.rows
             ],
-            "constant_columns": [table.columns[column] for column in np.flatnonzero(table.constant)],
+            "constant_columns": table.constant_columns,
             "contributions": self.fit.contributions.tolist(),
             "loadings": dict(zip(table.counted_columns, self.fit.loadings.tolist(), strict=True)),
             "components_used": self.fit.used,
@@ -175,10 +179,7 @@ def rank_rows(
     tolerance = tie_tolerance(table, fit)
     scores = level_ties(fit.score(criteria.values, criteria.weights), tolerance)
     dense = dense_ranks(table.benefits)
-    # Among equal scores, a row that dominates another has the higher sum of ranks.
-    order = np.lexsort(
-        (dense_ranks(np.array(names, dtype=object)[:, None])[:, 0], -dense.sum(axis=1), -scores)
-    )
+    order = _best_first(scores, dense, names)
 
     count = resampling.default_count(fit, len(names)) if settings.resamples is None else settings.resamples
     ranks = competition_ranks(scores)[order]
@@ -212,6 +213,16 @@ def _fit(criteria: Criteria, settings: RankingSettings) -> Fit:
     if not criteria.values.size:
         return Fit(lambda values, weights: np.zeros(len(values)), np.empty((0, 0)), np.empty(0), used=0)
     return RANKERS.get(settings.method)(criteria, settings)
+
+
+def _best_first(scores: np.ndarray, dense: np.ndarray, names: Sequence[str]) -> np.ndarray:
+    """By score; then by the sum of the columns' ranks, which puts a dominated row second; then by name."""
+    order = np.argsort(-scores)
+    equal = np.diff(scores[order]) == 0
+    tied = np.flatnonzero(np.r_[equal, False] | np.r_[False, equal])
+    sums = dense.sum(axis=1)
+    order[tied] = sorted(order[tied].tolist(), key=lambda row: (-scores[row], -sums[row], names[row]))
+    return order
 
 
 def _weakest(columns: Sequence[str], scaled: np.ndarray) -> list[str | None]:

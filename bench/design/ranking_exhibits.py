@@ -87,7 +87,7 @@ def _components(ranking: Ranking) -> Iterator[Exhibit]:
     if not len(shares):
         return
     names = [f"component {number + 1}" for number in range(len(shares))]
-    rows = [
+    rows: list[list[Cell]] = [
         [name, float(share), float(total), number < fit.used]
         for number, (name, share, total) in enumerate(zip(names, shares, shares.cumsum(), strict=True))
     ]

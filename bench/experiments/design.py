@@ -156,4 +156,6 @@ class Design(Experiment, RobotSettings, Sampling):
             line = Line(np.array(choices[shown[0]])[order], scores[order], markers=True)
             return Plot("Score", names[shown[0]], [Panel("score", [line])], caption)
         rows, columns = ([f"{value:.4g}" for value in choices[at]] for at in shown)
-        return Heatmap("Score", scores, rows, columns, "score", *(names[at] for at in shown), caption=caption)
+        return Heatmap(
+            "Score", scores, rows, columns, "score", names[shown[0]], names[shown[1]], caption=caption
+        )

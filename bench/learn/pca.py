@@ -24,8 +24,8 @@ class Components:
 
     def count_for(self, share: float) -> int:
         """The fewest leading components that together carry `share` (0 to 1) of the variance."""
-        needed = np.searchsorted(np.cumsum(self.contributions), share - NEGLIGIBLE) + 1
-        return int(min(needed, len(self.eigenvalues)))
+        needed = int(np.searchsorted(np.cumsum(self.contributions), share - NEGLIGIBLE)) + 1
+        return min(needed, len(self.eigenvalues))
 
 
 def decompose(matrix: np.ndarray, leading: int | None = None) -> Components:
