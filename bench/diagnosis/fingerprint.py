@@ -22,10 +22,10 @@ def shares_rows(marks: NDArray[np.uint64], run: Samples) -> bool:
 
 
 def _row_hashes(run: Samples) -> NDArray[np.uint64]:
-    """One hash for each row of joints and of the wrench, whatever the stamps and the order of the columns.
+    """A hash for each two rows in succession, whatever the stamps and the order of the columns.
 
-    Positions count only if there is nothing else, because unwrapping shifts them. Single precision
-    survives a trip through text.
+    Single rows of quantised noise would match by chance. Positions count only if there is nothing else,
+    because unwrapping shifts them. Single precision survives a trip through text.
     """
     signals = run.signals
     changing = [signals[name] for name in ("velocity", "effort") if name in signals]
@@ -39,5 +39,6 @@ def _row_hashes(run: Samples) -> NDArray[np.uint64]:
             bits = (np.nan_to_num(table).astype(np.float32) + np.float32(0)).view(np.uint32).astype(np.uint64)
         mixed = bits * np.uint64(0x9E3779B97F4A7C15)
         sums = ((mixed ^ (mixed >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)).sum(axis=1)
-        hashes.append(sums[sums != 0])  # a row of zeros is in every log of an arm at rest
+        pairs = sums[:-1] * np.uint64(0x94D049BB133111EB) + sums[1:]
+        hashes.append(pairs[sums[:-1] != sums[1:]])  # a repeated row is in every log of an arm at rest
     return np.concatenate(hashes)

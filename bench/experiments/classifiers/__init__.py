@@ -1,4 +1,4 @@
-"""``kind: classifiers``: the KNN and PSO-SVM study of Maincer et al., "Fault Diagnosis in Robot Manipulators"."""
+"""``kind: classifiers``: the KNN and PSO-SVM study of sensor faults by Maincer et al. (2023)."""
 
 from bench.experiments.classifiers.experiment import Classifiers
 

@@ -11,6 +11,7 @@ from bench.core.outcome import Outcome
 from bench.core.seeds import stream
 from bench.experiments.base import KINDS, Context, Experiment
 from bench.experiments.classifiers.settings import (
+    FOLDINGS,
     STUDIES,
     DataSettings,
     KnnSettings,
@@ -31,7 +32,7 @@ class Classifiers(MotionSetup, Experiment):
 
     metrics = {  # noqa: RUF012
         metric_name(method, features, folding): f"Share of samples that the {method.upper()} labels rightly, "
-        f"from {features} features, {'on unseen episodes' if folding == 'unseen' else 'with samples shuffled'}"
+        f"from {features} features and {FOLDINGS[folding]}"
         for features, folding in STUDIES
         for method in ("knn", "svm")
     }

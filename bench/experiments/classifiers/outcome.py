@@ -8,7 +8,7 @@ from bench.core.exhibits import Bars, Heatmap, Line, Panel, Plot, Rule, Section,
 from bench.core.outcome import Outcome
 from bench.diagnosis.classifier.model import joints_of
 from bench.experiments.classifiers.dataset import Dataset
-from bench.experiments.classifiers.settings import STUDIES, Study, SvmSettings, metric_name
+from bench.experiments.classifiers.settings import FOLDINGS, STUDIES, Study, SvmSettings, metric_name
 from bench.experiments.classifiers.training import FoldResult
 
 Results = Mapping[Study, Sequence[FoldResult]]
@@ -30,8 +30,8 @@ def outcome(dataset: Dataset, results: Results, svm: SvmSettings) -> Outcome:
                 errors[name] = float(np.std(by_fold, ddof=1) / np.sqrt(len(by_fold)))
     samples, episodes = len(dataset.raw.labels), len(np.unique(dataset.raw.episodes))
     summary = (
-        f"On unseen episodes, KNN labels {metrics['knn_accuracy']:.2%} and the SVM {metrics['svm_accuracy']:.2%} "
-        f"of {samples:,} samples rightly, from residual features."
+        f"On unseen episodes, KNN labels {metrics['knn_accuracy']:.2%} and the SVM "
+        f"{metrics['svm_accuracy']:.2%} of {samples:,} samples rightly, from residual features."
     )
     method_text = Text(
         f"{len(dataset.classes)} classes, {episodes} episodes and {len(results[STUDIES[0]])} folds. "
@@ -56,7 +56,7 @@ def _accuracy(folds: Sequence[FoldResult], name: str) -> float:
 
 def _title(study: Study) -> str:
     features, folding = study
-    return f"{features.capitalize()} features, {'unseen episodes' if folding == 'unseen' else 'shuffled samples'}"
+    return f"{features.capitalize()} features, {FOLDINGS[folding]}"
 
 
 def _class_names(dataset: Dataset) -> list[str]:
@@ -71,7 +71,7 @@ def _comparison(results: Results, classes: int) -> list[Plot | Table]:
     panel = Panel("Accuracy (%)", [*bars, Rule("y", 100 / classes, "Chance", "muted")], y_limits=(0, 105))
     caption = (
         "With samples shuffled, each test row has its neighbours in time among the training rows, so a "
-        "classifier can score by recognising the episode. Only unseen episodes show that it has learnt the fault."
+        "classifier can score by recognising the episode. Only unseen episodes test what it has learnt."
     )
     rows = [*zip(map(_title, results), *percent.values(), strict=True), PAPER]
     return [

@@ -11,6 +11,7 @@ Features = Literal["residual", "raw"]
 Folding = Literal["unseen", "shuffled"]
 Study = tuple[Features, Folding]
 
+FOLDINGS = {"unseen": "unseen episodes", "shuffled": "shuffled samples"}
 STUDIES: list[Study] = [
     ("residual", "unseen"),
     ("residual", "shuffled"),

@@ -1,0 +1,70 @@
+"""Mapping which faults a monitor would notice, from healthy logs."""
+
+from pathlib import Path
+from typing import Any
+
+from bench.core.errors import InputError
+from bench.core.files import PathLike
+from bench.core.outcome import Result
+from bench.core.settings import parse
+from bench.diagnosis.protocol import load_model
+from bench.experiments.detectability.chart import DetectabilityMap, chart
+from bench.experiments.detectability.outcome import outcome
+from bench.experiments.detectability.settings import METRICS, MapSettings
+from bench.logs import open_log
+from bench.report import clear_report, write_report
+from bench.scenario.campaign import Campaign
+from bench.scenario.workers import open_workers
+
+__all__ = ["detectability"]
+
+
+def detectability(
+    *logs: PathLike,
+    model: PathLike,
+    profile: PathLike | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    out: PathLike | None = None,
+    **settings: Any,
+) -> DetectabilityMap:
+    """Add faults to healthy logs, and find the smallest of each sort that ``model`` isolates.
+
+    Logs that calibrated the model are left out, or cross-validated if there are no others.
+
+    Args:
+        profile: Default: the one that the model remembers.
+        seed: Fixes the moments at which faults start.
+        jobs: The most processes to use. By default, one a core.
+        out: A folder for the report.
+        settings: ``signals``, ``kinds``, ``trials``, ``share`` and ``within``; see `MapSettings`.
+    """
+    if not logs:
+        raise InputError("give at least one healthy log")
+    chosen, monitor = parse(MapSettings, settings), load_model(Path(model))
+    inputs = [Path(path) for path in (*logs, model, profile) if path]
+    with open_workers(jobs, None) as workers:
+        if out:
+            clear_report(Path(out), inputs)
+        runs = [
+            (str(path), open_log(path, profile or monitor.profile, monitor.joints).read()) for path in logs
+        ]
+        found = chart(monitor, runs, chosen, seed, Campaign(workers=workers))
+    if out:
+        command = ["bench", "detectability", *map(str, logs), "--model", str(model), f"--seed={seed}"]
+        command += [f"--profile={profile}"] * bool(profile) + _options(chosen)
+        words = ("Mapped", "Failed")
+        result = Result(
+            Path(model).stem, outcome(found), (), command, seed, chosen.model_dump(), words, meanings=METRICS
+        )
+        write_report(Path(out), result, inputs)
+    return found
+
+
+def _options(settings: MapSettings) -> list[str]:
+    """The command's options for the settings that are not at their defaults."""
+    options = []
+    for key, value in settings.model_dump(exclude_defaults=True).items():
+        several = isinstance(value, list)
+        options += [f"--{key[:-1]}={each}" for each in value] if several else [f"--{key}={value}"]
+    return options

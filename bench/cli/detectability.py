@@ -1,0 +1,60 @@
+"""``bench detectability``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bench.cli.common import Json, Profile, ReportFolder, columns, finish
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(detectability)
+
+
+def detectability(
+    logs: Annotated[list[Path], typer.Argument(help="Healthy logs.", metavar="LOG...")],
+    model: Annotated[Path, typer.Option(help="A monitor from 'bench calibrate', or a trained classifier.")],
+    profile: Profile = None,
+    signals: Annotated[
+        list[str] | None, typer.Option("--signal", help="Try only this signal. Repeatable.")
+    ] = None,
+    kinds: Annotated[list[str] | None, typer.Option("--kind", help="Try only this kind. Repeatable.")] = None,
+    trials: Annotated[int, typer.Option(help="At how many moments each size is tried.")] = 40,
+    share: Annotated[float, typer.Option(help="The share of trials that must isolate the fault.")] = 0.95,
+    within: Annotated[float, typer.Option(help="Seconds that the monitor has to raise its finding.")] = 5.0,
+    seed: Annotated[int, typer.Option(help="Fixes the moments.")] = 0,
+    jobs: Annotated[
+        int | None, typer.Option(help="The most processes to use.  [default: one a core]")
+    ] = None,
+    out: ReportFolder = None,
+    as_json: Json = False,
+) -> None:
+    """Map the smallest sensor faults that a monitor would isolate.
+
+    Logs that calibrated the model are never scored with it.
+    """
+    from bench.api import detectability as api
+    from bench.experiments.detectability.outcome import grid, outcome, size_text
+
+    chart = api.detectability(
+        *logs,
+        model=model,
+        profile=profile,
+        seed=seed,
+        jobs=jobs,
+        out=out,
+        trials=trials,
+        share=share,
+        within=within,
+        kinds=kinds or None,
+        **({"signals": signals} if signals else {}),
+    )
+    result = outcome(chart)
+    lines = [result.summary, chart.basis]
+    for signal in dict.fromkeys(cell.signal for cell in chart.cells):
+        names, rows = grid(chart.cells, signal)
+        lines += ["", *columns((signal, *names), [(row[0].joint, *map(size_text, row)) for row in rows])]
+    if out:
+        lines += ["", f"report: {out / 'report.html'}"]
+    finish(as_json, {"metrics": result.metrics, **result.details}, lines)

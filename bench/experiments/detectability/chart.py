@@ -1,0 +1,159 @@
+"""The detectability map: for each channel, signal and kind of fault, the smallest that is noticed."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy.special import gammaincinv
+
+from bench.core.errors import InputError
+from bench.core.findings import Finding
+from bench.core.samples import Samples, Signal
+from bench.core.seeds import stream
+from bench.diagnosis.protocol import Model, Unobservable
+from bench.experiments.base import Context
+from bench.experiments.detectability.holdout import hold_out
+from bench.experiments.detectability.moments import Survey, survey
+from bench.experiments.detectability.search import Smallest, Target, find_smallest
+from bench.experiments.detectability.settings import MapSettings, mappable_kinds
+
+CONFIDENCE = 0.95
+
+
+@dataclass(frozen=True)
+class Cell:
+    """What the monitor makes of one kind of fault on one channel.
+
+    Attributes:
+        joint: The joint, or the axis of the wrench.
+        size: The smallest size that was isolated often enough, in ``unit``; None if there is none.
+        delay: The longest time to a finding at that size, s.
+        isolation_rate: The share of the ``trials`` that isolated that size.
+        reason: Why there is no size.
+    """
+
+    joint: str
+    signal: Signal
+    kind: str
+    size: float | None
+    unit: str
+    delay: float | None
+    isolation_rate: float | None
+    trials: int
+    reason: str | None
+
+
+@dataclass(frozen=True)
+class DetectabilityMap:
+    """The cells, and what the same monitor raised on the healthy data.
+
+    Attributes:
+        false_alarms: Each finding on the healthy runs, with its run's name.
+        hours: How much healthy data was judged.
+        basis: Which data was scored, and by which model.
+    """
+
+    cells: Sequence[Cell]
+    false_alarms: Sequence[tuple[str, Finding]]
+    hours: float
+    basis: str
+    unobservable: Sequence[Unobservable]
+    settings: MapSettings
+
+    @property
+    def false_alarms_per_hour(self) -> float:
+        return len(self.false_alarms) / self.hours
+
+    @property
+    def false_alarms_per_hour_bound(self) -> float:
+        """The exact one-sided 95% upper bound, if false alarms come as a Poisson process."""
+        return float(gammaincinv(len(self.false_alarms) + 1, CONFIDENCE)) / self.hours
+
+    def cell(self, joint: str, signal: str, kind: str) -> Cell:
+        """One cell; a `KeyError` if it was not tried."""
+        return {(each.joint, each.signal, each.kind): each for each in self.cells}[joint, signal, kind]
+
+
+def chart(
+    model: Model, runs: Sequence[tuple[str, Samples]], settings: MapSettings, seed: int, context: Context
+) -> DetectabilityMap:
+    """Map what ``model`` notices when faults are added to named healthy runs."""
+    held_out, basis = hold_out(model, runs)
+    targets = list(_targets([each.run for each in held_out], settings))
+    if not targets:
+        raise InputError(f"no {' or '.join(settings.signals)} signal is in all of the logs", runs[0][0])
+    # Twice the trials, so that enough remain where a joint must be moving.
+    healthy = survey(held_out, 2 * settings.trials, settings.within, stream(seed, 0, "detectability"))
+    _require_moments(healthy)
+    found = context.map(partial(find_smallest, healthy.moments, settings, seed), targets, "Trying faults")
+    cells = [_cell(target, each, model, settings) for target, each in zip(targets, found, strict=True)]
+    return DetectabilityMap(
+        cells, healthy.false_alarms, healthy.seconds / 3600, basis, model.unobservable, settings
+    )
+
+
+def _require_moments(healthy: Survey) -> None:
+    if not healthy.moments:
+        name, finding = healthy.false_alarms[0]
+        cause = f"{finding.kind} on {finding.signal} at t = {finding.time:.3f} s"
+        raise InputError(
+            f"the monitor alarms wherever a fault could be tried ({cause}): is it healthy?", name
+        )
+
+
+def _targets(runs: Sequence[Samples], settings: MapSettings) -> Iterator[Target]:
+    kinds = mappable_kinds()
+    for signal in dict.fromkeys(settings.signals):
+        if not all(signal in run.signals for run in runs):
+            continue
+        for column, channel in enumerate(runs[0].channels(signal)):
+            reach = _reach(signal, np.concatenate([run.signals[signal][:, column] for run in runs]))
+            for name in dict.fromkeys(settings.kinds or kinds):
+                largest = {"s": settings.within, "": 1.0}.get(kinds[name].unit, reach)
+                yield Target(signal, channel, name, largest)
+
+
+def _reach(signal: Signal, values: np.ndarray) -> float:
+    """The largest fault worth trying: a few times the healthy readings, corrupt rows aside."""
+    if signal == "position":
+        return 1.0
+    typical = float(np.percentile(np.abs(np.nan_to_num(values)), 90))
+    return max(5 * typical, 50.0 if signal == "wrench" else 5.0)
+
+
+def _cell(target: Target, found: Smallest, model: Model, settings: MapSettings) -> Cell:
+    unit = (
+        mappable_kinds()[target.kind].unit.format(signal=_signal_unit(target, model)).replace("/s/s", "/s²")
+    )
+    place = (target.channel, target.signal, target.kind)
+    if found.size is not None:
+        rate = len(found.delays) / found.trials
+        return Cell(*place, found.size, unit, max(found.delays), rate, found.trials, None)
+    tried = f"No size up to {target.largest:.3g} {unit}".rstrip()
+    reason = next(
+        (blind.reason for blind in model.unobservable if _covers(blind, target)),
+        f"{tried} was isolated in {settings.share:.0%} of the trials.",
+    )
+    return Cell(*place, None, unit, None, None, found.trials, reason)
+
+
+def _signal_unit(target: Target, model: Model) -> str:
+    """Without a URDF, a joint is taken to turn."""
+    robot = getattr(model, "robot", None)
+    if target.signal == "wrench":
+        return "N" if target.channel.startswith("f") else "N·m"
+    slides = robot is not None and robot.types[robot.joints.index(target.channel)] == "prismatic"
+    if target.signal == "effort":
+        stated = (model.profile or {"effort_unit": "Nm"}).get("effort_unit")
+        return {"Nm": "N" if slides else "N·m", "A": "A"}.get(str(stated), "unit")
+    return ("m" if slides else "rad") + "/s" * (target.signal == "velocity")
+
+
+def _covers(blind: Unobservable, target: Target) -> bool:
+    return (
+        not blind.from_start
+        and blind.signal == target.signal
+        and target.kind in (blind.kinds or [target.kind])
+        and target.channel in (blind.joints or [target.channel])
+    )

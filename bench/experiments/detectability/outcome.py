@@ -1,0 +1,130 @@
+"""The metrics and the report of a detectability map."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bench.core.display import cell_text, counted
+from bench.core.exhibits import Exhibit, Heatmap, Section, Table, Text
+from bench.core.outcome import Outcome
+from bench.diagnosis.exhibits import FINDING_COLUMNS, finding_row, finding_sections
+from bench.experiments.detectability.chart import Cell, DetectabilityMap
+from bench.experiments.detectability.settings import HEADLINE_CELLS
+
+CELL_COLUMNS = ("Joint", "Signal", "Kind", "Smallest", "Unit", "Delay (s)", "Isolated", "Trials")
+SHORTEST_DELAY = 0.01
+"""Seconds. The heat map's logarithmic colours start here."""
+
+
+def outcome(chart: DetectabilityMap) -> Outcome:
+    """The map as a result. Its details are what ``bench detectability --json`` prints."""
+    found = [cell for cell in chart.cells if cell.size is not None]
+    alarms = len(chart.false_alarms)
+    metrics = {
+        "coverage": len(found) / len(chart.cells),
+        **{name: _on_every_joint(chart.cells, *column) for name, column in HEADLINE_CELLS.items()},
+        "detection_delay": max((cell.delay or 0.0 for cell in found), default=None),
+        "false_alarms": alarms,
+        "false_alarms_per_hour": chart.false_alarms_per_hour,
+        "false_alarms_per_hour_bound": chart.false_alarms_per_hour_bound,
+    }
+    summary = (
+        f"The monitor isolates {len(found)} of {counted(len(chart.cells), 'sort')} of fault within "
+        f"{chart.settings.within:g} s. It raised {counted(alarms, 'false alarm')} in {60 * chart.hours:.3g} "
+        f"healthy minutes: at most {chart.false_alarms_per_hour_bound:,.1f} an hour, with 95% confidence."
+    )
+    sections = [
+        Section("The smallest fault that is isolated", _maps(chart)),
+        Section("False alarms", _false_alarms(chart)),
+        *finding_sections([], [], chart.unobservable)[1:],
+        Section("Cell by cell", _tables(chart.cells)),
+    ]
+    details = {
+        "basis": chart.basis,
+        "hours": chart.hours,
+        "cells": chart.cells,
+        "findings": [{"log": name, **vars(finding)} for name, finding in chart.false_alarms],
+        "unobservable": chart.unobservable,
+    }
+    errors = {"false_alarms": alarms**0.5, "false_alarms_per_hour": alarms**0.5 / chart.hours}
+    return Outcome(summary, metrics, sections, details, errors)
+
+
+def grid(cells: Sequence[Cell], signal: str) -> tuple[list[str], list[list[Cell]]]:
+    """One signal's kinds, and a row of cells for each joint."""
+    rows: dict[str, list[Cell]] = {}
+    for cell in cells:
+        if cell.signal == signal:
+            rows.setdefault(cell.joint, []).append(cell)
+    return [cell.kind for cell in next(iter(rows.values()))], list(rows.values())
+
+
+def size_text(cell: Cell) -> str:
+    """Such as ``1.5 mrad`` or ``0.2%``, and a dash for no size."""
+    if cell.size is None:
+        return "–"
+    if not cell.unit:
+        return f"{100 * cell.size:g}%"
+    scale, prefix = (1e6, "µ") if cell.size < 1e-4 else (1e3, "m") if cell.size < 0.1 else (1, "")
+    if cell.unit.startswith("unit"):
+        scale, prefix = 1, ""
+    return f"{cell_text(cell.size * scale)} {prefix}{cell.unit}"
+
+
+def _on_every_joint(cells: Sequence[Cell], signal: str, kind: str) -> float | None:
+    sizes = [cell.size for cell in cells if (cell.signal, cell.kind) == (signal, kind)]
+    return None if None in sizes else max(filter(None, sizes), default=None)
+
+
+def _maps(chart: DetectabilityMap) -> list[Exhibit]:
+    settings = chart.settings
+    exhibits: list[Exhibit] = [
+        Text(
+            f"Each cell gives the smallest fault that was first reported on exactly its joint within "
+            f"{settings.within:g} s, at {settings.share:.0%} or more of up to {settings.trials} random moments. "
+            f"Its colour is the longest delay at that size. Grey: no size was. {chart.basis}"
+        )
+    ]
+    for signal in dict.fromkeys(cell.signal for cell in chart.cells):
+        kinds, rows = grid(chart.cells, signal)
+        delays = np.array([[cell.delay for cell in row] for row in rows], float)
+        exhibits.append(
+            Heatmap(
+                signal.capitalize(),
+                np.maximum(delays, SHORTEST_DELAY),
+                [row[0].joint for row in rows],
+                kinds,
+                "Longest delay (s)",
+                labels=[[size_text(cell).replace(" ", "\n") for cell in row] for row in rows],
+                log=True,
+            )
+        )
+    return exhibits
+
+
+def _false_alarms(chart: DetectabilityMap) -> list[Exhibit]:
+    exhibits: list[Exhibit] = [
+        Text(
+            f"{counted(len(chart.false_alarms), 'finding')} in {chart.hours:.3g} h of healthy data is "
+            f"{chart.false_alarms_per_hour:,.1f} an hour, and at most {chart.false_alarms_per_hour_bound:,.1f} with "
+            "95% confidence, for all cells together. Showing less than one an hour takes three quiet hours."
+        )
+    ]
+    if chart.false_alarms:
+        rows = [(name, *finding_row(finding)) for name, finding in chart.false_alarms]
+        exhibits.append(Table("", ("Run", *FINDING_COLUMNS), rows))
+    return exhibits
+
+
+def _tables(cells: Sequence[Cell]) -> list[Exhibit]:
+    tables: list[Exhibit] = []
+    if missed := [(c.joint, c.signal, c.kind, c.reason) for c in cells if c.size is None]:
+        tables.append(Table("Not isolated", (*CELL_COLUMNS[:3], "Reason"), missed))
+    for signal in dict.fromkeys(cell.signal for cell in cells if cell.size is not None):
+        rows = [
+            (c.joint, c.signal, c.kind, c.size, c.unit, c.delay, c.isolation_rate, c.trials)
+            for c in cells
+            if c.signal == signal and c.size is not None
+        ]
+        tables.append(Table(signal.capitalize(), CELL_COLUMNS, rows))
+    return tables
