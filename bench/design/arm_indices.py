@@ -7,7 +7,7 @@ import numpy as np
 from bench.core.exhibits import Cell, Panel, Plot, Points, Section, Table
 from bench.design.indices import estimate
 from bench.design.isotropy import local_indices
-from bench.design.mobility import mobility_of, sampled_limits
+from bench.design.mobility import mobility_of
 from bench.design.sampling import REPLICATES, replicate_points, replicate_size, standard_error
 from bench.design.settings import INDICES, MEASURES, Sampling
 from bench.robots import Robot
@@ -52,7 +52,9 @@ class ArmIndices:
 def measure_arm(robot: Robot, sampling: Sampling, seed: int = 0) -> ArmIndices:
     """Every index and measure of one arm."""
     names, mobility = [*INDICES, *MEASURES], mobility_of(robot)
-    replicates = estimate([chain_of(robot)], sampled_limits(robot), mobility, names, sampling, seed)[:, 0]
+    replicates = estimate([chain_of(robot)], (robot.lower, robot.upper), mobility, names, sampling, seed)[
+        :, 0
+    ]
     values = dict(zip(names, replicates.mean(axis=0).tolist(), strict=True))
     return ArmIndices(
         robot.name,
@@ -75,7 +77,7 @@ def index_section(arm: ArmIndices) -> Section:
 def dexterity_section(robot: Robot, sampling: Sampling, seed: int = 0) -> Section:
     """Maps of the local linear-velocity index over the workspace, from above and from the side."""
     chain = chain_of(robot)
-    q = replicate_points(*sampled_limits(robot), MAP_POSES, seed).reshape(-1, chain.size)
+    q = replicate_points(robot.lower, robot.upper, MAP_POSES, seed).reshape(-1, chain.size)
     dexterity = local_indices(chain, mobility_of(robot), q, sampling.norm == "frobenius")[0]
     x, y, z = forward(chain, q)[0].T
     views = [("From above", "x (m)", "y (m)", x, y)]

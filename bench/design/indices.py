@@ -6,11 +6,14 @@ import numpy as np
 
 from bench.core.progress import progress
 from bench.design.isotropy import local_indices
-from bench.design.mobility import Limits, Mobility
+from bench.design.mobility import Mobility
 from bench.design.sampling import REPLICATES, replicate_blocks, replicate_size
 from bench.design.settings import INDICES, Sampling
 from bench.design.workspace import reach, workspace_volume
 from bench.robots.chain import Chain
+
+Limits = tuple[np.ndarray, np.ndarray]
+"""The lower and the upper joint limits, each (J,)."""
 
 _AVERAGED = (*INDICES, "manipulability")
 _SEARCHED = {"reach": reach, "workspace_volume": workspace_volume}

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bench.core.errors import InputError
 from bench.robots import Robot
 from bench.robots.chain import chain_of
 from bench.robots.kinematics import hessian, jacobian
@@ -14,10 +13,6 @@ UNSPANNED = 5e-3
 """An axis this much weaker than the strongest, in every pose, is rounding: URDFs write π/2 as 1.57."""
 NO_LENGTH = 1e-9
 POSITIONING_JOINTS = 3
-ENDLESS = 1e4
-
-Limits = tuple[np.ndarray, np.ndarray]
-"""The lower and the upper joint limits, each (J,)."""
 
 
 class Mobility(NamedTuple):
@@ -43,21 +38,10 @@ class Mobility(NamedTuple):
         return len(self.basis) == self.linear + self.angular
 
 
-def sampled_limits(robot: Robot) -> Limits:
-    """The joint limits. A revolute joint with huge ones, a common way to say "none", makes one turn."""
-    endless = robot.upper - robot.lower > ENDLESS
-    for name, kind, is_endless in zip(robot.joints, robot.types, endless, strict=True):
-        if is_endless and kind == "prismatic":
-            raise InputError(
-                f"joint {name!r} slides more than {ENDLESS:,.0f} m; give it limits", key=("robot",)
-            )
-    return np.where(endless, -np.pi, robot.lower), np.where(endless, np.pi, robot.upper)
-
-
 def mobility_of(robot: Robot) -> Mobility:
     """Find the ranks on a few random poses."""
     chain = chain_of(robot)
-    q = np.random.default_rng(0).uniform(*sampled_limits(robot), (PROBES, chain.size))
+    q = np.random.default_rng(0).uniform(robot.lower, robot.upper, (PROBES, chain.size))
     columns = jacobian(chain, q)
     layers = hessian(chain, q)[..., :POSITIONING_JOINTS, :POSITIONING_JOINTS]
     speed, rate = (float(np.sqrt(np.mean(rows**2))) for rows in (columns[:, :3], columns[:, 3:]))

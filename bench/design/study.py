@@ -6,7 +6,7 @@ import numpy as np
 
 from bench.design.dimensions import Template
 from bench.design.indices import estimate
-from bench.design.mobility import Mobility, mobility_of, sampled_limits
+from bench.design.mobility import Mobility, mobility_of
 from bench.design.settings import Sampling
 from bench.robots.chain import chain_of
 
@@ -45,7 +45,7 @@ def estimate_designs(
 ) -> np.ndarray:
     """Independent estimates of the named indices, shape (REPLICATES, designs, names)."""
     chains = [chain_of(template.arm(design)) for design in designs]
-    return estimate(chains, sampled_limits(template.robot), mobility, names, sampling, seed)
+    return estimate(chains, (template.robot.lower, template.robot.upper), mobility, names, sampling, seed)
 
 
 def settle_constants(replicates: np.ndarray) -> np.ndarray:

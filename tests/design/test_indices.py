@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from bench.core.errors import InputError
 from bench.design.arm_indices import measure_arm
 from bench.design.dexterity import DexterityMeter
 from bench.design.indices import estimate
@@ -101,17 +100,6 @@ def test_a_planar_arm_with_a_rounded_half_turn_is_still_planar():
     assert bent.axes["linear_velocity"] == 2
     assert bent.indices["linear_velocity"] > 0.3
     assert bent.workspace_volume > 2
-
-
-def test_huge_limits_mean_one_turn_and_are_refused_on_a_slide():
-    def unlimited(robot):
-        return Robot.from_urdf(robot.urdf.replace('lower="-2" upper="2"', 'lower="-1e16" upper="1e16"'))
-
-    continuous = arm(*(("continuous", offset, axis) for _, offset, axis in PLANAR))
-    sampling = Sampling(samples=64)
-    assert measure_arm(unlimited(arm(*PLANAR)), sampling) == measure_arm(continuous, sampling)
-    with pytest.raises(InputError, match="joint 'j0' slides"):
-        measure_arm(unlimited(arm(*GANTRY)), sampling)
 
 
 def test_an_exactly_singular_pose_scores_zero_and_never_nan():
