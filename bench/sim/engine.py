@@ -78,14 +78,6 @@ class Engine:
         )
         return body
 
-    def add_wrench_sensor(self, body: int, joint: int) -> None:
-        """Make a fixed joint report its reaction in its own frame: minus the wrench on what it carries.
-
-        It is right only while no joint nearer the base turns: see `bench.sim.wrist`.
-        """
-        self.client.setPhysicsEngineParameter(jointFeedbackMode=pybullet.JOINT_FEEDBACK_IN_JOINT_FRAME)
-        self.client.enableJointForceTorqueSensor(body, joint)
-
     def close(self) -> None:
         """Free the world. Closing twice is harmless."""
         if self.client._client >= 0:

@@ -205,6 +205,7 @@ def test_the_wrench_is_a_known_weight_on_a_known_lever(name, size):
 
 
 def test_in_motion_the_force_is_weight_less_mass_times_acceleration():
+    """PyBullet's own joint sensor fails this, whatever its frame and sign."""
     plant = PlantSettings(tool_mass=2, tool_center=(0.05, 0, 0.2))
     block, _ = simulate("puma560", plant=plant, sensors=PERFECT, rate=1000, seconds=5)
     centre = block.tool_position + block.tool_rotation @ plant.tool_center

@@ -161,16 +161,6 @@ def test_a_hard_stop_holds_the_full_effort():
         assert plant.position[0] == pytest.approx(3 + 6 * drives.STOP_GIVE, abs=1e-4)
 
 
-def test_the_engines_sensor_gives_a_weight_about_the_joint_and_not_the_centre_of_mass():
-    urdf = f'<robot name="scale">{link("base")}{joint("base", "load", "fixed")}{link("load", 2, "0.1 0 0")}</robot>'
-    with Engine(STEP) as engine:
-        body = engine.load(urdf, useFixedBase=True)
-        engine.add_wrench_sensor(body, 0)
-        engine.client.stepSimulation()
-        reaction = np.array(engine.client.getJointState(body, 0)[2])
-    assert -reaction == pytest.approx([0, 0, -2 * GRAVITY, 0, 0.2 * GRAVITY, 0])
-
-
 def test_links_from_the_tip_on_are_the_tool_and_still_weigh_on_the_arm():
     robot = robot_of(
         joint("base", "arm", axis="0 1 0"),

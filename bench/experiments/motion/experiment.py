@@ -5,15 +5,14 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from bench.core.errors import InputError, under
+from bench.core.errors import InputError
 from bench.core.outcome import Outcome
-from bench.diagnosis.protocol import Model, load_model
+from bench.diagnosis.protocol import Model
 from bench.experiments import scoring
 from bench.experiments.base import KINDS, Context, Experiment
 from bench.experiments.motion import results
 from bench.experiments.motion.settings import MonitorChoice, MotionSetup
 from bench.faults import FaultSpec, check_faults
-from bench.robots import Robot
 
 if TYPE_CHECKING:
     from bench.experiments.motion.episode import Stage
@@ -49,13 +48,13 @@ class Motion(MotionSetup, Experiment):
         if round(self.duration * self.rate) < 2:
             raise InputError(f"at {self.rate:g} Hz, this is fewer than two samples", key=("duration",))
         check_faults(self.faults, robot.joints, self.duration, self.sensors.signals)
-        self._saved_model(robot)
+        self.monitor.saved_model(robot, self.sensors)
 
     def calibrate(self, stage: "Stage") -> Model:
         """The scenario's monitor. It follows from the settings alone, so any process gets the same one."""
         from bench.experiments.motion.monitoring import calibrated
 
-        return self._saved_model(stage.rig.robot) or calibrated(stage, self.monitor)
+        return self.monitor.saved_model(stage.rig.robot, self.sensors) or calibrated(stage, self.monitor)
 
     def run(self, context: Context) -> Outcome:
         from bench.experiments.motion.monitoring import Watch
@@ -73,20 +72,3 @@ class Motion(MotionSetup, Experiment):
         if tally.shown.index:
             tally.shown = replace(watch, bags=None, gui=False).run(tally.shown.index, pictures=True)
         return tally.outcome(stage.rig.robot)
-
-    def _saved_model(self, robot: Robot) -> Model | None:
-        if self.monitor.model is None:
-            return None
-        with under("monitor", "model"):
-            model = load_model(self.monitor.model)
-            if set(model.joints) != set(robot.joints):
-                raise InputError(
-                    f"the model is of the joints {', '.join(model.joints)}, "
-                    f"but the robot has {', '.join(robot.joints)}"
-                )
-            if (model.profile or {}).get("effort_unit") == "A" and self.sensors.effort:
-                raise InputError(
-                    "the model learnt effort in amperes, but the simulation reports torque: "
-                    "set `sensors: {effort: null}`"
-                )
-        return model

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Self
 
 from pydantic import Field, model_validator
 
-from bench.core.errors import under
+from bench.core.errors import InputError, under
 from bench.core.settings import FilePath, refusal
+from bench.diagnosis.protocol import Model, load_model
 from bench.diagnosis.settings import MonitorSettings
 from bench.motion.control import ControllerSettings
 from bench.motion.trajectories.random import RandomMotion
@@ -78,3 +79,21 @@ class MonitorChoice(MonitorSettings):
     def tuning(self) -> MonitorSettings:
         """The part that calibration takes."""
         return MonitorSettings(**{key: getattr(self, key) for key in MonitorSettings.model_fields})
+
+    def saved_model(self, robot: Robot, sensors: SensorSettings) -> Model | None:
+        """The model in the file, if one is named and it suits this arm."""
+        if self.model is None:
+            return None
+        with under("monitor", "model"):
+            model = load_model(self.model)
+            if set(model.joints) != set(robot.joints):
+                raise InputError(
+                    f"the model is of the joints {', '.join(model.joints)}, "
+                    f"but the robot has {', '.join(robot.joints)}"
+                )
+            if (model.profile or {}).get("effort_unit") == "A" and sensors.effort:
+                raise InputError(
+                    "the model learnt effort in amperes, but the simulation reports torque: "
+                    "set `sensors: {effort: null}`"
+                )
+        return model
