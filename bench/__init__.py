@@ -1,3 +1,10 @@
-"""A simulation-in-the-loop test bench for robot arms."""
+"""A simulation-in-the-loop test bench for robot arms.
+
+The public names are listed in ``__init__.pyi``. Each is imported when it is first used.
+"""
+
+import lazy_loader
 
 __version__ = "0.1.0"
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

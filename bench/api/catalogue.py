@@ -17,6 +17,7 @@ def catalogue() -> dict[str, list[dict[str, Any]]]:
     """Every built-in or plugged-in name, by group, each with a line on what it is."""
     from bench import faults
     from bench.design.rankers import RANKERS
+    from bench.diagnosis.detector import DETECTORS
     from bench.motion.trajectory import TRAJECTORIES
     from bench.robots import builtin_robots, load_robot
 
@@ -32,6 +33,7 @@ def catalogue() -> dict[str, list[dict[str, Any]]]:
         "scenario_kinds": KINDS,
         "trajectories": TRAJECTORIES,
         "faults": faults.KINDS,
+        "detectors": DETECTORS,
         "ranking_methods": RANKERS,
     }
     for group, registry in registries.items():

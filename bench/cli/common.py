@@ -6,7 +6,7 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
-from bench.core.display import cell_text
+from bench.core.display import cell_text, printable
 from bench.core.jsontext import dumps
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
@@ -19,7 +19,7 @@ ReportFolder = Annotated[Path | None, typer.Option("--out", help="Write a report
 
 def finish(as_json: bool, document: Any, lines: Sequence[str], exit_code: int = 0) -> NoReturn:
     """End a command: print ``document`` as JSON, or else the ``lines`` for people."""
-    print(dumps(document) if as_json else "\n".join(lines))
+    print(dumps(document) if as_json else "\n".join(map(printable, lines)))
     raise typer.Exit(exit_code)
 
 

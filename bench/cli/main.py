@@ -12,11 +12,24 @@ from typing import Annotated, NoReturn
 import typer
 
 import bench
+from bench.core.display import printable
 from bench.core.errors import BenchError
 from bench.core.jsontext import dumps
 from bench.core.progress import showing
 
 INTERRUPTED = 130
+FIRST_IN_HELP = (
+    "run",
+    "validate",
+    "list",
+    "init",
+    "compare",
+    "check",
+    "calibrate",
+    "diagnose",
+    "inject",
+    "detectability",
+)
 
 
 def build_app() -> typer.Typer:
@@ -33,6 +46,10 @@ def build_app() -> typer.Typer:
     for found in pkgutil.iter_modules(import_module("bench.cli").__path__):
         if register := getattr(import_module(f"bench.cli.{found.name}"), "register", None):
             register(app)
+    places = {name: place for place, name in enumerate(FIRST_IN_HELP)}
+    app.registered_commands.sort(
+        key=lambda each: places.get(each.name or getattr(each.callback, "__name__", ""), len(places))
+    )
     return app
 
 
@@ -62,11 +79,12 @@ def main() -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # The matrices here are small, and work is spread over processes instead.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     sys.exit(invoke(sys.argv[1:]))
 
 
 def _fail(message: str, exit_code: int, arguments: Sequence[str]) -> int:
-    print(f"error: {message}", file=sys.stderr)
+    print(f"error: {printable(message)}", file=sys.stderr)
     if "--json" in arguments:
         print(dumps({"passed": False, "error": message}))
     return exit_code

@@ -4,6 +4,7 @@ import math
 import re
 from numbers import Integral, Real
 
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -23,6 +24,11 @@ def cell_text(value: object) -> str:
 def counted(count: int, noun: str) -> str:
     """A count with its noun: ``1 finding``, ``3 findings``."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def printable(line: str) -> str:
+    """A line with its control characters spelt out, so that a name from a file cannot drive a terminal."""
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], line)
 
 
 def fit_for_xml(text: str) -> str:

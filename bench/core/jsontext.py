@@ -10,9 +10,11 @@ from typing import Any
 
 def plain(value: Any) -> Any:
     """Dataclasses, settings, arrays and paths as JSON's own types. NaN and infinity become None."""
+    if value is None or isinstance(value, str | int):
+        return value
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
-    if isinstance(value, Mapping):
+    if isinstance(value, dict | Mapping):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]

@@ -17,7 +17,7 @@ def draw_plot(plot: Plot) -> Picture:
     """Draw the panels one above another."""
     layers = [layer for panel in plot.panels for layer in panel.layers]
     fitted = any(isinstance(layer, Bars) or getattr(layer, "values", None) is not None for layer in layers)
-    height = 4.4 if plot.equal else max(3.2, 0.6 + 1.35 * len(plot.panels))
+    height = 4.4 if plot.equal else max(3.2, 0.6 + 1.45 * len(plot.panels))
     legend: dict[str, str] = {}
     with figure(height, fitted=fitted) as drawn:
         column = drawn.subplots(max(len(plot.panels), 1), sharex=True, squeeze=False)[:, 0]
@@ -30,7 +30,7 @@ def draw_plot(plot: Plot) -> Picture:
         column[-1].set_xlabel(plot.x_label)
         if not fitted:
             drawn.subplots_adjust(
-                left=0.165, right=0.975, top=1 - 0.2 / height, bottom=0.52 / height, hspace=0.2
+                left=0.115, right=0.975, top=1 - 0.28 / height, bottom=0.52 / height, hspace=0.34
             )
         return Picture(to_address(drawn), legend)
 
@@ -62,7 +62,8 @@ def _draw_panel(axes: Any, panel: Panel, legend: dict[str, str]) -> None:
         if layer.label and getattr(layer, "values", None) is None:
             legend.setdefault(layer.label, colour)
     axes.grid(axis="y" if bars else "both")
-    axes.set_ylabel(panel.y_label)
+    # Above the panel, a label of any length has room. A fixed height spares matplotlib a costly search.
+    axes.set_title(panel.y_label, loc="left", y=1, pad=4, size=10)
     if panel.log_y:
         _make_logarithmic(axes.set_yscale, axes.yaxis)
     else:
