@@ -60,11 +60,11 @@ def train(
         f"{solver.robot.name} ({solver.arm.shape.name}): {counted(solver.most_rules, 'rule')} a joint",
         f"Targets: {', '.join(solver.coordinates)} of {solver.arm.point}, in the frame of {solver.frame}",
         f"Branches, the preferred first: {', '.join(solver.branches)}",
-        f"Held-out RMSE of ANFIS alone (rad or m): {', '.join(f'{name} {value:.2g}' for name, value in rmse.items())}",
+        "Held-out RMSE of ANFIS alone (rad or m): " + ", ".join(f"{name} {rmse[name]:.2g}" for name in rmse),
     ]
     if fit := solver.calibration:
         lines.append(
-            f"Median distance from {fit.pairs:,} measured pairs: {1e3 * fit.nominal_error:.3g} mm by the URDF, "
+            f"Median distance from {fit.pairs:,} pairs: {1e3 * fit.nominal_error:.3g} mm by the URDF, "
             f"{1e3 * fit.fitted_error:.3g} mm as learnt"
         )
     finish(as_json, document, [*lines, f"Model: {model}"])

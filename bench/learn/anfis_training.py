@@ -8,7 +8,7 @@ import numpy as np
 
 from bench.learn.sugeno import Memberships, Sugeno
 
-_RIDGE = 1e-11  # for each sample; pulls a rule that few samples fire towards the overall linear trend
+_RIDGE = 1e-9  # for each sample; pulls a rule that few samples fire towards the overall linear trend
 _NARROWEST, _WIDEST = 1e-7, 10.0  # of a membership, as a share of its input's range
 
 

@@ -24,7 +24,7 @@ def build_model(robot: "Robot") -> pin.Model:
         if body.joint:
             model.addJoint(body.parent, _joint_model(body.joint), pin.SE3(body.placement), body.joint.name)
             model.addJointFrame(number)
-        inertia = pin.Inertia(body.inertial.mass, body.inertial.centre, body.inertial.inertia)
+        inertia = pin.Inertia(body.inertial.mass, body.inertial.centre, _positive(body.inertial.inertia))
         model.appendBodyToJoint(number, inertia, pin.SE3.Identity())
         for link, frame in body.frames.items():
             model.addFrame(pin.Frame(link, number, 0, pin.SE3(frame), pin.FrameType.BODY))
@@ -46,6 +46,13 @@ def build_model(robot: "Robot") -> pin.Model:
     model.lowerPositionLimit, model.upperPositionLimit = robot.lower, robot.upper
     model.velocityLimit, model.effortLimit = robot.velocity_limit, robot.effort_limit
     return model
+
+
+def _positive(inertia: np.ndarray) -> np.ndarray:
+    """The nearest inertia that Pinocchio accepts. Rounding in a URDF often leaves a moment just below 0."""
+    moments, axes = np.linalg.eigh(inertia)
+    nearest = axes * np.maximum(moments, 1e-12 * np.abs(moments).max()) @ axes.T
+    return (nearest + nearest.T) / 2
 
 
 def _joint_model(joint: Joint) -> pin.JointModel:

@@ -130,6 +130,14 @@ class Robot:
                 f"{', '.join(links)}. Give each an <inertial> in the URDF",
                 key=("robot",),
             )
+        for body in self.bodies:
+            least, _, most = np.linalg.eigvalsh(body.inertial.inertia)
+            if body.joint and least < -0.05 * abs(most):
+                raise InputError(
+                    f"robot {self.name!r} cannot be simulated, because the <inertia> of link "
+                    f"{body.joint.child!r} is impossible: it has a principal moment of {least:.3g} kg·m²",
+                    key=("robot",),
+                )
 
     def pinocchio(self) -> "pinocchio.Model":
         """A new Pinocchio model with `nq == nv == len(joints)`; the tip is `model.getFrameId(tip)`."""

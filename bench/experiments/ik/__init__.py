@@ -24,7 +24,7 @@ class IkStudy(Experiment, RobotSettings):
         "patch_error": "ANFIS alone: the largest joint error on `patch` (rad)",
         "paper_rmse": "As `rmse`, for the paper's recipe",
         "paper_patch_error": "As `patch_error`, for the paper's recipe",
-        "solved_rate": "The share of reachable targets that Newton steps from the ANFIS guess bring within 1 µm",
+        "solved_rate": "The share of reachable targets that the refined ANFIS guess meets within 1 µm",
         "newton_steps": "The mean number of those steps",
         "false_reachable": "Targets around the arm that were called reachable, but then missed by over 1 µm",
         "measured_gain": "The nominal closed form's median tool error on a misaligned arm, over ANFIS's",
@@ -37,7 +37,7 @@ class IkStudy(Experiment, RobotSettings):
     targets: int = Field(default=10_000, ge=100, le=1_000_000)
     """How many held-out targets to score on."""
     patch: dict[str, tuple[float, float]] | None = None
-    """A range for each coordinate of a target. The first two span a grid of 21 × 21; others are at their middle."""
+    """A range for each coordinate. The first two span a grid of 21 × 21; others are at their middle."""
     compare_paper: bool = True
     """Whether to train the paper's recipe too: Cartesian inputs and hybrid learning."""
     measured: Measurement | None = None

@@ -63,8 +63,9 @@ def run_study(study: "IkStudy") -> Outcome:
         )
         sections.append(exhibits.misaligned(study.measured, errors))
     summary = (
-        f"With {solver.most_rules} rules, ANFIS alone is within {metrics['rmse']:.2g} rad RMS of the closed form "
-        f"on {robot.name}. Refined, {metrics['solved_rate']:.2%} of {len(ours.targets):,} targets are within 1 µm."
+        f"With {solver.most_rules} rules, ANFIS alone is within {metrics['rmse']:.2g} rad RMS of the "
+        f"closed form on {robot.name}. Refined, {metrics['solved_rate']:.2%} of {len(ours.targets):,} "
+        "targets are within 1 µm."
     )
     return Outcome(summary, metrics, [*sections, exhibits.rules(solver)])
 

@@ -11,8 +11,10 @@ from bench.robots.spatial import placement
 MIN_PAIRS = 20
 MAX_PAIRS = 100_000
 
-# Errors of ordinary size. Where the pairs cannot tell two errors apart, these share the blame between them.
-_SHIFT, _TURN = 0.005, 0.03
+# The units (m, rad) of the fitted errors. Where the pairs cannot tell a sideways shift from a joint's
+# zero, the larger unit takes the blame: zeros drift more than links bend.
+_SHIFT, _TURN = 0.001, 0.03
+_LARGEST = 0.7  # m or rad: an arm that is further from its URDF is another arm
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ def calibrate(arm: ShapedArm, q: np.ndarray, measured: np.ndarray) -> tuple[Shap
         return np.stack(changes, axis=-1) / 2e-4
 
     anywhere = np.random.default_rng(0).uniform(arm.lower, arm.upper, (200, len(arm.joints)))
-    if _rank(slopes(errors), 1e-4) < _rank(slopes(errors, anywhere, arm.forward(anywhere)), 1e-3):
+    if _rank(slopes(errors), 1e-5) < _rank(slopes(errors, anywhere, arm.forward(anywhere)), 1e-4):
         raise InputError(
             "the pairs do not pin the arm down: move every joint, each on its own, over its range"
         )
@@ -59,14 +61,14 @@ def calibrate(arm: ShapedArm, q: np.ndarray, measured: np.ndarray) -> tuple[Shap
         distances = lengths(residuals) + 1e-12
         weights = np.sqrt(np.minimum(1, 3 * np.median(distances) / distances))[:, None]
         system = (slopes(errors) * weights[..., None]).reshape(-1, len(errors))
-        errors += np.linalg.lstsq(system, (residuals * weights).ravel(), rcond=1e-6)[0]
-        if np.abs(errors).max() > 30:
+        errors += np.linalg.lstsq(system, (residuals * weights).ravel(), rcond=1e-7)[0]
+        if not (plausible := np.abs(errors * scales[scales > 0]).max() < _LARGEST):
             break
 
     before, after = (
         float(np.median(lengths(misfit(each)[:, arm.positions]))) for each in (0 * errors, errors)
     )
-    if after > 0.02 * arm.length or np.abs(errors).max() > 30:
+    if after > 0.02 * arm.length or not plausible:
         raise InputError(
             f"the pairs do not fit this arm: they are typically {before:.3g} m from where the URDF puts "
             f"its {arm.point}. Are they in metres and radians, in the frame of its root link?"
@@ -77,7 +79,7 @@ def calibrate(arm: ShapedArm, q: np.ndarray, measured: np.ndarray) -> tuple[Shap
 def _error_scales(arm: ShapedArm) -> np.ndarray:
     """For each of the chain's frames, the size of an error in x, y, z, roll, pitch and yaw; 0 for none."""
     scales = np.tile([_SHIFT, _SHIFT, _SHIFT, 0, 0, _TURN], (len(arm.chain.frames), 1))
-    scales[-1, 5] = 0
+    scales[-1] *= (0.1, 0.1, 0.1, 0, 0, 0)  # unless phi is measured, a shift here would pass for a turn
     if len(arm.joints) == 3 and "phi" not in arm.coordinates:
         scales[0, 3:5] = _TURN  # a tilted base; it would take a planar arm, or phi, out of its plane
     return scales

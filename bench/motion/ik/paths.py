@@ -53,6 +53,8 @@ def follow_by_newton(arm: Arm, path: np.ndarray, start: list[float] | None, stri
 
     Every `stride`-th sample is solved from the one before it, and those between are then solved together.
     """
+    from scipy.interpolate import CubicSpline
+
     if start is None:
         middle, half = (arm.lower + arm.upper) / 2, np.minimum((arm.upper - arm.lower) / 2, np.pi)
         seeds = middle + half * np.random.default_rng(0).uniform(-0.6, 0.6, (_STARTS, len(middle)))
@@ -72,8 +74,7 @@ def follow_by_newton(arm: Arm, path: np.ndarray, start: list[float] | None, stri
         # A redundant arm ends a loop in another pose than it began in. Spread that drift over the loop.
         coarse -= np.linspace(0, 1, len(coarse))[:, None] * arm.difference(coarse[-1], coarse[0])
     rows = np.arange(len(path))
-    seeds = np.column_stack([np.interp(rows, rows[::stride], joint) for joint in coarse.T])
-    return refine(arm, path, seeds).joints
+    return refine(arm, path, CubicSpline(rows[::stride], coarse)(rows)).joints
 
 
 def spell(arm: Arm, target: np.ndarray) -> str:

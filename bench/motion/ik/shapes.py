@@ -212,6 +212,8 @@ def shape_of(chain: Chain) -> Shape:
         raise InputError(f"{turning} joints move its tip, and their axes are not all parallel")
     if not parallel(axes[1], axes[2]):
         raise InputError("its second and third axes are not parallel")
+    if abs(axes[0] @ axes[1]) > 0.1:
+        raise InputError("its first two axes are not perpendicular")
     return ElbowArm(chain)
 
 

@@ -193,7 +193,7 @@ class IkSolver:
         stored, frames = model.meta["robot"], model.arrays["frames"].astype(float)
         robot = Robot.from_urdf(str(stored["urdf"]), stored["tip"], stored["joints"], str(stored["name"]))
         arm = shaped_arm(robot)
-        if frames.shape != arm.chain.frames.shape or not (np.abs(frames - arm.chain.frames) < 2).all():
+        if not _is_near(frames, arm.chain.frames):
             raise ValueError("its geometry does not match its URDF")
         arm = replace(arm, chain=arm.chain._replace(frames=np.ascontiguousarray(frames)))
         settings = IkSettings.model_validate(model.meta["settings"])
@@ -234,6 +234,13 @@ class IkSolver:
             lengths(angle),
             np.array(arm.shape.branches)[exact.branches],
         )
+
+
+def _is_near(frames: np.ndarray, nominal: np.ndarray) -> bool:
+    """Whether `frames` are rigid, and a plausible misalignment of a chain's `nominal` ones."""
+    if frames.shape != nominal.shape or not (np.abs(frames - nominal) < 2).all():
+        return False
+    return np.allclose(frames[:, :3] @ frames[:, :3].swapaxes(1, 2), np.eye(3))
 
 
 def _checked(values: ArrayLike, columns: tuple[str, ...]) -> np.ndarray:
