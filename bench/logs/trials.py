@@ -1,5 +1,6 @@
 """Force/torque trials in a table: ``trial,label,time,fx,fy,fz,tx,ty,tz``, a row a sample."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from bench.core.tables import Table, listed, read_table
 
 COLUMNS = ("trial", "label", "time", *WRENCH_AXES)
 MAX_TRIALS = 100_000
+
+_WHOLE = re.compile(r"^(\d+)\.0+$")  # trial 7, once a program has taken the column for floats
 
 
 def read_trials(path: PathLike, *, labelled: bool = False) -> list[Trial]:
@@ -46,7 +49,7 @@ def _rows_by_trial(table: Table) -> dict[str, list[int]]:
     for row, name in enumerate(table.text("trial")):
         if not name:
             raise InputError("the cell is empty; every row must name its trial", table.where(row, "trial"))
-        rows.setdefault(name, []).append(row)
+        rows.setdefault(_WHOLE.sub(r"\1", name) if "." in name else name, []).append(row)
     if len(rows) > MAX_TRIALS:
         raise InputError(f"the file has {len(rows):,} trials; the limit is {MAX_TRIALS:,}", table.path)
     return rows

@@ -78,6 +78,14 @@ def test_a_label_may_be_written_once_and_in_any_case(cli):
     assert finished.json["labels"] == {"jammed <b>": 4, "seated": 4}
 
 
+def test_a_trial_number_is_the_same_with_a_decimal_point(cli, model):
+    lines = [line[1:].replace(",", ".0,", i % 2) for i, line in enumerate(rows(count=2))]
+    assert labels(cli("recognize", save(lines), "--model", model, "--json")) == {
+        "0": "seated",
+        "1": "jammed <b>",
+    }
+
+
 def with_cell(row, column, text):
     lines = rows()
     cells = lines[row].split(",")

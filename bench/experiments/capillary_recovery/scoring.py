@@ -8,7 +8,7 @@ from string import ascii_uppercase
 import numpy as np
 
 from bench.core.display import counted
-from bench.core.exhibits import Colour, Exhibit, Heatmap, Section, Table
+from bench.core.exhibits import Cell, Colour, Exhibit, Heatmap, Section, Table
 from bench.core.outcome import Outcome
 from bench.experiments.capillary import pictures
 from bench.sim.capillary.cell import Attempt, PlateRun
@@ -90,7 +90,7 @@ def _comparison(runs: Sequence[PlateRun], compared: Mapping[str, Sequence[PlateR
         "Ours": compared["compared"],
         "Ours, all plates": runs,
     }
-    rows = []
+    rows: list[Sequence[Cell]] = []
     for name, each in policies.items():
         if tubes := tubes_of(each):
             fates = Counter(map(fate, tubes))

@@ -25,8 +25,8 @@ from bench.sim.settings import SensorSettings
 
 FIRST_WELL = np.array([0.42, -0.05])
 PITCH = 0.009
-BANDWIDTH = 15.0
-"""The controller's, in Hz: stiff enough to stop within a tenth of a millimetre."""
+CONTROLLER = ControllerSettings(bandwidth=15.0, damping_ratio=1.0)
+"""Stiff enough to stop within a tenth of a millimetre."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class Cell:
         self._pose = self._solve(FIRST_WELL, np.array([-0.8, 1.6, TIP]))
         self._injector = Injector(faults, robot.joints, seed, number, origin=0.0)
         self._sensor = wrench_sensor(physics, seed, number)
-        rig = Rig(robot, RATE, None, SensorSettings(wrench=None), ControllerSettings(bandwidth=BANDWIDTH))
+        rig = Rig(robot, RATE, None, SensorSettings(wrench=None), CONTROLLER)
         self._simulation = Simulation(rig, self._pose, self._injector, seed, number)
         self._go_to_next_tube(still_holding=False)
         self._plan(np.zeros(2))

@@ -21,7 +21,7 @@ RACK_GRIP = 1.0
 RACK_DEPTH = 0.010
 """A tube that has risen this far is out of the rack, and held."""
 BRUSH = 2.0
-"""A pick whose upward force stays below this, in newtons, has slid past the tube and counts as missed."""
+"""A pick that pushes up with fewer newtons than this has slid past the tube and counts as missed."""
 RUINED = 0.5
 """The plastic rotation, in radians, of a tube that has folded."""
 

@@ -43,10 +43,10 @@ def test_the_wrench_is_the_collets_spring_at_the_tubes_lever():
     down = path(2.0, -1.0)[: BOTTOM + 1]
     with PickWorld(Tube()) as world:
         wrench = world.follow(down)[-1]
-        tip = world.pose()[0][-1] + (0, 0, TUBE_RADIUS)
-    # The collet starts 0.5 mm inside the body, and the contact itself gives about 0.25 mm.
-    assert wrench[2] == pytest.approx(12 + 1.75 * (8 - 0.5 - 0.25), rel=0.01)
-    lever = tip - down[-1] - (0, 0, SENSOR_HEIGHT)
+        line, retreat = world.pose()
+    assert 0.007 < retreat < 0.0075  # it starts 0.5 mm inside the body, and the tube gives a little
+    assert wrench[2] == pytest.approx(12 + 1750 * retreat, rel=0.002)
+    lever = line[-1] - down[-1] + (0, 0, TUBE_RADIUS - SENSOR_HEIGHT)
     np.testing.assert_allclose(wrench[3:], np.cross(lever, wrench[:3]), atol=3e-4)
 
 
