@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from bench.core.findings import Event
 from bench.core.picks import Action, Label, Trial
 from bench.core.samples import Array, Samples
 from bench.core.seeds import stream
@@ -100,6 +101,11 @@ class Cell:
     def time(self) -> float:
         """The stamp of the next sample, in seconds from the beginning of the plate."""
         return self._simulation.time
+
+    @property
+    def events(self) -> list[Event]:
+        """The faults so far: ground truth."""
+        return self._injector.events
 
     def advance(self, ticks: int = TICKS) -> tuple[Samples, Samples]:
         """Run up to ``ticks`` of the present pick; return what the sensors report, and the true signals."""

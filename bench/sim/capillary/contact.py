@@ -21,7 +21,7 @@ RACK_GRIP = 1.0
 RACK_DEPTH = 0.010
 """A tube that has risen this far is out of the rack, and held."""
 BRUSH = 2.0
-"""A pick that pushes up with fewer newtons than this has slid past the tube and counts as missed."""
+"""A pick that pushes up with fewer newtons than this has slid past the tube: it is missed."""
 RUINED = 0.5
 """The plastic rotation, in radians, of a tube that has folded."""
 

@@ -40,7 +40,7 @@ def test_geometry_decides_what_is_touched(x, y, left_over, truth):
 
 
 def test_the_wrench_is_the_collets_spring_at_the_tubes_lever():
-    down = path(2.0, -1.0)[: BOTTOM + 1]
+    down = path(2.4, -0.4)[: BOTTOM + 1]  # on one jaw's face alone, so that there is one point of contact
     with PickWorld(Tube()) as world:
         wrench = world.follow(down)[-1]
         line, retreat = world.pose()
