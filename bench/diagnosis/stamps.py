@@ -32,8 +32,14 @@ class StampCheck:
         self._stream = stream
         self._last = np.nan
         self._restart = True
+        self._stalled_rows = 0
         self._steps: list[float] = []
         self._longest_step = 0.5  # until the period is known
+
+    @property
+    def stalled_seconds(self) -> float:
+        """For how long the stamps have stood still by now, judged by the rate that they had."""
+        return self._stalled_rows * self._longest_step / GAP_PERIODS
 
     def check(self, time: Array, changed: Mask, broken: Mask) -> tuple[Mask, Mask]:
         """Which rows to keep, and which start a segment.
@@ -50,7 +56,10 @@ class StampCheck:
         gap = step > self._longest_steps(step)
         stalled = step <= 0
         if not (self._restart or gap.any() or stalled.any()):
+            self._stalled_rows = 0
             return ~stalled, broken
+        moving = np.flatnonzero(~stalled)
+        self._stalled_rows = len(time) - 1 - moving[-1] if len(moving) else self._stalled_rows + len(time)
         zero = stalled & (time == 0)
         repeated, back = (step == 0) & ~zero, (step < 0) & ~zero
         # The row after one that is out of place is no more reliable than that row.

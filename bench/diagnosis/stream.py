@@ -8,7 +8,7 @@ import numpy as np
 from bench.core.findings import Problem
 from bench.core.problems import ProblemLog
 from bench.core.samples import Array, Samples
-from bench.diagnosis.screening import ABSURD, LATEST_STAMP, RowScreen
+from bench.diagnosis.screening import ABSURD, LATEST_STAMP, LOST_AFTER, RowScreen
 from bench.diagnosis.stamps import Mask, StampCheck
 
 _NO_ROWS = np.zeros(0, dtype=bool)
@@ -40,7 +40,7 @@ class StreamGuard:
     def __init__(self) -> None:
         self.usable = 0
         self._seen = 0
-        self._finished = False
+        self._finished = self._has_joints = False
         self._log = ProblemLog()
         self._screen = RowScreen(self._log)
         self._stamps = StampCheck(self._log, "joint")
@@ -59,6 +59,7 @@ class StreamGuard:
             wrench_rows, wrench_starts = _select(
                 self._wrench_stamps, time, keep, changed, np.zeros_like(keep)
             )
+        self._has_joints = bool(block.joints)
         counted = starts if block.joints else wrench_starts
         self._seen += len(block.stamps("position" if block.joints else "wrench"))
         self.usable += len(counted) - int(np.count_nonzero(counted))
@@ -78,6 +79,10 @@ class StreamGuard:
                 f"only {self.usable:,} of {self._seen:,} rows can be judged" if self._seen else "no rows came"
             )
             log.add("no_data", cause, count=self._seen - self.usable, fatal=True)
+        elif (self._stamps if self._has_joints else self._wrench_stamps).stalled_seconds >= LOST_AFTER:
+            log.add(
+                "no_clock", "the stamps have stopped, so the rows since then cannot be judged", fatal=True
+            )
         return log.problems()
 
     def _screen_wrench(self, time: Array, wrench: Array, alone: bool) -> tuple[Mask, Mask]:

@@ -88,7 +88,12 @@ def _velocity_offset(time: Array, values: Array) -> int | None:
     time, values = time[sound][:5000], values[sound][:5000]
     with np.errstate(invalid="ignore", divide="ignore"):
         rates = (values[10:] - values[:-10]) / (time[10:] - time[:-10])[:, None]
-        rates, middles = (np.nan_to_num(np.clip(each, -10, 10)) for each in (rates, values[5:-5]))
+        rates, middles = (_without_outliers(each) for each in (rates, values[5:-5]))
         likeness = np.corrcoef(rates.T, middles.T)[: values.shape[1], values.shape[1] :]
     offsets = Counter(right - left for left, right in np.argwhere(likeness > 0.9).tolist() if right > left)
     return offsets.most_common(1)[0][0] if offsets else None
+
+
+def _without_outliers(values: Array) -> Array:
+    values = np.nan_to_num(values, posinf=0, neginf=0)
+    return np.clip(values, *np.percentile(values, [5, 95], axis=0))

@@ -1,7 +1,6 @@
 """A bag as one run of messages, however it was split, compressed or cut. Its folder is left untouched."""
 
 import re
-import shutil
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -91,7 +90,6 @@ class Bag:
         return sorted(files, key=lambda path: re.sub(r"\d+", lambda number: number[0].zfill(20), path.name))
 
     def _open(self, path: Path) -> Storage:
-        original = path
         if _magic(path).startswith(_ZSTD):
             path = self._unpack(path)
         magic = _magic(path)
@@ -101,13 +99,7 @@ class Bag:
             return ros1.Ros1(path)
         if not magic.startswith(sqlite.MAGIC):
             raise InputError("not an MCAP, SQLite or ROS 1 bag file" if magic else "the file is empty")
-        journals = [each for end in ("-wal", "-journal") if (each := Path(f"{original}{end}")).is_file()]
-        if not any(journal.stat().st_size for journal in journals):
-            return sqlite.Sqlite(path, scratch=False)
-        folder = self._scratch_folder()
-        for each in (path, *journals):
-            shutil.copyfile(each, folder / each.name)
-        return sqlite.Sqlite(folder / path.name, scratch=True)
+        return sqlite.Sqlite(path, self._scratch_folder)
 
     def _unpack(self, path: Path) -> Path:
         plain = self._scratch_folder() / path.stem

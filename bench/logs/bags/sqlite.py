@@ -1,7 +1,9 @@
 """SQLite files, the default storage of ROS 2 bags up to Humble."""
 
+import os
+import shutil
 import sqlite3
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -12,14 +14,13 @@ MAGIC = b"SQLite format 3\0"
 
 
 class Sqlite(Storage):
-    """``scratch`` says that the file is our own copy, into which SQLite may replay a journal."""
+    """``scratch`` gives an empty folder, for a file that can be read only as a repaired copy."""
 
     format = "ROS 2 bag (SQLite)"
 
-    def __init__(self, path: Path, scratch: bool) -> None:
+    def __init__(self, path: Path, scratch: Callable[[], Path]) -> None:
         super().__init__(path)
-        # Even a read-only connection creates files beside a database, unless it is declared immutable.
-        self._address = f"{path.resolve().as_uri()}?{'mode=rw' if scratch else 'mode=ro&immutable=1'}"
+        self._address = self._make_readable(scratch)
         self._last_row = 0
         try:
             with closing(self._connect()) as database:
@@ -28,10 +29,24 @@ class Sqlite(Storage):
                     self._last_row = database.execute("SELECT max(rowid) FROM messages").fetchone()[0] or 0
         except (sqlite3.DatabaseError, LookupError, UnicodeDecodeError) as error:
             raise InputError(f"not a ROS 2 bag, or damaged beyond reading ({error})") from None
-        with path.open("rb") as file:
+
+    def _make_readable(self, scratch: Callable[[], Path]) -> str:
+        """The address of the database, or of a copy if it has a journal to replay or half a page."""
+        with self.path.open("rb") as file:
             header = file.read(32)
-        if self.size < int.from_bytes(header[16:18]) * int.from_bytes(header[28:32]) and not scratch:
+        page = max(int.from_bytes(header[16:18]), 1)
+        journals = [Path(f"{self.path}{suffix}") for suffix in ("-wal", "-journal")]
+        journals = [journal for journal in journals if journal.is_file() and journal.stat().st_size]
+        if not journals and self.size < page * int.from_bytes(header[28:32]):
             self.damage = "it is shorter than its header says"
+        if not journals and self.size % page == 0:
+            # Even a read-only connection creates files beside a database, unless it is declared immutable.
+            return f"{self.path.resolve().as_uri()}?mode=ro&immutable=1"
+        folder = scratch()
+        for each in (self.path, *journals):
+            shutil.copyfile(each, folder / each.name)
+        os.truncate(folder / self.path.name, self.size - self.size % page)  # SQLite would pad it with zeros
+        return (folder / self.path.name).as_uri()
 
     def _connect(self) -> sqlite3.Connection:
         database = sqlite3.connect(self._address, uri=True)
@@ -43,10 +58,10 @@ class Sqlite(Storage):
 
     def messages(self, topics: Collection[str]) -> Iterator[Messages]:
         wanted, block, size = self._numbers_of(topics), Messages(), 0
-        query = (
-            "SELECT rowid, topic_id, CAST(timestamp AS INT), CAST(data AS BLOB) FROM messages NOT INDEXED "
-            f"WHERE topic_id IN ({','.join(map(str, wanted))}) AND data NOTNULL AND timestamp NOTNULL"
-        )
+        query = f"""
+            SELECT rowid, topic_id, coalesce(CAST(timestamp AS INT), 0), coalesce(CAST(data AS BLOB), x'')
+            FROM messages NOT INDEXED WHERE topic_id IN ({",".join(map(str, wanted))})
+        """
         try:
             with closing(self._connect()) as database:
                 for row, number, time, payload in database.execute(query):

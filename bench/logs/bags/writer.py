@@ -90,8 +90,7 @@ def bag_writer(path: Path, storage: str) -> Iterator[BagWriter]:
                 with rosbag1.Writer(draft) as writer:
                     yield BagWriter(writer)
                 return
-            folder = draft.parent / "bag" / draft.name if bare else draft
-            # Version 8 is the newest that Humble reads too.
+            folder = draft.parent / "bag" / draft.stem if bare else draft
             plugin = rosbag2.StoragePlugin[(bare or storage).upper()]
             with rosbag2.Writer(folder, version=8, storage_plugin=plugin) as writer2:
                 yield BagWriter(writer2)
