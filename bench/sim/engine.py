@@ -46,13 +46,17 @@ class Engine:
     this module's ``pybullet`` with ``physicsClientId=engine.id`` instead.
     """
 
-    def __init__(self, step: float, *, gravity: float = GRAVITY, gui: bool = False) -> None:
+    def __init__(
+        self, step: float, *, gravity: float = GRAVITY, gui: bool = False, contacts: bool = True
+    ) -> None:
         if gui and sys.platform == "linux" and not os.environ.get("DISPLAY"):
             # PyBullet would end the whole process.
             raise InputError("--gui needs a display, and DISPLAY is not set")
         with silenced():
             self.client: Any = BulletClient(pybullet.GUI if gui else pybullet.DIRECT)
         self.id: int = self.client._client
+        if not contacts:  # the simpler search for collisions saves a tenth of each step
+            self.client.resetSimulation(pybullet.RESET_USE_SIMPLE_BROADPHASE)
         self.client.setGravity(0, 0, -gravity)
         self.client.setPhysicsEngineParameter(
             fixedTimeStep=step,

@@ -43,7 +43,7 @@ class Plant:
         self.table = drives.drive_table(arm.robot, columns=len(moving))
         self.position, self.velocity = self.table[drives.STATE, : len(position)]
         self.position[:] = position
-        self.engine = Engine(self._step, gui=gui)
+        self.engine = Engine(self._step, gui=gui, contacts=False)
         self.body: int | None = None
         self.rebuild(arm)
         if gui:

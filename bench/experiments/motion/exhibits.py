@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from bench.core.exhibits import Band, Cell, Exhibit, Line, Panel, Plot, Section, Table
+from bench.core.findings import Event, Finding
 from bench.experiments.motion.results import EpisodeResult
 from bench.experiments.scoring import Verdict, match
 from bench.robots import Robot
@@ -28,30 +29,33 @@ def episodes_section(listed: Sequence[EpisodeResult], total: int, shown: int) ->
     return Section("Episodes", [Table(f"{total:,} episodes", columns, rows, caption)])
 
 
-def truth_sections(robot: Robot, result: EpisodeResult) -> tuple[Section, Section]:
-    """The arm with what happened to it, and how far its tool strayed."""
-    matching, outline = match(result.findings, result.events), result.tracking.outline
-    arm: list[Exhibit] = []
-    strayed: list[Exhibit] = []
+def fault_tables(findings: Sequence[Finding], events: Sequence[Event]) -> list[Exhibit]:
+    """What became of each fault, and the findings that none explains."""
+    matching = match(findings, events)
+    tables: list[Exhibit] = []
     if matching.verdicts:
         columns = ["Start (s)", "Fault", "On", "Reported as", "Delay (ms)", "Verdict"]
-        arm.append(Table("Injected faults", columns, [_row(verdict) for verdict in matching.verdicts]))
-    if matching.false_alarms:
-        rows = [
-            (each.time, f"{each.signal} {each.kind}", ", ".join(each.joints))
-            for each in matching.false_alarms
-        ]
-        arm.append(Table("False alarms", ["Time (s)", "Reported as", "On"], rows))
+        tables.append(Table("Injected faults", columns, [_row(verdict) for verdict in matching.verdicts]))
+    if alarms := matching.false_alarms:
+        rows = [(each.time, f"{each.signal} {each.kind}", ", ".join(each.joints)) for each in alarms]
+        tables.append(Table("False alarms", ["Time (s)", "Reported as", "On"], rows))
+    return tables
+
+
+def truth_section(robot: Robot, result: EpisodeResult) -> Section:
+    """The arm with what happened to it, and how far its tool strayed."""
+    exhibits, outline = fault_tables(result.findings, result.events), result.tracking.outline
     if outline and len(outline.time):
-        flagged = [joint for joint in robot.joints if any(joint in each.joints for each in result.findings)]
-        arm.append(arm_picture(robot, outline.pose, flagged, outline.tool_path))
+        named = {joint for finding in result.findings for joint in finding.joints}
+        flagged = [joint for joint in robot.joints if joint in named]
         faults = [Band("x", event.start, event.end or result.seconds, "fault") for event in result.events]
-        panel = Panel("mm", [*faults, Line(outline.time, 1000 * outline.tool_error)])
-        caption = "Ground truth, which the monitor never sees: what the faults cost at the tool."
-        strayed.append(Plot("Distance from the planned tool point", "time (s)", [panel], caption))
-    return Section("The arm and its faults" if result.events else "The arm", arm), Section(
-        "Tracking", strayed
-    )
+        panel = Panel("Error (mm)", [*faults, Line(outline.time, 1000 * outline.tool_error)])
+        caption = "This is ground truth, which the monitor never sees."
+        exhibits += [
+            arm_picture(robot, outline.pose, flagged, outline.tool_path),
+            Plot("Distance from the planned tool point", "Time (s)", [panel], caption),
+        ]
+    return Section("The arm and its faults" if result.events else "The arm", exhibits)
 
 
 def _row(verdict: Verdict) -> list[Cell]:

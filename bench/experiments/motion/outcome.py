@@ -6,7 +6,7 @@ from typing import Any
 
 from bench.core.display import cell_text, counted
 from bench.core.outcome import Outcome
-from bench.experiments.motion.exhibits import episodes_section, truth_sections
+from bench.experiments.motion.exhibits import episodes_section, truth_section
 from bench.experiments.motion.results import EpisodeResult, Tracking
 from bench.experiments.scoring import Score
 from bench.robots import Robot
@@ -46,11 +46,10 @@ class Tally:
         shown, several = self.shown, self._episodes > 1
         listed = [*self._listed[True], *self._listed[False]]
         sections = [episodes_section(listed, self._episodes, shown.index)] if several else []
-        arm, tracking = truth_sections(robot, shown)
         return Outcome(
             self._summary(robot),
             self._score.metrics() | self._tracking.metrics(),
-            [*sections, arm, *shown.sections, tracking],
+            [*sections, truth_section(robot, shown), *shown.sections],
             {"episodes": self._episodes, **_details(sorted(listed, key=lambda result: result.index))},
             self._standard_errors(),
             shown.incomplete and f"{f'in episode {shown.index}, ' * several}{shown.incomplete}",
