@@ -37,13 +37,16 @@ class Settings(BaseModel):
 
     @model_validator(mode="wrap")
     @classmethod
-    def _name_the_nearest_key(cls, data: Any, handler: ModelWrapValidatorHandler[Any]) -> Any:
+    def _explain_keys_and_paths(cls, data: Any, handler: ModelWrapValidatorHandler[Any]) -> Any:
         if isinstance(data, Mapping):
             names = [field.alias or name for name, field in cls.model_fields.items()]
             for key in data:
                 if key not in names:
                     raise refusal(unknown("key", key, names), key)
-        return handler(data)
+        try:
+            return handler(data)
+        except OSError as error:
+            raise ValueError(f"{error.filename!s:.80}: {error.strerror}") from None
 
 
 def refusal(message: str, *key: str | int) -> PydanticCustomError:

@@ -162,5 +162,6 @@ def _blaming_overrides(changes: Mapping[Key, Any], path: Path) -> Iterator[None]
     except InputError as error:
         for key in changes:
             if not error.where and _overlap(key, error.key):
-                raise InputError(error.message, f"{path} with --set {dotted(key)}", error.key) from error
+                within = error.key if len(error.key) > len(key) else ()
+                raise InputError(error.message, f"{path} with --set {dotted(key)}", within) from error
         raise

@@ -1,0 +1,98 @@
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+from junitparser import JUnitXml
+
+import bench
+
+
+def test_a_failed_expectation_exits_1_and_every_file_says_so(cli, scenario):
+    done = cli(
+        "run", scenario(), scenario("  tool_error: {max: 1e-9}", "tight.yaml"), "--out", "out", "--json"
+    )
+    assert (done.code, done.json["passed"]) == (1, False)
+    assert [(each["name"], each["passed"]) for each in done.json["scenarios"]] == [
+        ("step", True),
+        ("tight", False),
+    ]
+    assert [suite.failures for suite in JUnitXml.fromfile("out/junit.xml")] == [0, 1]
+    assert "<title>Failed: tight" in Path("out/tight/report.html").read_text()
+    assert sorted(path.name for path in Path("out/tight").iterdir()) == ["report.html", "result.json"]
+
+
+def test_the_reports_command_reproduces_it_byte_for_byte(cli, scenario):
+    cli("run", scenario(), "--seed", 7, "--set", "faults.0.joints=[lift, shoulder]", "--out", "first")
+    command = json.loads(Path("first/step/result.json").read_text())["command"]
+    assert cli(*shlex.split(command)[1:], "--out", "again").code == 0
+    for name in ("step/result.json", "step/report.html", "junit.xml"):
+        assert Path("again", name).read_bytes() == Path("first", name).read_bytes()
+
+
+def test_one_failing_point_fails_a_sweep(scenario):
+    (result,) = bench.run(scenario("sweep: {faults.0.size: [5e-3, 1e-9, 1e-2]}")).scenarios
+    assert [point["passed"] for point in result.outcome.details["points"]] == [True, False, True]
+    assert (result.metrics["isolation_rate"], result.metrics["detection_delay"]) == (0, None)
+    assert result.failures == [
+        "expected isolation_rate >= 1, but isolation_rate is 0 at faults.0.size=1e-09; 1 of 3 points fail"
+    ]
+
+
+def test_a_sweep_ranks_small_errors_first_and_leaves_out_a_missed_fault(cli, scenario):
+    more = "sweep: {faults.0.size: [0.03, 1e-9, 0.005, 0.02]}\nrank: {metrics: [tool_error, detection_delay]}"
+    (result,) = cli("run", scenario(more), "--json").json["scenarios"]
+    assert [row["name"] for row in result["ranking"]] == [
+        f"faults.0.size={size}" for size in (0.005, 0.02, 0.03)
+    ]
+    assert result["unranked"] == ["faults.0.size=1e-09"]
+
+
+def test_a_name_cannot_leave_the_results_folder(cli, scenario, tmp_path):
+    assert cli("run", scenario("name: ../../escaped"), "--out", "a/b").code == 0
+    assert {path.parts[len(tmp_path.parts)] for path in tmp_path.rglob("*")} == {"a", "step.yaml"}
+    assert not list(tmp_path.rglob("escaped*"))
+    assert cli("run", scenario(name="...yaml")).code == 2
+
+
+def test_bad_input_costs_no_earlier_result(cli, scenario):
+    cli("run", scenario())
+    before = Path("results/step/result.json").read_bytes()
+    assert cli("run", scenario("typo: 1")).code == 2
+    assert "would overwrite" in cli("run", scenario(), scenario(name="other/step.yaml")).err
+    assert Path("results/step/result.json").read_bytes() == before
+
+
+def test_compare_tells_chance_from_change(cli, scenario):
+    path = scenario("episodes: 8")
+    cli("run", path, "--out", "old")
+    cli("run", path, "--out", "reseeded", "--seed", 2)
+    cli("run", path, "--out", "worse", "--set", "faults.0.size=0.05")
+    assert cli("compare", "old", "old/step/result.json").code == 0
+    statuses = {
+        each["metric"]: each["status"] for each in cli("compare", "old", "reseeded", "--json").json["metrics"]
+    }
+    assert statuses["tracking_rmse"] == "within noise"
+    assert "moved" not in statuses.values()
+    done = cli("compare", "old", "worse", "--json")
+    assert done.code == 1
+    assert "tracking_rmse" in [each["metric"] for each in done.json["moved"]]
+
+
+@pytest.mark.parametrize(
+    "text", ["", "[]", '{"version": 1}', '{"version": 1, "name": "a", "passed": true, "metrics": {"a": "b"}}']
+)
+def test_compare_refuses_what_is_no_result(cli, text):
+    Path("result.json").write_text(text)
+    done = cli("compare", "result.json", "result.json")
+    assert (done.code, "result.json" in done.err) == (2, True)
+
+
+def test_pytest_collects_scenarios_and_nothing_else(pytester, scenario):
+    for name, more in {"good": "", "tight": "  tool_error: {max: 1e-9}", "broken": "rate: ["}.items():
+        pytester.makefile(".yaml", **{name: scenario(more).read_text()})
+    pytester.makefile(".yaml", pod="apiVersion: v1\nkind: Pod", profile="robot: scara")
+    done = pytester.runpytest_subprocess("--bench-out", "reports")
+    done.assert_outcomes(passed=1, failed=2)
+    done.stdout.fnmatch_lines(["*broken.yaml:11: not valid YAML*", "*expected tool_error <= 1e-09, but*"])
+    assert (pytester.path / "reports/good/report.html").exists()
