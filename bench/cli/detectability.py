@@ -35,7 +35,7 @@ def detectability(
     Logs that calibrated the model are never scored with it.
     """
     from bench.api import detectability as api
-    from bench.experiments.detectability.outcome import grid, outcome, size_text
+    from bench.experiments.detectability.outcome import grids, outcome, size_text
 
     chart = api.detectability(
         *logs,
@@ -52,8 +52,8 @@ def detectability(
     )
     result = outcome(chart)
     lines = [result.summary, chart.basis]
-    for signal in dict.fromkeys(cell.signal for cell in chart.cells):
-        names, rows = grid(chart.cells, signal)
+    for signal, rows in grids(chart.cells).items():
+        names = [cell.kind for cell in rows[0]]
         lines += ["", *columns((signal, *names), [(row[0].joint, *map(size_text, row)) for row in rows])]
     if out:
         lines += ["", f"report: {out / 'report.html'}"]

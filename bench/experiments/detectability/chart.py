@@ -110,7 +110,7 @@ def _targets(runs: Sequence[Samples], settings: MapSettings) -> Iterator[Target]
         for column, channel in enumerate(runs[0].channels(signal)):
             reach = _reach(signal, np.concatenate([run.signals[signal][:, column] for run in runs]))
             for name in dict.fromkeys(settings.kinds or kinds):
-                largest = {"s": settings.within, "": 1.0}.get(kinds[name].unit, reach)
+                largest = {"s": settings.within, "": 10.0}.get(kinds[name].unit, reach)
                 yield Target(signal, channel, name, largest)
 
 

@@ -59,7 +59,7 @@ def survey(runs: Sequence[HeldOut], count: int, within: float, rng: np.random.Ge
     edges = np.cumsum([0, *(len(starts) for *_, starts in room)])
     if not edges[-1]:
         raise InputError(
-            f"a trial needs {SETTLE + within:g} s without a gap, and no stretch that can be scored is so long; "
+            f"a trial needs {SETTLE + within:g} s without a gap, and nothing that can be scored is so long; "
             "give longer logs, or a shorter 'within'",
             runs[0].name,
         )

@@ -1,6 +1,8 @@
 """The metrics and the report of a detectability map."""
 
 from collections.abc import Sequence
+from itertools import groupby
+from operator import attrgetter
 
 import numpy as np
 
@@ -34,7 +36,7 @@ def outcome(chart: DetectabilityMap) -> Outcome:
         f"healthy minutes: at most {chart.false_alarms_per_hour_bound:,.1f} an hour, with 95% confidence."
     )
     sections = [
-        Section("The smallest fault that is isolated", _maps(chart)),
+        Section("The smallest fault that is isolated", _heat_map(chart)),
         Section("False alarms", _false_alarms(chart)),
         *finding_sections([], [], chart.unobservable)[1:],
         Section("Cell by cell", _tables(chart.cells)),
@@ -50,13 +52,12 @@ def outcome(chart: DetectabilityMap) -> Outcome:
     return Outcome(summary, metrics, sections, details, errors)
 
 
-def grid(cells: Sequence[Cell], signal: str) -> tuple[list[str], list[list[Cell]]]:
-    """One signal's kinds, and a row of cells for each joint."""
-    rows: dict[str, list[Cell]] = {}
-    for cell in cells:
-        if cell.signal == signal:
-            rows.setdefault(cell.joint, []).append(cell)
-    return [cell.kind for cell in next(iter(rows.values()))], list(rows.values())
+def grids(cells: Sequence[Cell]) -> dict[str, list[list[Cell]]]:
+    """For each signal, a row of cells for each joint."""
+    return {
+        signal: [list(row) for _, row in groupby(of_signal, attrgetter("joint"))]
+        for signal, of_signal in groupby(cells, attrgetter("signal"))
+    }
 
 
 def size_text(cell: Cell) -> str:
@@ -76,38 +77,35 @@ def _on_every_joint(cells: Sequence[Cell], signal: str, kind: str) -> float | No
     return None if None in sizes else max(filter(None, sizes), default=None)
 
 
-def _maps(chart: DetectabilityMap) -> list[Exhibit]:
+def _heat_map(chart: DetectabilityMap) -> list[Exhibit]:
     settings = chart.settings
-    exhibits: list[Exhibit] = [
+    rows = [row for rows in grids(chart.cells).values() for row in rows]
+    delays = np.array([[cell.delay for cell in row] for row in rows], float)
+    return [
         Text(
             f"Each cell gives the smallest fault that was first reported on exactly its joint within "
-            f"{settings.within:g} s, at {settings.share:.0%} or more of up to {settings.trials} random moments. "
+            f"{settings.within:g} s, at {settings.share:.0%} or more of {settings.trials} random moments. "
             f"Its colour is the longest delay at that size. Grey: no size was. {chart.basis}"
-        )
+        ),
+        Heatmap(
+            "",
+            np.maximum(delays, SHORTEST_DELAY),
+            [f"{row[0].signal}: {row[0].joint}" for row in rows],
+            [cell.kind for cell in rows[0]],
+            "Longest delay (s)",
+            labels=[[size_text(cell) for cell in row] for row in rows],
+            log=True,
+        ),
     ]
-    for signal in dict.fromkeys(cell.signal for cell in chart.cells):
-        kinds, rows = grid(chart.cells, signal)
-        delays = np.array([[cell.delay for cell in row] for row in rows], float)
-        exhibits.append(
-            Heatmap(
-                signal.capitalize(),
-                np.maximum(delays, SHORTEST_DELAY),
-                [row[0].joint for row in rows],
-                kinds,
-                "Longest delay (s)",
-                labels=[[size_text(cell).replace(" ", "\n") for cell in row] for row in rows],
-                log=True,
-            )
-        )
-    return exhibits
 
 
 def _false_alarms(chart: DetectabilityMap) -> list[Exhibit]:
     exhibits: list[Exhibit] = [
         Text(
-            f"{counted(len(chart.false_alarms), 'finding')} in {chart.hours:.3g} h of healthy data is "
-            f"{chart.false_alarms_per_hour:,.1f} an hour, and at most {chart.false_alarms_per_hour_bound:,.1f} with "
-            "95% confidence, for all cells together. Showing less than one an hour takes three quiet hours."
+            f"{counted(len(chart.false_alarms), 'finding')} in {chart.hours:.3g} h of healthy data: "
+            f"{chart.false_alarms_per_hour:,.1f} an hour for all cells together, and at most "
+            f"{chart.false_alarms_per_hour_bound:,.1f} with 95% confidence. "
+            "Showing less than one an hour takes three quiet hours."
         )
     ]
     if chart.false_alarms:

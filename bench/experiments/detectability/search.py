@@ -49,8 +49,8 @@ class Smallest:
 def find_smallest(moments: Sequence[Moment], settings: MapSettings, seed: int, target: Target) -> Smallest:
     """Climb a ladder of sizes until one passes. Every trial is run at the size that is returned."""
     trials = _Trials(_suitable(moments, target)[: settings.trials], target, settings.share, seed)
-    ladder = _ladder(target.largest)
-    for size in ladder[_first_rung(trials, ladder) :]:
+    sizes = ladder(target.largest)
+    for size in sizes[_first_rung(trials, sizes) :]:
         if delays := trials.run_all(size):
             return Smallest(size, delays, len(trials.moments))
     return Smallest(None, (), len(trials.moments))
@@ -67,19 +67,20 @@ def _suitable(moments: Sequence[Moment], target: Target) -> list[Moment]:
     return [moment for moment, speed in zip(moments, speeds, strict=True) if speed >= slowest]
 
 
-def _ladder(largest: float) -> list[float]:
+def ladder(largest: float) -> list[float]:
+    """Round sizes up to ``largest``, in ascending order."""
     top = floor(log10(largest))
     sizes = (float(f"{rung}e{power}") for power in range(top - DECADES, top + 1) for rung in RUNGS)
     return [size for size in sizes if largest / 10**DECADES <= size <= largest]
 
 
-def _first_rung(trials: "_Trials", ladder: list[float]) -> int:
+def _first_rung(trials: "_Trials", sizes: list[float]) -> int:
     """Descend a decade at a time to a size that is too small, which saves most of the climb."""
-    first = len(ladder)
-    for rung in range(len(ladder) - 1, -1, -len(RUNGS)):
-        if trials.might_pass(ladder[rung]):
+    first = len(sizes)
+    for rung in range(len(sizes) - 1, -1, -len(RUNGS)):
+        if trials.might_pass(sizes[rung]):
             first = max(rung - len(RUNGS) + 1, 0)
-        elif first < len(ladder):
+        elif first < len(sizes):
             break
     return first
 
