@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from bench.core.errors import InputError, under
+from bench.core.findings import Problem
 from bench.core.samples import Samples, concatenate
 from bench.diagnosis.detector import DETECTORS
 from bench.diagnosis.fingerprint import fingerprint
@@ -43,15 +44,17 @@ def calibrate(
     settings = settings or MonitorSettings()
     with under("detectors"):
         chosen = {name: DETECTORS.get(name) for name in settings.detectors or DETECTORS.all()}
-    segments = _spread(_stretches(runs, robot))
+    problems: list[list[Problem]] = []
+    segments = _spread(_stretches(runs, robot, problems))
     if not segments:
         raise InputError(
-            f"too little to calibrate on: no unbroken stretch has {FEWEST_ROWS} usable rows and lasts {SHORTEST_SECONDS:g} s"
+            f"too little to calibrate on: no unbroken stretch has {FEWEST_ROWS} usable rows and lasts "
+            f"{SHORTEST_SECONDS:g} s{''.join(f'; {each.message}' for each in chain(*problems) if each.fatal)}"
         )
     robot = robot if segments[0][0].joints else None
     sensors = fit_sensors(segments, robot)
     histories = replay(segments, sensors)
-    loads = fit_loads(histories, robot)
+    loads = fit_loads(histories, robot, (profile or {}).get("wrench", {}).get("frame"))
     for history in histories:
         history.loads = loads
     learnt = {name: detector.calibrate(histories, settings) for name, detector in chosen.items()}
@@ -60,15 +63,18 @@ def calibrate(
         raise InputError(f"none of the detectors ({', '.join(chosen)}) can work with these signals")
     seconds = sum(float(samples.time[-1] - samples.time[0]) for samples, _ in segments)
     marks = fingerprint([samples for samples, _ in segments])
-    return MonitorModel(robot, settings, sensors, loads, limits, seconds, marks, profile)
+    return MonitorModel(robot, settings, sensors, loads, limits, seconds, marks, profile, problems)
 
 
-def _stretches(runs: Iterable[Samples | Iterable[Samples]], robot: Robot | None) -> Iterator[Run]:
-    """The runs' unbroken segments, cut into stretches of about `STRETCH_ROWS`."""
+def _stretches(
+    runs: Iterable[Samples | Iterable[Samples]], robot: Robot | None, problems: list[list[Problem]]
+) -> Iterator[Run]:
+    """The runs' unbroken segments, cut into stretches of about `STRETCH_ROWS`. Adds to ``problems``."""
     joints: Sequence[str] | None = None
     for run in runs:
         blocks = iter([run] if isinstance(run, Samples) else run)
         if (first := next(blocks, None)) is None:
+            problems.append([])
             continue
         if joints is None:
             joints = robot.joints if robot and first.joints else first.joints
@@ -80,6 +86,7 @@ def _stretches(runs: Iterable[Samples | Iterable[Samples]], robot: Robot | None)
             pieces.append(piece)
             count += len(piece.samples)
         yield from _cut(pieces)
+        problems.append(intake.guard.problems)
 
 
 def _cut(pieces: Sequence[Piece]) -> Iterator[Run]:

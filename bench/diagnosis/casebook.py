@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bench.core.findings import Finding, Problem
+from bench.core.samples import SIGNALS
 from bench.diagnosis.detector import Detector
 from bench.diagnosis.history import History
 from bench.diagnosis.verdicts import MISMATCH, MOTION_SIGNALS, PLANT_KINDS, Alarm, Channel, Verdict
 
-REVIEWS = (0.15, 0.5, 1.5, 4.0)
+REVIEWS = (0.15, 0.5, 1.5, 4.0, 9.0)
 """Seconds after an alarm at which its verdict is worked out again."""
 FORGET_SECONDS = 60.0
 """A lasting fault accounts for a channel's alarms until that channel has been quiet for this long."""
-HARMLESS_BIAS = 0.005
+HARMLESS_OFFSET = 0.02
 """A position that is off by this many radians may shift the predicted loads by as much as their limits."""
 
 
@@ -100,7 +101,10 @@ class Casebook:
     def _covering(self, detector: Detector, channel: Channel, row: int, quiet: int = 0) -> Case | None:
         """The case that already accounts for an alarm of ``detector`` on ``channel``."""
         for case in self._cases:
-            if case.verdict and _accounts_for(case.verdict, detector, channel):
+            fresh = row - (
+                case.alarm.row if case.verdict and case.verdict.lasting else case.active
+            ) < self._rows(detector.memory)
+            if case.verdict and _accounts_for(case.verdict, detector, channel, fresh):
                 since, forget = row - case.active, self._rows(FORGET_SECONDS)
                 if since < self._rows(detector.memory) or (
                     case.verdict.lasting and min(since, quiet) < forget
@@ -140,7 +144,7 @@ class Casebook:
         verdict = (
             detector.isolate(self._history, case.alarm, now, last_chance) if case.alarm.channels else None
         )
-        if verdict and self._outweighs_biases(verdict):
+        if verdict and self._is_credible(verdict, now):
             self._cases.remove(case)
             self._accept(case, _without(verdict, case.alarm.known), now)
         elif last_chance or not case.alarm.channels:
@@ -148,12 +152,20 @@ class Casebook:
         else:
             case.due = now + self._rows(detector.retry)
 
-    def _outweighs_biases(self, verdict: Verdict) -> bool:
-        """Whether a verdict on the loads is more than the positions that are known to be off could cause."""
-        if verdict.signal in MOTION_SIGNALS or verdict.kind in ("dropout", "stuck"):
+    def _is_credible(self, verdict: Verdict, now: int) -> bool:
+        """Whether a verdict on the loads is more than the joints whose motion is misread could have caused."""
+        misread = [
+            case.verdict for case in self._cases if case.verdict and case.verdict.signal in MOTION_SIGNALS
+        ]
+        if not misread or verdict.signal in MOTION_SIGNALS or verdict.kind in ("dropout", "stuck"):
             return True
-        offsets = [abs(size) for case in self._earlier("bias") for size in case.verdict.size]  # type: ignore[union-attr]
-        return not offsets or verdict.strength > 1 + sum(offsets) / HARMLESS_BIAS
+        joints = {joint for each in misread for joint in each.joints}
+        parity = self._history.rows_until(now, 1)["parity"][0]
+        parted = sum(abs(parity[self._history.sensors.joints.index(joint)]) for joint in joints)
+        offset = max(parted, sum(abs(size) for each in misread if each.kind == "bias" for size in each.size))
+        if verdict.kind in ("joint_zero", "base", "tool", "contact") and offset > HARMLESS_OFFSET / 20:
+            return False
+        return verdict.fit >= 0.8 and verdict.strength > 1 + offset / HARMLESS_OFFSET
 
     def _earlier(self, kind: str) -> list[Case]:
         return [
@@ -176,6 +188,13 @@ class Casebook:
             if other.verdict and _undoes(verdict, other.verdict):
                 other.verdict, other.active, other.due = replace(other.verdict, size=()), now, None
                 return
+        for other in self._cases:
+            if (
+                other.verdict
+                and _alike(other.verdict, verdict)
+                and set(other.verdict.joints) & set(verdict.joints)
+            ):
+                other.due = None  # a further review would mix the two events up
         case.verdict, case.active, case.due = verdict, now, self._next_review(case, now)
         # One more spike belongs to the same event, so this waits for a review to say whether it is one.
         spiked = any(
@@ -204,16 +223,16 @@ class Casebook:
             self._changed.add(case.number)
 
 
-def _accounts_for(verdict: Verdict, detector: Detector, channel: Channel) -> bool:
-    """Whether a fault would raise an alarm of ``detector`` on ``channel``."""
+def _accounts_for(verdict: Verdict, detector: Detector, channel: Channel, fresh: bool) -> bool:
+    """Whether a fault would raise an alarm of ``detector`` on ``channel``. ``fresh`` says that it just began."""
     signal, name = channel
     same = verdict.signal == signal and name in verdict.joints and verdict.kind not in PLANT_KINDS
     if detector.self_evident:
-        return same and (verdict.kind == "dropout") == (len(detector.signals) == 4)
+        return same and (verdict.kind == "dropout") == (detector.signals == SIGNALS)
     if verdict.signal in MOTION_SIGNALS:
-        return (
-            name in verdict.joints or signal not in MOTION_SIGNALS
-        )  # every load depends on every joint's motion
+        # The controller reacts to the fault, and that shakes every load until the arm has settled on an offset.
+        shakes = fresh or verdict.kind not in ("bias", "drift", "gain")
+        return name in verdict.joints or (shakes and signal not in MOTION_SIGNALS)
     return same or (signal not in MOTION_SIGNALS and verdict.kind in (*PLANT_KINDS, MISMATCH))
 
 

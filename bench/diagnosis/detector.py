@@ -28,6 +28,7 @@ class Detector(ABC):
         limit_rows: How many numbers it learns for each channel.
         on_frames: Whether it scores frames rather than rows.
         title: What its scores are called in a report; empty if they are not plotted.
+        headline: Which row of its limits calibration prints, if it has a title.
         wait: Seconds from an alarm to the first call of `isolate`.
         retry: Seconds between further calls, for as long as it gives no verdict.
         patience: Seconds after which the alarm is dropped.
@@ -40,6 +41,7 @@ class Detector(ABC):
     limit_rows: ClassVar[int] = 1
     on_frames: ClassVar[bool] = True
     title: ClassVar[str] = ""
+    headline: ClassVar[int] = 0
     wait: ClassVar[float] = 0.0
     retry: ClassVar[float] = 0.2
     patience: ClassVar[float] = 0.0
@@ -122,7 +124,7 @@ def strain(history: History, count: int) -> Array:
     sensors = history.sensors
     speed = abs(history.window_means("speed", count)) / (sensors.top_speed + 0.05)
     jolt = history.window_means("jolt", count) / (sensors.usual_acceleration.max(initial=0) + 0.5)
-    return np.max(np.maximum(speed, 1) + jolt, axis=1, keepdims=True, initial=1.0)
+    return np.max(np.maximum(speed, 1) + 3 * jolt, axis=1, keepdims=True, initial=1.0)
 
 
 @kernel()

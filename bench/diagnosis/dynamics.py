@@ -17,16 +17,22 @@ class Terms:
     Attributes:
         regressor: Maps the ten inertial parameters of every link to the joint torques, shape (F, J, 10 J).
         tool: Maps the last link's ten to the wrench that moves it, in its frame, shape (F, 6, 10).
+        axes: The last link's axes in those of the wrench, shape (F, 3, 3); None if the wrench turns with it.
     """
 
     regressor: Array
     tool: Array
+    axes: Array | None
 
 
 class Dynamics:
-    """A robot's equations of motion. Every argument called ``position`` and so on has shape (F, J)."""
+    """A robot's equations of motion. Every argument called ``position`` and so on has shape (F, J).
 
-    def __init__(self, robot: Robot) -> None:
+    With ``base_axes``, the wrench is given in the axes of the base, not in those of the tip.
+    """
+
+    def __init__(self, robot: Robot, base_axes: bool) -> None:
+        self._base_axes = base_axes
         self._model = robot.pinocchio()
         self._data = self._model.createData()
         self._tip = self._model.getFrameId(robot.tip)
@@ -43,7 +49,13 @@ class Dynamics:
             regressor[frame] = pin.computeJointTorqueRegressor(model, data, *state)
             if with_tool:
                 tool[frame] = pin.jointBodyRegressor(model, data, count)
-        return Terms(regressor, tool)
+        if not (with_tool and self._base_axes):
+            return Terms(regressor, tool, None)
+        axes = np.empty((len(position), 3, 3))
+        for frame, q in enumerate(position):
+            pin.forwardKinematics(model, data, q)
+            axes[frame] = data.oMi[count].rotation
+        return Terms(regressor, tool, axes)
 
     def tilted(self, tilt: Array) -> "Dynamics":
         """The same arm with its base turned by the rotation vector ``tilt``."""
@@ -63,7 +75,10 @@ class Dynamics:
             [pin.Inertia(1, place, np.zeros((3, 3))).toDynamicParameters() for place in places]
         )
         loads[:, 1:] = (loads[:, 1:] - loads[:, :1]) / nudge
-        return terms.regressor[..., -10:] @ loads, -tip.action.T @ terms.tool @ loads
+        wrench = -tip.action.T @ terms.tool @ loads
+        if terms.axes is not None:
+            wrench = ((terms.axes @ tip.rotation)[:, None] @ wrench.reshape(-1, 2, 3, 4)).reshape(-1, 6, 4)
+        return terms.regressor[..., -10:] @ loads, wrench
 
     def gravity(self, position: Array) -> Array:
         """The torques that hold the URDF's arm still, shape (F, J)."""
@@ -78,5 +93,5 @@ class Dynamics:
                 self._model, self._data, q, self._tip, pin.LOCAL_WORLD_ALIGNED
             )
             torques[frame] = -jacobian.reshape(6, -1)[:3].T
-            forces[frame] = self._data.oMf[self._tip].rotation.T
+            forces[frame] = np.eye(3) if self._base_axes else self._data.oMf[self._tip].rotation.T
         return torques, forces

@@ -19,10 +19,13 @@ SCORE_RANGE = 3.0
 """Scores are drawn up to this many times their limit, so that the healthy part stays readable."""
 FINDING_COLUMNS = ("Time (s)", "Joints", "Signal", "Kind", "Size", "Evidence")
 
-_PANELS: tuple[tuple[Signal, slice, str], ...] = (
+Layout = tuple[tuple[Signal, slice, str], ...]
+_JOINT_PANELS: Layout = (
     ("position", slice(None), "Position (rad, m)"),
     ("velocity", slice(None), "Velocity (rad/s, m/s)"),
     ("effort", slice(None), "Effort"),
+)
+_WRENCH_PANELS: Layout = (
     ("wrench", slice(3), "Force (N)"),
     ("wrench", slice(3, 6), "Torque (N·m)"),
 )
@@ -75,32 +78,60 @@ def trace_sections(trace: "Trace", findings: Sequence[Finding], events: Sequence
     origin = float(time[0]) if abs(time[0]) > 1e5 else 0.0
     axis = f"Time since {origin:.3f} (s)" if origin else "Time (s)"
     marks = _marks(findings, events, origin, float(time.max()))
-    signals = []
-    for signal, part, label in _PANELS:
-        values, names = readings[:, trace.sensors.columns(signal)][:, part], trace.sensors.names(signal)[part]
+    joints = _signal_panels(trace, _JOINT_PANELS, time - origin, readings, marks)
+    wrench = _signal_panels(trace, _WRENCH_PANELS, time - origin - trace.wrench_delay, readings, marks)
+    joints_scored, wrench_scored = (
+        _score_panels(trace, is_wrench, origin, marks) for is_wrench in (False, True)
+    )
+    caption = (
+        f"Each residual is divided by its limit at that moment, and cut off at ±{SCORE_RANGE:g}. "
+        "Beyond ±1 it raises an alarm."
+    )
+    plots = [
+        Plot("What the joints reported", axis, joints),
+        Plot("Their residuals against the limits", axis, joints_scored, caption),
+    ]
+    # An unloaded sensor shows nothing but its noise.
+    forces = readings[:, trace.sensors.columns("wrench")]
+    if not joints or (abs(forces) > 1).any() or any(each.signal == "wrench" for each in (*findings, *events)):
+        plots += [
+            Plot("The wrench", axis, wrench),
+            Plot("Its residual against the limit", axis, wrench_scored),
+        ]
+    return [Section("Signals and residuals", [plot for plot in plots if plot.panels])]
+
+
+def _signal_panels(
+    trace: "Trace", layout: Layout, time: Array, readings: Array, marks: list[Layer]
+) -> list[Panel]:
+    panels = []
+    for signal, part, label in layout:
+        values = readings[:, trace.sensors.columns(signal)][:, part]
         if (abs(values) > 0).any():
-            delay = trace.wrench_delay if signal == "wrench" else 0
-            signals.append(Panel(label, [*_lines(time - origin - delay, values, names), *marks]))
-    limits, residuals = [Rule("y", 1, "limit", "ink"), Rule("y", -1, "", "ink")], []
+            panels.append(
+                Panel(
+                    label, [*_lines(time, values, trace.sensors.names(signal)[part], part.start or 0), *marks]
+                )
+            )
+    return panels
+
+
+def _score_panels(trace: "Trace", is_wrench: bool, origin: float, marks: list[Layer]) -> list[Panel]:
+    panels, limits, edge = [], [Rule("y", 1, "limit", "ink"), Rule("y", -1, "", "ink")], 1.05 * SCORE_RANGE
     for title, (channels, outline) in trace.scores.items():
         time, scores = outline.curves()
-        if (abs(scores) > 0).any():
+        # A detector that only scored the first few rows was standing in for a signal that came late.
+        scored = time[(abs(scores) > 0).any(axis=1)]
+        if len(scored) and np.ptp(scored) > 0.5 and (channels[0][0] == "wrench") == is_wrench:
             lines = _lines(
                 time - origin, np.clip(scores, -SCORE_RANGE, SCORE_RANGE), [name for _, name in channels]
             )
-            residuals.append(
-                Panel(title, [*lines, *limits, *marks], y_limits=(-1.05 * SCORE_RANGE, 1.05 * SCORE_RANGE))
-            )
-    caption = f"Each residual is divided by its limit at that moment, and cut off at ±{SCORE_RANGE:g}. Beyond ±1 it raises an alarm."
-    plots = {
-        "Signals": Plot("What the sensors reported", axis, signals),
-        "Residuals": Plot("Residuals against their limits", axis, residuals, caption),
-    }
-    return [Section(title, [plot]) for title, plot in plots.items() if plot.panels]
+            panels.append(Panel(title, [*lines, *limits, *marks], y_limits=(-edge, edge)))
+    return panels
 
 
-def _lines(time: Array, values: Array, names: Sequence[str]) -> list[Line]:
-    return [Line(time, values[:, index], name, index) for index, name in enumerate(names)]
+def _lines(time: Array, values: Array, names: Sequence[str], first_colour: int = 0) -> list[Line]:
+    return [Line(time, values[:, index], name, first_colour + index) for index, name in enumerate(names)]
 
 
 def _marks(findings: Sequence[Finding], events: Sequence[Event], origin: float, end: float) -> list[Layer]:

@@ -19,9 +19,11 @@ DRAWS = 5
 """Besides the best coefficients, a model keeps this many random deviations that fit the calibration too.
 Their predictions part on motion that it did not cover, and the limits widen by that much."""
 DRIVE_TERMS = 6
-TOOL_TERMS = 12
-FRICTION_DOUBT = 0.15
-"""The share by which friction may change, as the gears warm up."""
+TOOL_TERMS = 30
+BREAKAWAY = 1.7
+"""A joint at rest may hold this many times its Coulomb friction."""
+FRICTION_DOUBT = np.array([0.08, 0.08, 0.35, 0.35])
+"""The share by which each friction term may change. As the gears warm up, the viscous ones change most."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,7 @@ class LoadModel:
         drives: Coefficients of `drive_terms`, shape (J, 1 + DRAWS, DRIVE_TERMS).
         tool: Coefficients of `tool_terms`, shape (6, 1 + DRAWS, TOOL_TERMS).
         tool_centre: The mean of those terms in the calibration, shape (TOOL_TERMS,).
+        base_axes: Whether the wrench is in the axes of the base, not of the tool, shape (1,).
         gain: Effort for each N·m or N, with its sign, shape (J,). Zero where the effort has no model.
         gravity: How much of the URDF's gravity torque the driver takes out of the effort, shape (J,).
         scatter: The residuals' noise in one frame, as it adds up over a second, shape (J + 6,).
@@ -44,6 +47,7 @@ class LoadModel:
     drives: Array
     tool: Array
     tool_centre: Array
+    base_axes: Array
     gain: Array
     gravity: Array
     scatter: Array
@@ -70,7 +74,7 @@ class LoadModel:
         from bench.diagnosis.dynamics import Dynamics
 
         assert self.robot is not None
-        return Dynamics(self.robot)
+        return Dynamics(self.robot, bool(self.base_axes[0]))
 
     @cached_property
     def _has_tool(self) -> bool:
@@ -88,14 +92,13 @@ class LoadModel:
         motion = self.motion(frames)
         rigid = self.rigid(self.dynamics.terms(*motion, with_tool=self._has_tool))
         drive = drive_terms(frames, rigid[:, :joints, 0])
-        friction = np.einsum("fjt,jt->fj", drive[..., 2:], self.drives[:, 0, 2:])
+        friction = np.einsum("fjt,jt->fj", drive[..., 2:], FRICTION_DOUBT * self.drives[:, 0, 2:])
         rigid[:, :joints] += np.einsum("fjt,jdt->fjd", drive, self.drives)
         predicted, slack = rigid[..., 0], 3 * np.sqrt(np.square(rigid[..., 1:]).sum(axis=-1) / DRAWS)
         if self.gravity.any():
             predicted[:, :joints] -= self.gravity * self.dynamics.gravity(motion[0])
-        # A joint at rest is held by any torque within its Coulomb friction.
         coulomb = abs(self.drives[:, 0, 2] + self.drives[:, 0, 3] * abs(predicted[:, :joints]))
-        slack[:, :joints] += frames["rest"] * coulomb + FRICTION_DOUBT * abs(friction)
+        slack[:, :joints] += BREAKAWAY * frames["rest"] * coulomb + abs(friction)
         return predicted, slack
 
     def rigid(self, terms: "Terms") -> Array:
@@ -120,8 +123,16 @@ def drive_terms(frames: Tracks, load: Array) -> Array:
 
 
 def tool_terms(terms: "Terms") -> Array:
-    """The accelerations in which any load on the last link is linear, in any sensor frame: (F, TOOL_TERMS)."""
-    return terms.tool[:, :3, :4].reshape(-1, TOOL_TERMS)
+    """The terms in which any load on the last link is linear, however the sensor is mounted: (F, TOOL_TERMS).
+
+    They are the forces of a mass and its moments, the torques of those moments, and the sensor's own offset.
+    """
+    columns = np.zeros((len(terms.tool), 3, TOOL_TERMS // 3))
+    columns[..., :4], columns[..., 4:7] = terms.tool[:, :3, :4], terms.tool[:, 3:, 1:4]
+    columns[..., 7:] = np.eye(3)
+    if terms.axes is not None:
+        columns = np.einsum("fab,fbc->fac", terms.axes, columns)
+    return columns.reshape(-1, TOOL_TERMS)
 
 
 def _shapes(joints: int) -> dict[str, tuple[int, ...]]:
@@ -130,6 +141,7 @@ def _shapes(joints: int) -> dict[str, tuple[int, ...]]:
         "drives": (joints, 1 + DRAWS, DRIVE_TERMS),
         "tool": (6, 1 + DRAWS, TOOL_TERMS),
         "tool_centre": (TOOL_TERMS,),
+        "base_axes": (1,),
         "gain": (joints,),
         "gravity": (joints,),
         "scatter": (joints + 6,),

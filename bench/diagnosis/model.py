@@ -1,6 +1,6 @@
 """A calibrated monitor, and its file."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from bench.core.findings import Problem
 from bench.core.modelfile import ModelFile
 from bench.core.samples import Array
 from bench.core.settings import parse
@@ -30,6 +31,7 @@ class MonitorModel:
         seconds: How much healthy data it learnt from.
         fingerprint: Recognises that data, so that nothing is scored on it.
         profile: The profile of those logs, as plain data.
+        problems: The defects of each of those runs. They are not saved.
     """
 
     robot: Robot | None
@@ -40,6 +42,7 @@ class MonitorModel:
     seconds: float
     fingerprint: np.ndarray
     profile: Mapping[str, Any] | None = None
+    problems: Sequence[Sequence[Problem]] = ()
 
     @property
     def joints(self) -> tuple[str, ...]:
@@ -50,6 +53,16 @@ class MonitorModel:
     def unobservable(self) -> list[Unobservable]:
         """The faults that it cannot see on this arm, each with the reason."""
         return list_unobservable(self.sensors, self.robot, self.limits)
+
+    def headline_limits(self) -> dict[str, dict[str, float]]:
+        """For each detector that has one, the limit that says most about each channel's sensitivity."""
+        headlines = {}
+        for name, limits in self.limits.items():
+            detector = DETECTORS.get(name)(self.sensors, limits)
+            if detector.title:
+                pairs = zip(detector.channels, limits[detector.headline].tolist(), strict=True)
+                headlines[name] = {channel: limit for (_, channel), limit in pairs if np.isfinite(limit)}
+        return headlines
 
     def monitor(self, trace: bool = False) -> ResidualMonitor:
         """A monitor for a new stream. With ``trace``, it keeps a bounded outline of the signals for plots."""

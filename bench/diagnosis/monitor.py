@@ -19,6 +19,7 @@ from bench.diagnosis.trace import Trace
 if TYPE_CHECKING:
     from bench.diagnosis.model import MonitorModel
 
+FEWEST_ROWS = 20
 LONGEST_CHUNK = 4096
 """Longer blocks are worked through in chunks of this many rows, which stay in the processor's cache."""
 
@@ -59,7 +60,6 @@ class ResidualMonitor:
 
     @property
     def rows(self) -> int:
-        """How many rows it has judged."""
         return self._history.now + 1
 
     @property
@@ -72,7 +72,7 @@ class ResidualMonitor:
             )
             blind = len(self._unheard) == self._expected or "position" in self._unheard
             problems.append(Problem("not_provided", message, fatal=blind))
-        return problems
+        return problems + self._problems_of_pace()
 
     def feed(self, block: Samples) -> list[Finding]:
         history, chunk = self._history, min(self._history.room, LONGEST_CHUNK)
@@ -108,6 +108,16 @@ class ResidualMonitor:
         if self._trace:
             sections[1:1] = trace_sections(self._trace, self.findings, events)
         return sections
+
+    def _problems_of_pace(self) -> list[Problem]:
+        if 0 < self.rows < FEWEST_ROWS and self._finished:
+            return [Problem("too_short", f"{self.rows} usable rows are too few to judge", fatal=True)]
+        time = self._history.rows_until(self._history.now, 200)["time"]
+        period = self.model.sensors.period
+        if len(time) < FEWEST_ROWS or 0.6 < (step := float(np.median(np.diff(time)))) / period < 1.6:
+            return []
+        message = f"the rows come at {1 / step:.3g} Hz, but the limits were calibrated at {1 / period:.3g} Hz"
+        return [Problem("other_rate", message)]
 
     def _note_signals(self) -> None:
         rows = self._history.rows

@@ -45,6 +45,10 @@ class Monitor(Protocol):
     def problems(self) -> list[Problem]:
         """The defects of the stream so far."""
 
+    @property
+    def rows(self) -> int:
+        """How many rows it has judged."""
+
     def feed(self, block: Samples) -> list[Finding]:
         """Take the next samples, and return the findings that they raised or refined."""
 

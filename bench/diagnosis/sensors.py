@@ -25,6 +25,7 @@ class Sensors:
         wraps: Whether a jump of 2π is a wrap and no fault, shape (J,), as are the rest.
         gain: The position's change for each unit of integrated velocity.
         lag: How long the velocity trails the position, s.
+        curl: How far a lag fails to describe the velocity's filter, for each unit of acceleration, s².
         derived: Whether the velocity is absent or computed from the position, and so no second witness.
         top_speed: The highest speed in the calibration.
         usual_acceleration: The acceleration that the calibration rarely exceeded.
@@ -41,6 +42,7 @@ class Sensors:
     wraps: Array
     gain: Array
     lag: Array
+    curl: Array
     derived: Array
     top_speed: Array
     usual_acceleration: Array
@@ -60,7 +62,7 @@ class Sensors:
     def ideal(cls, joints: Sequence[str], period: float, stamp_scatter: float, wraps: Array) -> "Sensors":
         """Sensors that agree exactly: the starting point of calibration."""
         ones, columns = np.ones(len(joints)), np.ones(3 * len(joints) + 6)
-        zeros = dict.fromkeys(("lag", "derived", "top_speed", "usual_acceleration", "flex"), 0 * ones)
+        zeros = dict.fromkeys(("lag", "curl", "derived", "top_speed", "usual_acceleration", "flex"), 0 * ones)
         units = dict.fromkeys(("gain", "scatter", "memory"), ones)
         return cls(tuple(joints), period, stamp_scatter, columns, 0 * columns, wraps, **zeros, **units)
 

@@ -22,6 +22,7 @@ def step_scores(
     track: Array,
     speed: Array,
     jolt: Array,
+    age: Array,
     start: int,
     stop: int,
     window: int,
@@ -29,7 +30,7 @@ def step_scores(
     growth: Array,
     state: Array,
     forgetting: float,
-) -> tuple[Array, Array]:
+) -> tuple[Array, Array, Array]:
     """Score the mean of ``window`` rows of a track against that of the rows before them.
 
     Each joint is judged after taking off the timing error that the other joints suggest.
@@ -37,49 +38,61 @@ def step_scores(
     Args:
         limits: The joints' limits and the limit on the timing error in seconds, shape (2, J).
         growth: The top speed, then the limit's growth with speed beyond it, with bending and with jolt: (4, J).
-        state: The running difference of the two windows, and the residual's recent mean square, shape (2, J).
-        forgetting: The weight of each row in that mean square.
+        state: The running difference of the windows, and the recent mean squares of the residuals and (in its
+            first column) of the timing error, shape (3, J).
+        forgetting: The weight of each row in those mean squares.
 
     Returns:
-        The scores, and the limits that were in force. Both have shape (rows, J).
+        The scores (rows, J), the joints' limits in force (rows, J), and the squared timing limit (rows,).
     """
     joints = track.shape[1]
     scores, in_force = np.empty((stop - start, joints)), np.empty((stop - start, joints))
-    weights, prior = np.empty(joints), 1 / (limits[1, 0] ** 2 + 1e-18)
+    timing, weights = np.empty(stop - start), np.empty(joints)
     for row in range(start, stop):
-        information, pull = prior, 0.0
+        timing[row - start] = _adapted(limits[1, 0] ** 2, state[2, 0])
+        prior = 1 / (timing[row - start] + 1e-18)
+        information, pull, before = prior, 0.0, row_before(row, window, age)
         for j in range(joints):
             state[0, j] += (track[row, j] - 2 * track[row - window, j] + track[row - 2 * window, j]) * (
                 1 / window
             )
-            velocity = speed[row - window, j]
+            velocity = speed[before, j]
             base = limits[0, j] + growth[1, j] * max(abs(velocity) - growth[0, j], 0.0)
             allowance = min(growth[2, j] * jolt[row], WIND_UP) + growth[3, j] * jolt[row]
-            square = base**2 + allowance**2
-            square = max(square, min(HEADROOM**2 * state[1, j], MOST_GROWTH**2 * square))
+            square = _adapted(base**2 + allowance**2, state[1, j])
             in_force[row - start, j], weights[j] = math.sqrt(square), 1 / square
             information += weights[j] * velocity**2
             pull += weights[j] * velocity * state[0, j]
         for j in range(joints):
-            velocity, limit = speed[row - window, j], in_force[row - start, j]
+            velocity, limit = speed[before, j], in_force[row - start, j]
             doubt = 1 / max(information - weights[j] * velocity**2, prior)
             residual = state[0, j] - velocity * (pull - weights[j] * velocity * state[0, j]) * doubt
             score = residual / math.sqrt(limit**2 + velocity**2 * doubt)
             scores[row - start, j] = score
             if limit < np.inf:
                 state[1, j] += forgetting * (min(score**2, 1.0) * limit**2 - state[1, j])
-    return scores, in_force
+        state[2, 0] += forgetting * ((pull / information) ** 2 - state[2, 0])
+    return scores, in_force, timing
 
 
-def without_timing(
-    steps: Array, speed: Array, limits: Array, timing_limit: float, known: np.ndarray
-) -> Array:
+@kernel()
+def row_before(row: int, count: int, age: Array) -> int:
+    """The row ``count`` before this one, or the first of its segment that has a speed."""
+    return row - int(min(count, max(age[row] - 1, 0)))
+
+
+@kernel()
+def _adapted(square: float, recent: float) -> float:
+    return max(square, min(HEADROOM**2 * recent, MOST_GROWTH**2 * square))
+
+
+def without_timing(steps: Array, speed: Array, limits: Array, timing: float, known: np.ndarray) -> Array:
     """The steps less the timing error that leaves the fewest joints to blame. All arrays have shape (J,).
 
     This is a penalised likelihood: each joint costs its squared score, but never more than the price of
-    calling it faulty. A joint that is ``known`` to be faulty costs nothing.
+    calling it faulty. A joint that is ``known`` to be faulty costs nothing. ``timing`` is the squared limit.
     """
-    weights, prior = ~known / limits**2, 1 / (timing_limit**2 + 1e-18)
+    weights, prior = ~known / limits**2, 1 / (timing + 1e-18)
     errors = np.append(steps * speed / (speed**2 + 1e-12), 0)[:, None]
     for _ in range(2):
         healthy = weights * (abs(steps - errors * speed) < STANDS_OUT * limits)

@@ -70,9 +70,13 @@ def _in_loads(sensors: Sensors, robot: Robot | None, limits: Mapping[str, Array]
         yield from _some(
             sensors, "effort", effort, SLOW_KINDS, f"Nothing predicts the effort, because {cause}."
         )
+    unmodelled = np.isinf(limits["effort"][0]) if "effort" in limits else np.ones(len(effort), bool)
+    if "effort" in limits:
+        reason = "Rigid-body dynamics and friction do not describe this effort in the calibration."
+        yield from _some(sensors, "effort", effort & unmodelled, SLOW_KINDS, reason)
     repeats = np.isinf(limits["stuck"][0]) if "stuck" in limits else np.ones(len(effort) + 6, bool)
     reason = "It holds one value for long stretches when healthy too."
-    yield from _some(sensors, "effort", effort & repeats[:-6] & ("effort" not in limits), ("stuck",), reason)
+    yield from _some(sensors, "effort", effort & repeats[:-6] & unmodelled, ("stuck",), reason)
     if wrench.any():
         reason = "The first samples are taken as the tare, and the baseline follows slow creep."
         yield Unobservable("wrench", ("bias",), (), reason, from_start=True)

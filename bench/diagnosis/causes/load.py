@@ -50,6 +50,11 @@ class Hypothesis:
     unknowns: float
     onset: int
 
+    def merit(self, price: float) -> float:
+        """What it explains, less its price. Free gains on several axes can mimic any load, so they count less."""
+        several = len(self.verdict.joints) > 1
+        return self.explained * (0.93 if several else 1) - price * self.unknowns
+
 
 def explain_load(
     history: History,
@@ -80,16 +85,15 @@ def explain_load(
         _sensor_faults(history, evidence, signal, suspects),
         _plant_changes(history, evidence, signal),
     )
-    price = PRICE + 0.004 * max(each.explained for each in sensor + plant)
-    merits = [
-        [each.explained - price * each.unknowns for each in side] or [-np.inf] for side in (sensor, plant)
-    ]
+    left = np.square(evidence.residual).sum() - max(each.explained for each in sensor + plant)
+    price = PRICE * max(1, left / (np.count_nonzero(evidence.weight) + 1))
+    merits = [[each.merit(price) for each in side] or [-np.inf] for side in (sensor, plant)]
     lead = max(merits[0]) - max(merits[1])
     if abs(lead) < CLEAR and not decide and earlier is None:
         return None
     best = sensor[int(np.argmax(merits[0]))] if lead > 0 else plant[int(np.argmax(merits[1]))]
     verdict = replace(best.verdict, fit=_share(evidence, best), strength=float(abs(scores).max()))
-    if signal == "wrench" and lead > 0 and _pushed(evidence, best, suspects):
+    if signal == "wrench" and lead > 0 and verdict.fit < 0.7:
         verdict = Verdict(
             signal,
             (),
@@ -171,6 +175,11 @@ def _sensor_faults(
         explained, sizes = _fit_from_each_onset(residual, np.stack(shapes, axis=-1), evidence.onsets)
         onset = int(np.argmax(explained.sum(axis=0)))
         gains = explained[:, onset]
+        level, slope = sizes[np.argmax(gains), onset, [0, -1]]
+        if kind == "drift" and abs(level + slope * time[onset, 0]) > abs(
+            slope * (time[-1, 0] - time[onset, 0])
+        ):
+            continue  # it jumped by more than it has drifted since
         faulty = gains >= min(gains.max(), 3 * PRICE)
         words = (
             f"A {kind} of the {signal} sensor explains the residual better than a change to the arm would."
@@ -224,15 +233,13 @@ def _fit_from_each_onset(residual: Array, effects: Array, onsets: int) -> tuple[
     )
     ridge = 1e-7 * np.trace(gram, axis1=-2, axis2=-1)[..., None, None] + 1e-12
     sizes = np.linalg.solve(gram + ridge * np.eye(gram.shape[-1]), moment)
-    return (sizes * moment).sum(axis=(-2, -1)), sizes[..., 0]
+    explained = (sizes * moment).sum(axis=(-2, -1))
+    # A fault begins within a frame, so the frame before the first full one may hold any share of it.
+    explained[..., 1:] += np.square(residual[..., : onsets - 1, :]).sum(axis=-1)
+    return explained, sizes[..., 0]
 
 
 def _share(evidence: Evidence, hypothesis: Hypothesis) -> float:
     """How much of the residual above its noise a hypothesis explains."""
     left = np.square(evidence.residual).sum() - hypothesis.explained - 2 * np.count_nonzero(evidence.weight)
     return float(hypothesis.explained / (hypothesis.explained + max(left, 0) + 1e-12))
-
-
-def _pushed(evidence: Evidence, sensor: Hypothesis, suspects: np.ndarray) -> bool:
-    """Whether a wrench that no model of the arm explains is still more like a contact than a faulty sensor."""
-    return _share(evidence, sensor) < 0.7

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bench.core.samples import Array, Signal
-from bench.diagnosis.causes.shapes import grid_step, outliers, repeats
+from bench.diagnosis.causes.shapes import grid_step, noise_in, outliers, repeats
 from bench.diagnosis.causes.signatures import best_signature
-from bench.diagnosis.history import History
+from bench.diagnosis.history import KEEP_SECONDS, History
 from bench.diagnosis.sensors import Sensors
 from bench.diagnosis.verdicts import Verdict
 
@@ -62,7 +62,7 @@ def review_motion(
     sensors = history.sensors
     rows = history.rows_until(now, now - alarm + sensors.rows(look_back))
     first = now + 1 - len(rows["time"])
-    if min(alarm - first, now - alarm) < 3:
+    if min(alarm - first, now - alarm) < 3 or (now - alarm) * sensors.period + look_back > KEEP_SECONDS:
         return verdict
     causes = []
     for j in map(sensors.joints.index, verdict.joints):
@@ -115,7 +115,8 @@ def _quantization(episode: Episode) -> Cause | None:
     for signal, values in episode.signals:
         resolution = episode.sensors.resolution[episode.sensors.columns(signal)][episode.joint]
         after = values[episode.alarm :]
-        if step := grid_step(after, resolution) or grid_step(values[episode.aftermath], resolution):
+        step = grid_step(after, resolution) or grid_step(values[episode.aftermath], resolution)
+        if _could_alarm(episode, signal, step):
             return Cause(signal, "quantization", step, f"Every {signal} lay on a grid of {step:.3g}.", 1.0)
     return None
 
@@ -141,6 +142,9 @@ def _held(episode: Episode) -> Cause | None:
             return Cause(
                 signal, "delay", delay, f"The {signal} paused, and has trailed by {delay:.3g} s since."
             )
+        after = episode.parity[min(last + 1, len(values) - 1)] - episode.parity[first]
+        if signal == "position" and last - first < 3 and abs(after) > 0.5 * parted.max():
+            continue  # it did not catch up: a step happened to cancel the motion
         evidence = (
             f"The {signal} did not change at all for {seconds:.3g} s, while the other signal showed motion."
         )
@@ -160,7 +164,7 @@ def _delay_after(episode: Episode, signal: Signal, last: int, seconds: float) ->
     if len(episode.parity) - last < 2 * pause + 8:
         return 0.0
     after = np.arange(last + 2 + pause, len(episode.parity))
-    speed = episode.speed[after - (pause // 2 if signal == "position" else 0)]
+    speed = _mid_speed(episode.time, episode.position, episode.speed)[after]
     speed, parity = speed - speed.mean(), episode.parity[after] - episode.parity[after].mean()
     delay = float(speed @ parity / (speed @ speed + 1e-30)) * (-1 if signal == "position" else 1)
     return (
@@ -171,21 +175,28 @@ def _delay_after(episode: Episode, signal: Signal, last: int, seconds: float) ->
 
 
 def _noise(episode: Episode) -> Cause | None:
+    sensors, j = episode.sensors, episode.joint
     bends = np.diff(episode.parity[episode.aftermath], 2)
-    earlier = abs(np.diff(episode.parity[: max(episode.onset // 2, 3)], 2))
-    if len(bends) < 10:
+    if len(bends) < 10 or bends[1:] @ bends[:-1] > 0.4 * (bends @ bends):  # an oscillation is no noise
         return None
-    typical = float(np.median(abs(bends)))
-    window = episode.sensors.step_rows
-    rough = typical > 2.5 * np.median(earlier) and typical * window**1.5 > 0.1 * episode.excursion
-    if not rough or bends[1:] @ bends[:-1] > 0.4 * (bends @ bends):  # an oscillation is no noise
+    before, after = slice(max(episode.onset // 2, 3)), episode.aftermath
+    calibrated = sensors.scatter[j] * np.sqrt(sensors.memory[j] * sensors.rows(0.01))
+    in_parity, in_velocity = noise_in(episode.parity[after]), noise_in(episode.velocity[after])
+    if in_parity < 2.5 * max(noise_in(episode.parity[before]), calibrated):
         return None
-    moved = np.diff(episode.position[episode.aftermath], 3)
-    integrated = moved - np.diff(bends)
-    if np.nanmedian(abs(integrated)) > np.nanmedian(abs(moved)):
-        size = 0.605 * float(np.nanmedian(abs(np.diff(episode.velocity[episode.aftermath], 2))))
-        return Cause("velocity", "noise", size, "The velocity turned rough, and the position did not.")
-    return Cause("position", "noise", 0.605 * typical, "The position turned rough, and the velocity did not.")
+    if in_velocity * max(sensors.period, abs(sensors.lag[j])) > 1.5 * in_parity:
+        cause = Cause(
+            "velocity", "noise", in_velocity, "The velocity turned rough, and the position did not."
+        )
+    else:
+        cause = Cause("position", "noise", in_parity, "The position turned rough, and the velocity did not.")
+    return cause if _could_alarm(episode, cause.signal, 4 * cause.size) else None
+
+
+def _could_alarm(episode: Episode, signal: Signal, error: float) -> bool:
+    """Whether a signal that errs by so much could have moved the parity as far as it went."""
+    seconds = 1 if signal == "position" else 0.1 + abs(episode.sensors.lag[episode.joint])
+    return error * seconds > 0.25 * episode.excursion
 
 
 def _spike(episode: Episode) -> Cause | None:
@@ -209,13 +220,25 @@ def _signature(episode: Episode) -> Cause:
     count = sensors.rows(0.01)
     skipped = episode.onset % count
     usable = (len(episode.time) - skipped) // count * count
-    position = episode.position if np.isfinite(episode.position).all() else _bridged(episode.position)
     time, parity, position, speed = (
         values[skipped : skipped + usable].reshape(-1, count).mean(axis=1)
-        for values in (episode.time - episode.time[0], episode.parity, position, episode.speed)
+        for values in (
+            episode.time - episode.time[0],
+            episode.parity,
+            _bridged(episode.position),
+            episode.speed,
+        )
     )
     latest = max(1, min((episode.alarm - skipped) // count, len(time) - 1))
-    fit = best_signature(time, parity, position, speed, latest, sensors.memory[j], sensors.scatter[j])
+    fit = best_signature(
+        time,
+        parity,
+        position,
+        _mid_speed(time, position, speed),
+        latest,
+        sensors.memory[j],
+        sensors.scatter[j],
+    )
     evidence = (
         f"A {fit.signal} {fit.kind} explains {fit.share:.0%} of how position parted from integrated velocity."
     )
@@ -232,6 +255,11 @@ def _signature(episode: Episode) -> Cause:
             fit.share,
         )
     return Cause(fit.signal, fit.kind, fit.size, evidence, fit.share, lasting=fit.kind != "bias")
+
+
+def _mid_speed(time: Array, position: Array, speed: Array) -> Array:
+    """The mean of the speeds that the two signals show. If one trails, the parity follows this."""
+    return (speed + np.gradient(position, time)) / 2
 
 
 def _velocity_jumped(speed: Array, onset: int, size: float) -> bool:

@@ -5,6 +5,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from bench.core.samples import Array
 
+SIGMAS_A_BEND = 0.605
+"""White noise's standard deviation, over the median size of its second difference."""
+
 
 def grid_step(values: Array, resolution: float) -> float:
     """The step of the grid on which the values lie, if it is much coarser than ``resolution``; else zero."""
@@ -24,6 +27,13 @@ def grid_step(values: Array, resolution: float) -> float:
     step = moves.sum() / np.round(moves / gaps.min()).sum()
     on_grid = abs(moves / step - np.round(moves / step)).max() < 0.05
     return float(step) if on_grid and step > 3.5 * resolution else 0.0
+
+
+def noise_in(values: Array) -> float:
+    """The standard deviation of the white noise on a smooth signal. Steps, spikes and NaN do not count."""
+    bends = abs(np.diff(values, 2))
+    bends = bends[np.isfinite(bends)]
+    return SIGMAS_A_BEND * float(np.median(bends)) if len(bends) else 0.0
 
 
 def outliers(values: Array) -> Array:

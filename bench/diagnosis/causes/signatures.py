@@ -56,7 +56,7 @@ def best_signature(
         fits.append(_fit(whitened, series, signature, nearby, memory))
     explained, total = np.array([fit[0] for fit in fits]), float(whitened @ whitened)
     noise = (total - explained.max()) / len(whitened)
-    explained[PLAINER:] -= 8 * noise + 0.02 * (total - explained.max())
+    explained[PLAINER:] -= 4 * noise + 0.3 * max(total - explained.max() - 2 * len(whitened) * scatter**2, 0)
     best = int(np.argmax(explained))
     energy, size, onset = fits[best]
     signal, kind = SIGNATURES[best]
@@ -67,7 +67,7 @@ def best_signature(
         kind,
         size,
         onset,
-        energy / (energy + max(total - energy - 2 * len(whitened) * scatter**2, 0) + 1e-30),
+        energy / (energy + max(total - energy - 4 * len(whitened) * scatter**2, 0) + 1e-30),
     )
 
 
@@ -102,7 +102,8 @@ def _fit(
             innovation, before = value - before + memory * innovation, value
             product += innovation * whitened[i]
             energy += innovation**2
-        is_delay = signature in (3, 5)
-        if energy > 0 and product**2 / energy > best[0] and not (is_delay and product < 0):
+        # No delay is negative. A velocity gain near −1 would "explain" any step of a joint at rest.
+        least = 0.0 if signature in (3, 5) else -0.8 if signature == 4 else -np.inf
+        if energy > 0 and product**2 / energy > best[0] and product / energy > least:
             best = (product**2 / energy, product / energy, onset)
     return best

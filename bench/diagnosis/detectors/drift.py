@@ -32,6 +32,7 @@ class Drift(Detector):
     signals = ("position",)
     limit_rows = 3 + 4 * len(WINDOWS)
     title = "Drift of position against velocity"
+    headline = 7
     wait = patience = 0.12
     memory = 6.0
     together = 2.0
@@ -85,7 +86,11 @@ class Drift(Detector):
         """For accelerations beyond the calibration's: they bend the arm, and outrun a filtered velocity."""
         sensors, count = self.sensors, self.sensors.frames(length)
         jolt = history.window_means("jolt", count) + history.window_means("jolt", count, sensors.frames(span))
-        return np.minimum(2 * sensors.flex * jolt, WIND_UP) + (sensors.lag**2 + 0.005 * sensors.period) * jolt
+        change = history.window_means("acceleration", count) - history.window_means(
+            "acceleration", count, sensors.frames(span)
+        )
+        filtered = 2 * sensors.curl * (abs(change) + sensors.usual_acceleration)
+        return np.minimum(2 * sensors.flex * jolt, WIND_UP) + 0.005 * sensors.period * jolt + filtered
 
 
 def _changes(history: History, length: float, span: float) -> Array:

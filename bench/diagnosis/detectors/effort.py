@@ -13,6 +13,8 @@ from bench.diagnosis.settings import MonitorSettings
 from bench.diagnosis.verdicts import Alarm, Verdict
 
 WINDOW_SECONDS = 0.8
+LIGHTEST = 0.15
+"""A lightly loaded sensor wanders as if it bore this share of the arm's largest effort."""
 
 
 @DETECTORS.register("effort")
@@ -36,8 +38,14 @@ class Effort(Detector):
         efforts = np.concatenate(
             [h.frames["readings"][h.frames.latest, sensors.columns("effort")] for h in histories]
         )
-        seen = np.maximum(largest(np.maximum(abs(residual) - slack, 0)), 2 * rms(residual))
-        limits = np.maximum(settings.margin * seen, settings.effort_floor * rms(efforts))
+        count = sensors.frames(WINDOW_SECONDS)
+        moving = np.concatenate([history.window_means("rest", count) for history in histories]) < 0.2
+        typical = rms(np.where(moving | ~moving.any(axis=0), residual, np.nan))
+        seen = np.maximum(largest(np.maximum(abs(residual) - slack, 0)), 2 * typical)
+        limits = np.maximum(
+            settings.margin * seen,
+            settings.effort_floor * np.maximum(rms(efforts), LIGHTEST * rms(efforts).max()),
+        )
         return np.where(loads.gain != 0, limits, np.inf)[None]
 
     def score(self, history: History) -> Array:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from bench.core.samples import Array
-from bench.diagnosis.causes.shapes import grid_step, outliers
+from bench.diagnosis.causes.shapes import grid_step, noise_in, outliers
 from bench.diagnosis.detector import DETECTORS, Detector, strain
 from bench.diagnosis.fitting.statistics import largest
+from bench.diagnosis.frames import CREEP
 from bench.diagnosis.history import History
 from bench.diagnosis.settings import MonitorSettings
 from bench.diagnosis.verdicts import Alarm, Verdict
@@ -37,7 +38,7 @@ class Noise(Detector):
             np.concatenate([history.window_means("roughness", count) for history in histories])
         )
         # A joint that was idle in the calibration has not shown its ripple.
-        provided[:-6] &= sensors.top_speed > 0.1 * sensors.top_speed.max(initial=0) + 0.02
+        provided[:-6] &= sensors.top_speed > 5 * CREEP
         return np.where(provided & (roughest > 0), EXTRA_MARGIN * settings.margin * roughest, np.inf)[None]
 
     def score(self, history: History) -> Array:
@@ -64,11 +65,10 @@ def _shape(values: Array, since: int, resolution: float, limit: float) -> tuple[
     values = values[np.isfinite(values)]
     if len(values) < 8:
         return None, 0.0
-    if step := grid_step(values[-since:], resolution):
+    if (step := grid_step(values[-since:], resolution)) > 0.3 * limit:
         return "quantization", step
-    bend = float(np.median(abs(np.diff(values[-max(since, 8) :], 2))))
-    if bend > 0.3 * limit:
-        return "noise", 0.605 * bend
+    if (noise := noise_in(values[-max(since, 8) :])) > 0.2 * limit:
+        return "noise", noise
     spikes = outliers(values)
     spike = float(spikes[np.argmax(abs(spikes))])
     return ("spike" if abs(spike) > 0.3 * abs(np.diff(values, 2)).max() else None), spike

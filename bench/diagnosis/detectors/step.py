@@ -13,9 +13,11 @@ from bench.diagnosis.frames import CREEP
 from bench.diagnosis.history import History
 from bench.diagnosis.sensors import Sensors
 from bench.diagnosis.settings import MonitorSettings
-from bench.diagnosis.timing import STANDS_OUT, step_scores, without_timing
+from bench.diagnosis.timing import STANDS_OUT, row_before, step_scores, without_timing
 from bench.diagnosis.verdicts import Alarm, Verdict
 
+SUDDEN, LONGEST_LEAD = 20.0, 0.01
+"""A change of acceleration, in rad/s², that no filter may turn into an alarm, and the most that this may cost."""
 RECENT_SECONDS = 0.3
 """The limits follow the residual's RMS over about this long."""
 
@@ -31,6 +33,7 @@ class Step(Detector):
     limit_rows = 4
     on_frames = False
     title = "Step in position against velocity"
+    headline = 2
     retry = 0.0
     patience = 0.025
     track: ClassVar[str] = "parity"
@@ -39,10 +42,13 @@ class Step(Detector):
         super().__init__(sensors, limits)
         self._windows = (1, sensors.step_rows)
         self._scales = self.limits.reshape(2, 2, -1)
-        self._growth = [_growth(sensors, scale[0]) for scale in self._scales]
-        self._states = np.zeros((2, 2, len(sensors.joints)))
+        self._growth = [
+            _growth(sensors, *scale, window)
+            for scale, window in zip(self._scales, self._windows, strict=True)
+        ]
+        self._states = np.zeros((2, 3, len(sensors.joints)))
         self._forgetting = min(sensors.period / RECENT_SECONDS, 0.035)
-        self._in_force: list[Array] = []
+        self._in_force: list[list[Array]] = []
 
     @classmethod
     def watched(cls, sensors: Sensors) -> np.ndarray:
@@ -72,11 +78,12 @@ class Step(Detector):
                         rows[cls.track],
                         rows["speed"],
                         rows["jolt"],
+                        rows["age"],
                         rows.start,
                         rows.stop,
                         window,
                         *fixed,
-                        np.zeros((2, len(ones))),
+                        np.zeros((3, len(ones))),
                         0.0,
                     )[0]
                     for rows in (history.rows for history in histories)
@@ -95,12 +102,15 @@ class Step(Detector):
             limits = np.maximum(limits * extreme(scores(limits, timing)), floor)
         # Joints of one arm are built alike, and one that was idle in the calibration is no better than the rest.
         limits = np.maximum(limits, np.median(limits[cls.watched(sensors)]))
+        if cls.track == "parity":  # a filtered velocity tells of a sudden acceleration too late
+            sudden = min(8 * sensors.usual_acceleration.max(), SUDDEN)
+            limits = np.maximum(limits, np.minimum(sudden * sensors.curl, LONGEST_LEAD) / settings.margin)
         return settings.margin * np.array([np.where(cls.watched(sensors), limits, np.inf), timing * ones])
 
     def score(self, history: History) -> Array | None:
         rows = history.rows
-        stream = (rows[self.track], rows["speed"], rows["jolt"], rows.start, rows.stop)
-        (quick, quick_limits), (slow, slow_limits) = (
+        stream = (rows[self.track], rows["speed"], rows["jolt"], rows["age"], rows.start, rows.stop)
+        (quick, *quick_limits), (slow, *slow_limits) = (
             step_scores(*stream, window, scale, growth, state, self._forgetting)
             for window, scale, growth, state in zip(
                 self._windows, self._scales, self._growth, self._states, strict=True
@@ -119,7 +129,7 @@ class Step(Detector):
             if scores.max() > 1.5 and not ((scores > 0.4) & (scores < 1)).any():
                 return self._verdict(steps, scores, now)
         after, steps = _likeliest_step(
-            track, self._in_force[1][index - tape.start], least=now - alarm.row + 1
+            track, self._in_force[1][0][index - tape.start], least=now - alarm.row + 1
         )
         if after < window and not last_chance:
             return None
@@ -139,10 +149,10 @@ class Step(Detector):
         self, history: History, alarm: Alarm, index: int, steps: Array, after: int, scale: int
     ) -> tuple[Array, Array]:
         """The steps without the timing error, and their sizes as multiples of the limits."""
-        limits = self._in_force[scale][index - history.rows.start]
+        limits, timing = (values[index - history.rows.start] for values in self._in_force[scale])
         known = np.array([channel in alarm.known for channel in self.channels])
         steps = without_timing(
-            steps, history.rows["speed"][index - after], limits, self._scales[scale, 1, 0], known
+            steps, history.rows["speed"][row_before(index, after, history.rows["age"])], limits, timing, known
         )
         return steps, abs(steps) / limits * ~known
 
@@ -154,11 +164,12 @@ class Step(Detector):
         )
 
 
-def _growth(sensors: Sensors, limits: Array) -> Array:
+def _growth(sensors: Sensors, limits: Array, timing: Array, window: int) -> Array:
     """How the limits grow on motion that the calibration did not cover, as `step_scores` takes it."""
     with_speed = np.minimum(limits / (sensors.top_speed + 1e-9), 2e-3)
     # The trapezoid rule errs, a filter is more than a lag, and an arm that never moved has shown no lag.
-    with_jolt = 0.0025 * sensors.period + 0.1 * sensors.lag**2 + 1e-3 * (sensors.top_speed.max() < 2 * CREEP)
+    with_jolt = 0.0025 * sensors.period + 0.2 * sensors.curl + 1e-3 * (sensors.top_speed.max() < 2 * CREEP)
+    with_jolt += timing * (window * sensors.period + 0.02)  # the speed along which jitter acts is this stale
     return np.array([sensors.top_speed, with_speed, 2 * sensors.flex, with_jolt])
 
 

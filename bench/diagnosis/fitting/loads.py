@@ -7,7 +7,7 @@ import numpy as np
 
 from bench.core.samples import Array
 from bench.core.seeds import stream
-from bench.diagnosis.fitting.statistics import rms, smoothed
+from bench.diagnosis.fitting.statistics import mean, rms, smoothed
 from bench.diagnosis.history import MOTION, History
 from bench.diagnosis.loads import DRAWS, TOOL_TERMS, LoadModel, drive_terms, tool_terms
 from bench.diagnosis.sensors import Sensors
@@ -31,21 +31,38 @@ def why_no_dynamics(robot: Robot | None) -> str | None:
     return None
 
 
-def fit_loads(histories: Sequence[History], robot: Robot | None) -> LoadModel:
-    """Fit the models of the efforts and the wrench, and fill in the histories' residuals."""
+def fit_loads(histories: Sequence[History], robot: Robot | None, wrench_frame: str | None) -> LoadModel:
+    """Fit the models of the efforts and the wrench, and fill in the histories' residuals.
+
+    The name of the ``wrench_frame`` only decides between the base's and the tool's axes if the data cannot.
+    """
     sensors = histories[0].sensors
     needed = sensors.has("effort").any() or sensors.has("wrench").any()
     model = LoadModel.blank(robot if needed and not why_no_dynamics(robot) else None, len(sensors.joints))
     frames = _usable_frames(histories)
     if model.robot and len(frames["age"]) > ALIKE:
-        terms = model.dynamics.terms(*model.motion(frames))
         if sensors.has("effort").any() and not model.robot.massless_links:
-            model = _fit_efforts(model, sensors, frames, terms.regressor)
+            model = _fit_efforts(model, sensors, frames)
         if sensors.has("wrench").any():
-            model = _fit_wrench(model, frames, tool_terms(terms))
+            named = wrench_frame in (*model.robot.bodies[0].frames, "base", "world")
+            (hinted, left), (other, other_left) = (
+                _fit_wrench(model, frames, axes) for axes in (named, not named)
+            )
+            model = other if other_left < 0.7 * left else hinted
     for history in histories:
         history.predict(model)
-    return replace(model, scatter=_scatter(histories))
+    return replace(model, gain=model.gain * _describes(histories), scatter=_scatter(histories))
+
+
+def _describes(histories: Sequence[History]) -> np.ndarray:
+    """Whether the model describes each effort. Behind a worm gear, a brake or a dead band it does not."""
+    views = [history.frames.view(history.frames.latest) for history in histories]
+    residual, predicted = (
+        np.concatenate([view[name][:, :-6] for view in views]) for name in ("residual", "predicted")
+    )
+    effort = residual + predicted
+    varying = rms(effort - mean(effort))
+    return rms(smoothed(residual, ALIKE)) < np.maximum(0.3 * varying, 0.03 * rms(effort))
 
 
 def _usable_frames(histories: Sequence[History]) -> Tracks:
@@ -58,7 +75,8 @@ def _usable_frames(histories: Sequence[History]) -> Tracks:
     return {name: values[kept] for name, values in frames.items()}
 
 
-def _fit_efforts(model: LoadModel, sensors: Sensors, frames: Tracks, regressor: Array) -> LoadModel:
+def _fit_efforts(model: LoadModel, sensors: Sensors, frames: Tracks) -> LoadModel:
+    regressor = model.dynamics.terms(*model.motion(frames), with_tool=False).regressor
     dynamics, efforts = model.dynamics, frames["readings"][:, sensors.columns("effort")]
     usable = np.flatnonzero(sensors.has("effort") & (np.isfinite(efforts).sum(axis=0) > ALIKE))
     torques, gravity = regressor @ dynamics.parameters, dynamics.gravity(model.motion(frames)[0])
@@ -67,6 +85,8 @@ def _fit_efforts(model: LoadModel, sensors: Sensors, frames: Tracks, regressor: 
     trials = [_drive_gains(efforts, torques - share * gravity, drives, weights, usable) for share in (0, 1)]
     removed = trials[1][1] < 0.7 * trials[0][1]
     gain = trials[int(removed)][0]
+    if len(usable) and 0.5 < np.median(abs(gain[usable])) < 2.5:
+        gain = np.sign(gain)  # these are torques, and the URDF's masses are what is off
     drives = drive_terms(frames, gain * torques)
     links, coefficients = model.links.copy(), model.drives.copy()
     for j in usable:
@@ -109,30 +129,35 @@ def _link_prior(parameters: Array, reach: float) -> Array:
     """How far each inertial parameter may be from the URDF's: cables, covers and tools are often left out."""
     masses = parameters[::10]
     lengths = (0.15 * reach) ** np.array([0, 1, 1, 1, 2, 2, 2, 2, 2, 2])
-    return np.outer(0.3 * masses + 0.03 * masses.sum(), lengths).ravel()
+    doubts = 0.3 * masses + 0.03 * masses.sum()
+    doubts[-1] += 0.1 * masses.sum()
+    return np.outer(doubts, lengths).ravel()
 
 
-def _fit_wrench(model: LoadModel, frames: Tracks, terms: Array) -> LoadModel:
-    wrench, centre = frames["readings"][:, -6:], terms.mean(axis=0)
-    table = np.column_stack([terms, wrench])
+def _fit_wrench(model: LoadModel, frames: Tracks, base_axes: bool) -> tuple[LoadModel, float]:
+    """The model with the tool's load in it, and the RMS of the forces that it leaves unexplained."""
+    model = replace(model, base_axes=np.array([base_axes]))
+    terms = tool_terms(model.dynamics.terms(*model.motion(frames)))
+    table = np.column_stack([terms, frames["readings"][:, -6:]])
     known = np.isfinite(table).all(axis=1)
     if known.sum() <= ALIKE:
-        return model
+        return model, np.inf
     table, runs = table[known], frames["run"][known]
     for run in np.unique(runs):  # each run may have been tared anew
         table[runs == run] -= table[runs == run].mean(axis=0)
-    mass_and_moments, weights = np.tile([3.0, 0.3, 0.3, 0.3], 3), np.ones(len(table))
-    fits = [
-        _regress(
-            table[:, :TOOL_TERMS],
-            table[:, TOOL_TERMS + axis],
-            weights,
-            lever * mass_and_moments,
-            f"wrench {axis}",
-        )
-        for axis, lever in enumerate((1, 1, 1, 0.15, 0.15, 0.15))
-    ]
-    return replace(model, tool=np.array(fits), tool_centre=centre)
+    design, wrench, weights = table[:, :TOOL_TERMS], table[:, TOOL_TERMS:], np.ones(len(table))
+    force_prior = np.tile([3.0, 0.3, 0.3, 0.3, 0, 0, 0, 10, 10, 10], 3)  # kg, kg·m and N
+    torque_prior = np.tile([0.4, 0.05, 0.05, 0.05, 0.3, 0.3, 0.3, 1, 1, 1], 3)
+    tool = np.array(
+        [
+            _regress(
+                design, wrench[:, axis], weights, force_prior if axis < 3 else torque_prior, f"wrench {axis}"
+            )
+            for axis in range(6)
+        ]
+    )
+    left = rms(smoothed(wrench - design @ tool[:, 0].T, ALIKE)[:, :3].ravel())
+    return replace(model, tool=tool, tool_centre=terms.mean(axis=0)), float(left)
 
 
 def _regress(design: Array, target: Array, weights: Array, prior: Array, name: str) -> Array:
@@ -154,7 +179,10 @@ def _scatter(histories: Sequence[History]) -> Array:
     means = []
     for history in histories:
         residual = history.frames["residual"][history.frames.latest].copy()
+        residual[:, :-6] *= (
+            1 - history.frames["rest"][history.frames.latest]
+        )  # the slack covers a joint at rest
         wrench = residual[:, -6:]
-        wrench -= np.nansum(wrench, axis=0) / np.maximum(np.isfinite(wrench).sum(axis=0), 1)
+        wrench -= mean(wrench)
         means.append(smoothed(residual, ALIKE))
     return rms(np.concatenate(means)) * np.sqrt(ALIKE)

@@ -7,7 +7,7 @@ import numpy as np
 
 from bench.core.errors import InputError
 from bench.core.samples import Array, Samples
-from bench.diagnosis.fitting.statistics import largest, rms
+from bench.diagnosis.fitting.statistics import largest, rms, smoothed
 from bench.diagnosis.history import History
 from bench.diagnosis.sensors import Sensors
 from bench.robots import Robot
@@ -15,6 +15,8 @@ from bench.robots import Robot
 Run = tuple[Samples, np.ndarray]
 """One segment of clean samples, and for each joint row whether rows were lost before it."""
 
+SLOW_SECONDS = 0.24
+"""The velocity is fitted on changes of means over this long, where neither noise nor jitter biases its lag."""
 SOFTEST = 3e-4
 """The largest `Sensors.flex`: that of an arm that rings at 9 Hz."""
 
@@ -83,19 +85,39 @@ def _resolution(values: Array) -> Array:
 
 
 def _fit_velocity(sensors: Sensors, histories: Sequence[History]) -> Sensors:
-    """Regress over a quarter of a second, where neither noise nor jitter biases the lag."""
-    rows, stride = sensors.rows(0.25), sensors.rows(0.01)
-    errors, changes = (_changes(histories, track, rows, stride) for track in ("parity", "readings"))
-    gain, lag = sensors.gain.copy(), np.full(len(sensors.joints), np.nan)
-    for j in np.flatnonzero(sensors.has("position") & sensors.has("velocity")):
-        moved, change = changes[:, j], changes[:, len(gain) + j]
-        table = np.column_stack([moved - errors[:, j], change, errors[:, j]])[np.isfinite(moved + change)]
-        if rms(moved) > 2e-3 and rms(table[:, 0]) > 0:
-            excess, lag[j] = np.linalg.lstsq(table[:, :2], table[:, 2])[0]
-            gain[j] += excess
-    fitted = np.isfinite(lag)
-    lag[~fitted] = np.median(lag[fitted]) if fitted.any() else 0
-    return replace(sensors, gain=gain, lag=lag, top_speed=sensors.top_speed * abs(gain))
+    """Fit each velocity's gain and lag. A joint that stood still takes the others' lag."""
+    tables = np.concatenate([_slow_changes(history) for history in histories], axis=1)
+    gain, lag, curls = sensors.gain.copy(), np.full(len(tables), np.nan), []
+    for j, table in enumerate(tables):
+        table = smoothed(table[np.isfinite(table).all(axis=1)], sensors.frames(SLOW_SECONDS))
+        if rms(table[:, 0] + table[:, 2]) < 2e-3 or not table[:, 0].any():
+            continue
+        causes, effects = table[:, :2], table[:, 2:]
+        fit = np.linalg.lstsq(causes, effects)[0]
+        gain[j], lag[j] = 1 + fit[0, 0], fit[1, 0]
+        parity, acceleration = (effects - causes @ fit).T
+        energy = acceleration @ acceleration + 1e-30
+        curl = acceleration @ parity / energy
+        curls.append(
+            abs(curl) + 2 * rms(parity - curl * acceleration) * np.sqrt(sensors.frames(SLOW_SECONDS) / energy)
+        )
+    lag[np.isnan(lag)] = np.nanmedian(lag) if curls else 0
+    # A first-order filter is exactly a lag. A pure delay is the other extreme.
+    curl = np.minimum(np.median(curls) if curls else 0, lag**2 / 2)
+    return replace(sensors, gain=gain, lag=lag, curl=curl, top_speed=sensors.top_speed * abs(gain))
+
+
+def _slow_changes(history: History) -> Array:
+    """How integrated velocity, velocity, parity and acceleration change in `SLOW_SECONDS`, shape (J, F, 4)."""
+    sensors, frames = history.sensors, history.frames.view(history.frames.latest)
+    half = sensors.frames(SLOW_SECONDS / 2)
+    position, velocity = (frames["readings"][:, sensors.columns(name)] for name in ("position", "velocity"))
+    acceleration = (velocity[2 * half :] - velocity[: -2 * half]) / (
+        2 * half * history.frame_rows * sensors.period
+    )
+    middle = [values[half:-half] for values in (position - frames["parity"], velocity, frames["parity"])]
+    table = np.stack([*middle, acceleration], axis=-1)
+    return (table[2 * half :] - table[: -2 * half]).swapaxes(0, 1)
 
 
 def _fit_noise(sensors: Sensors, histories: Sequence[History]) -> Sensors:
@@ -116,7 +138,7 @@ def _fit_noise(sensors: Sensors, histories: Sequence[History]) -> Sensors:
     # An independent velocity leaves all of the position's noise in the parity; a derived one cancels it.
     elapsed = _changes(histories, "time", 1)[:, None]
     position_noise, parity_noise = (
-        rms(np.diff(changes / elapsed, 3, axis=0))
+        np.quantile(np.nan_to_num(abs(np.diff(changes / elapsed, 3, axis=0))), 0.7, axis=0)
         for changes in (steps[:, : velocity.start], _changes(histories, "parity", 1))
     )
     cancels = parity_noise < 0.6 * position_noise

@@ -5,9 +5,14 @@ import numpy as np
 from bench.core.samples import Array
 
 
+def mean(values: Array) -> Array:
+    """The mean."""
+    return np.nansum(values, axis=0) / np.maximum(np.isfinite(values).sum(axis=0), 1)
+
+
 def rms(values: Array) -> Array:
     """The root mean square."""
-    return np.sqrt(np.nansum(np.square(values), axis=0) / np.maximum(np.isfinite(values).sum(axis=0), 1))
+    return np.sqrt(mean(np.square(values)))
 
 
 def largest(values: Array) -> Array:
