@@ -28,6 +28,9 @@ bench: $(VENV)/.benchmarks
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks $(AREAS)
 	$(if $(AREAS),,$(MAKE) --no-print-directory bench-ros)
 
+reference: $(VENV)/.installed
+	$(BIN)/python docs/reference.py
+
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 

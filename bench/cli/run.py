@@ -8,9 +8,7 @@ import typer
 from bench.cli.common import Json, finish
 from bench.core.display import cell_text, counted
 
-Scenarios = Annotated[
-    list[str], typer.Argument(help="Files, folders or built-in names.", metavar="SCENARIO...")
-]
+Scenarios = Annotated[list[str], typer.Argument(help="Files, folders or built-in names.")]
 Assignments = Annotated[
     list[str] | None,
     typer.Option(

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -78,3 +79,11 @@ def test_every_link_leads_somewhere(page):
             assert anchor in [re.sub(r"[^\w\- ]", "", text.lower()).replace(" ", "-") for text in headings], (
                 path
             )
+
+
+def test_the_reference_is_up_to_date(tmp_path):
+    shutil.copy(ROOT / "docs/reference.py", tmp_path)
+    subprocess.run([sys.executable, tmp_path / "reference.py"], check=True)
+    written = {path.name: path.read_text() for path in (tmp_path / "reference").iterdir()}
+    kept = {path.name: path.read_text() for path in (ROOT / "docs/reference").iterdir()}
+    assert written == kept, "run: make reference"
