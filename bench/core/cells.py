@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 _DECIMAL_COMMA = re.compile(r"[-+−]?(\d+|[1-9]\d{0,2}(\.\d{3})+),\d+([eE][-+]?\d+)?")
 _DECIMAL_POINT = re.compile(r"[-+−]?(\d*|[1-9]\d{0,2}(,\d{3})+)\.\d+([eE][-+]?\d+)?")
+_SPACED = re.compile(r"[-+−]?[1-9]\d{0,2}([ ']\d{3})+([.,]\d+)?")
+_PLAIN = str.maketrans("−－．’\u00a0\u202f\u2009", "--.'   ")
 _EITHER = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -17,13 +19,17 @@ def parse_number(cell: str, decimal: str | None = None) -> float | None:
     """The number in a stripped cell, or None. With the file's `decimal` mark, an ambiguous cell is None."""
     if not cell or "_" in cell or (decimal and is_ambiguous(cell, decimal)):
         return None
+    if not cell.isascii():
+        cell = cell.translate(_PLAIN)
+    if (" " in cell or "'" in cell) and _SPACED.fullmatch(cell):
+        cell = cell.replace(" ", "").replace("'", "")
     if "," in cell:
         if _DECIMAL_COMMA.fullmatch(cell):
             cell = cell.replace(".", "").replace(",", ".")
         elif _DECIMAL_POINT.fullmatch(cell):
             cell = cell.replace(",", "")
     try:
-        return float(cell.replace("−", "-"))
+        return float(cell)
     except ValueError:
         return None
 

@@ -129,8 +129,7 @@ class Table:
             message = f"the row has {cells.widths[row]} cells, but the table has {self.layout.width} columns"
             raise InputError(message, where=self.where(row))
         for row, index in np.argwhere(~np.isfinite(cells.values))[:1]:
-            cell = self._rows(row, row + 1).text(columns[index])[0]
-            raise InputError(self._complaint(cell), where=self.where(row, columns[index]))
+            raise InputError(self.complaint(row, columns[index]), where=self.where(row, columns[index]))
         return cells.values
 
     def read(self, columns: Sequence[Column]) -> Cells:
@@ -142,10 +141,13 @@ class Table:
         nothing = np.zeros(values.shape, dtype=bool)
         return Cells(values, nothing, nothing, np.full(len(self), self.layout.width))
 
-    def _rows(self, start: int, stop: int | None) -> "Table":
-        return replace(self, lines=self.lines[start:stop], records=self.records[start:stop])
+    def head(self, count: int) -> "Table":
+        """The first rows; with a negative count, all but the last."""
+        return replace(self, lines=self.lines[:count], records=self.records[:count])
 
-    def _complaint(self, cell: str) -> str:
+    def complaint(self, row: int, column: Column) -> str:
+        """Why a cell is not a finite number."""
+        cell = replace(self, records=[self.records[row]]).text(column)[0]
         if not cell:
             return "the cell is empty; expected a number"
         if is_ambiguous(cell, self.layout.decimal):
@@ -157,7 +159,8 @@ class Table:
         records, separator = self.records, self.layout.separator
         if not records or len(self.cells(0)) != self.layout.width:
             return None
-        if len({record.count(separator) for record in records}) > 1:
+        every = len(set(positions)) == self.layout.width  # then NumPy compares the rows' widths itself
+        if not every and len({record.count(separator) for record in records}) > 1:
             return None
         if self.layout.decimal == ",":
             if separator == "," or any("." in record for record in records):
@@ -166,11 +169,18 @@ class Table:
         try:
             delimiter = None if separator == " " else separator
             values = np.loadtxt(
-                records, delimiter=delimiter, usecols=positions, comments=None, quotechar='"', ndmin=2
+                records,
+                delimiter=delimiter,
+                usecols=None if every else positions,
+                comments=None,
+                quotechar='"',
+                ndmin=2,
             )
         except ValueError:
             return None
-        return values if len(values) == len(records) else None
+        if len(values) != len(records):
+            return None
+        return values.take(positions, axis=1) if every else values
 
     def _read_each(self, positions: list[int]) -> Cells:
         shape, width = (len(self), len(positions)), self.layout.width
@@ -216,7 +226,7 @@ def read_table(path: PathLike, *, need_header: bool = True) -> Table:
         table.records.extend(block.records)
         if len(table) > MAX_ROWS:
             raise InputError(f"the file has more than {MAX_ROWS:,} rows", where=path)
-    return table._rows(0, -1) if _ends_in_total(table) else table
+    return table.head(-1) if _ends_in_total(table) else table
 
 
 def _ends_in_total(table: Table) -> bool:

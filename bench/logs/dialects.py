@@ -50,6 +50,15 @@ class Dialect:
     topics: dict[str, str] = field(default_factory=dict)
     remark: str = ""
 
+    @property
+    def clock_columns(self) -> list[int]:
+        return [column for column, _ in self.clock + (self.wrench_clock or [])]
+
+    @property
+    def used_columns(self) -> list[int]:
+        signals = (column for each in self.columns.values() for column in each if column is not None)
+        return sorted({*self.clock_columns, *signals})
+
 
 def find_dialect(table: Table, profile: Profile, joints: tuple[str, ...]) -> Dialect:
     """The profile's columns where they fit this file, or else what its header says of itself."""

@@ -72,11 +72,7 @@ class Log:
     def _first_batches(self) -> list[Batch]:
         for batches, _ in self.source.read(self._problems):
             if any(batch.is_wrench != self.source.has_joints for batch in batches):
-                if any((abs(batch.time) >= 0).any() for batch in batches):
-                    return batches
-                raise InputError(
-                    "the time column holds no numbers; stamps must be seconds, not dates or text"
-                )
+                return batches
         raise self._no_samples()
 
     def _no_samples(self) -> InputError:

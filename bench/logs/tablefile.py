@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from bench.core.cells import parse_number
+from bench.core.errors import InputError
 from bench.core.files import writing
 from bench.core.problems import MOST_PLACES, ProblemLog
 from bench.core.records import is_workbook, join_record
@@ -20,6 +21,7 @@ from bench.logs.profile import Profile
 from bench.logs.topics import report_wrench_left_out
 
 BAG_SUFFIXES = (".bag", ".mcap", ".db3")
+_TRIAL_ROWS = 200
 
 
 class TableFile:
@@ -27,7 +29,9 @@ class TableFile:
 
     def __init__(self, path: Path, profile: Profile, joints: tuple[str, ...]) -> None:
         self._path = path
-        self._dialect = dialect = find_dialect(next(read_blocks(path)), profile, joints)
+        head = next(read_blocks(path)).head(_TRIAL_ROWS)
+        self._dialect = dialect = find_dialect(head, profile, joints)
+        _refuse_text_columns(head, dialect)
         self.format, self.effort_unit, self.topics = dialect.format, dialect.effort_unit, dialect.topics
         self.has_joints = bool(dialect.joints) or dialect.first_name is not None
         self.rows = 0
@@ -60,6 +64,15 @@ class TableFile:
             copy.writelines(original)
 
 
+def _refuse_text_columns(head: Table, dialect: Dialect) -> None:
+    """A stray word is a problem to report, but a column full of text is the wrong column or notation."""
+    cells = head.read(dialect.used_columns)
+    for index in np.flatnonzero(cells.text.sum(axis=0) > max(1, len(head) / 4))[:1]:
+        row, column = int(cells.text[:, index].argmax()), dialect.used_columns[index]
+        hint = "; stamps must be seconds" if column in dialect.clock_columns else ""
+        raise InputError(head.complaint(row, column) + hint, head.where(row, column))
+
+
 def _batches(table: Table, dialect: Dialect, problems: ProblemLog) -> list[Batch]:
     if dialect.first_name is None:
         return _Reader(table, dialect, problems).batches()
@@ -74,10 +87,13 @@ class _Reader:
 
     def __init__(self, table: Table, dialect: Dialect, problems: ProblemLog) -> None:
         self._table, self._dialect = table, dialect
-        clocks = [column for column, _ in dialect.clock + (dialect.wrench_clock or [])]
-        self._used = sorted({*clocks, *itertools.chain(*dialect.columns.values())} - {None})  # type: ignore[type-var]
+        clocks, self._used = dialect.clock_columns, dialect.used_columns
         cells = table.read(self._used)
         self._whole = _whole_rows(table, cells, problems)
+        stamped = ~self._pick(cells.text, clocks, False).any(axis=1)
+        for row in np.flatnonzero(self._whole & ~stamped).tolist():  # units, totals, a repeated header
+            _report_row(table, row, f"has no stamp: {table.records[row][:30]!r}", problems)
+        self._whole &= stamped
         _report_text(table, self._used, cells, self._whole, problems)
         self._cells = cells
 

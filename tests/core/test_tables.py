@@ -22,6 +22,8 @@ SAVED_AS = {
     "padded": CLEAN.replace(",", " , "),
     "decimal commas": GERMAN,
     "thousands points": GERMAN.replace("1234,5", "1.234,5"),
+    "thousands spaces": GERMAN.replace("1234,5", "1\u00a0234,5"),
+    "full-width digits": CLEAN.replace("2.25", "２．２５"),
     "thousands commas": CLEAN.replace("1234.5", '"1,234.5"'),
     "quoted decimal commas": '"' + GERMAN.replace(";", '","').replace("\n", '"\n"')[:-1],
     "title": "Our arms, 2024;;\n;;\n" + GERMAN + ";;\n;;\n",

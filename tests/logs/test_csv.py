@@ -32,6 +32,17 @@ def test_columns_are_found_in_any_order_case_and_locale(tmp_path, motion, same):
     same(opened(tmp_path, content, {"joints": ["base", "shoulder", "elbow"]}).read(), motion())
 
 
+def test_rows_of_units_totals_and_repeated_headers_are_skipped_and_named(tmp_path, motion, same):
+    header, rows = ours(motion())
+    log = opened(
+        tmp_path, text(header, [["s"] + ["-"] * 15, *rows[:9], header, *rows[9:], ["Total"] + [1] * 15])
+    )
+    same(log.read(), motion())
+    assert [(problem.count, "line 12 has no stamp" in problem.message) for problem in log.problems] == [
+        (3, True)
+    ]
+
+
 def test_a_workbook_is_a_log_too(tmp_path, motion):
     write_table(tmp_path / "log.xlsx", *ours(motion(0.2)))
     np.testing.assert_allclose(open_log(tmp_path / "log.xlsx").read().effort, motion(0.2).effort, rtol=1e-14)
@@ -150,11 +161,12 @@ def test_rostopic_exports_a_wrench(tmp_path, motion, same):
         ("time,q\n0,1\n", "no column is named like"),
         ("a.position,b.position\n0,1\n", "no time column"),
         ("time,a.position,a.position\n0,1,2\n", "two columns"),
-        ("time,a.position,b.position\n2024-01-31T10:00:00,1,2\n", "stamps must be seconds"),
+        ("time,a.position,b.position\n10:00:00,1,2\n10:00:01,1,2\n", "stamps must be seconds"),
+        ("time,a.position,b.position\n0,(1),2\n1,(1),2\n", r"cell B2\): '\(1\)' is not"),
     ],
 )
 def test_an_unusable_file_is_refused_with_place_and_cause(tmp_path, content, cause):
-    with pytest.raises(InputError, match=rf"log\.csv: .*{cause}"):
+    with pytest.raises(InputError, match=rf"log\.csv:.*{cause}"):
         opened(tmp_path, content)
 
 
