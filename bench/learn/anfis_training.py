@@ -101,12 +101,11 @@ class _Fit:
         conclusions = consequents[..., :-1] @ self.inputs + consequents[..., -1:]
         pulls = self.firing * (conclusions - (self.outputs - self.residuals)[:, None])
         result = np.zeros((outputs, 2, len(sets.centres), samples))
-        for index, count in enumerate(sets.counts):
-            if count > 1:
-                grouped = pulls.reshape(outputs, math.prod(sets.counts[:index]), count, -1, samples)
-                distances, own = sets.distances(self.inputs, index), sets.of_input(index)
-                result[:, 0, own] = grouped.sum(axis=(1, 3)) * distances
-                result[:, 1, own] = result[:, 0, own] * distances
+        for index in sets.divided:
+            grouped = pulls.reshape(outputs, math.prod(sets.counts[:index]), sets.counts[index], -1, samples)
+            distances, own = sets.distances(self.inputs, index), sets.of_input(index)
+            result[:, 0, own] = grouped.sum(axis=(1, 3)) * distances
+            result[:, 1, own] = result[:, 0, own] * distances
         return result.reshape(outputs, -1, samples)
 
     def moved(self, step: np.ndarray) -> "_Fit":

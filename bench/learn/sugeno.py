@@ -20,6 +20,11 @@ class Memberships:
     """(sum(counts),), one input after another."""
     widths: np.ndarray
 
+    @property
+    def divided(self) -> list[int]:
+        """The inputs that have several memberships."""
+        return [index for index, count in enumerate(self.counts) if count > 1]
+
     def of_input(self, index: int) -> slice:
         """Where one input's memberships are in `centres` and `widths`."""
         start = sum(self.counts[:index])
@@ -28,7 +33,9 @@ class Memberships:
     def distances(self, inputs: np.ndarray, index: int) -> np.ndarray:
         """How many widths one of the `inputs` (D, N) is from each of its centres: (count, N)."""
         own = self.of_input(index)
-        return (inputs[index] - self.centres[own, None]) / self.widths[own, None]
+        distances = inputs[index] - self.centres[own, None]
+        distances *= 1 / self.widths[own, None]
+        return distances
 
     def rules(self) -> np.ndarray:
         """The membership that each rule takes for each input: (R, D) positions in `centres`."""
@@ -38,7 +45,7 @@ class Memberships:
     def firing(self, inputs: np.ndarray) -> np.ndarray:
         """The normalised firing strengths (R, N) for `inputs` (D, N)."""
         strengths = np.ones((1, inputs.shape[1]))
-        for index in np.flatnonzero(np.array(self.counts) > 1):
+        for index in self.divided:
             # Normalising each input is the same as normalising the products, and cannot give 0/0.
             grades = self.distances(inputs, index)
             grades *= grades
@@ -46,8 +53,10 @@ class Memberships:
             np.minimum(grades, 80, out=grades)  # denormal numbers would slow every later product
             grades *= -0.5
             np.exp(grades, out=grades)
-            grades /= grades.sum(axis=0)
-            strengths = (strengths[:, None] * grades).reshape(-1, inputs.shape[1])
+            grades *= 1 / grades.sum(axis=0)
+            strengths = (
+                (strengths[:, None] * grades).reshape(-1, inputs.shape[1]) if len(strengths) > 1 else grades
+            )
         return strengths
 
 
@@ -62,7 +71,7 @@ class Sugeno:
     def predict(self, inputs: np.ndarray) -> np.ndarray:
         """The outputs (N, O) for `inputs` (N, D)."""
         rules, outputs, terms = self.consequents.shape
-        result = np.empty((len(inputs), outputs))
+        result = np.empty((len(inputs), outputs), order="F")
         step = max(_BLOCK // rules, 1)
         for start in range(0, len(inputs), step):
             block = np.ascontiguousarray(inputs[start : start + step].T)

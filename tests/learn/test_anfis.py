@@ -75,5 +75,5 @@ def test_far_from_the_data_and_on_a_constant_input_predictions_stay_finite():
     ],
 )
 def test_bad_settings_are_refused(settings):
-    with pytest.raises(ValueError, match="trainer|memberships|rules|epochs"):
+    with pytest.raises(ValueError, match=r"trainer|memberships|rules|epochs"):
         AnfisRegressor(**settings).fit(*surface(50, seed=0))

@@ -7,7 +7,7 @@ import pytest
 from bench.core.errors import InputError
 from bench.core.settings import parse
 from bench.motion.trajectories.cartesian import Cartesian
-from bench.robots import load_robot
+from bench.robots import Robot, load_robot
 
 TIME = np.arange(0, 25, 2e-3)
 
@@ -66,7 +66,7 @@ def test_start_chooses_the_pose_of_an_arm_without_a_closed_form(data):
     robot, start = load_robot(data / "urdf/plain/erd__ur5_robot.urdf"), [0, -1.2, 1.4, -1.8, -1.57, 0]
     q = follow(robot, points=[[0.6, 0.1, 0.3], [0.5, -0.2, 0.4]], start=start).position
     assert q[0] == pytest.approx(start, abs=0.2)
-    with pytest.raises(InputError, match="cannot reach x = 0.9"):
+    with pytest.raises(InputError, match=r"cannot reach x = 0\.9"):
         follow(robot, points=[[0.6, 0.1, 0.3], [2, 0.1, 0.3]], start=start)
 
 
@@ -93,3 +93,15 @@ def test_the_branch_is_one_that_reaches_the_whole_path():
 def test_an_impossible_path_is_refused_before_running(settings, cause):
     with pytest.raises(InputError, match=cause):
         parse(Cartesian, settings).check(load_robot("scara"))
+
+
+def test_a_path_that_winds_a_joint_or_flips_it_is_refused():
+    planar = load_robot("planar2").urdf.replace('"revolute"', '"continuous"')
+    around = {"center": [0, 0], "radius": 1.2}
+    with pytest.raises(InputError, match="winds a joint"):
+        follow(Robot.from_urdf(planar), circle=around)
+    once = follow(Robot.from_urdf(planar), circle=around, repeat=False, speed=2).position
+    assert once[-1] - once[0] == pytest.approx([2 * np.pi, 0], abs=1e-6)
+    folding = Robot.from_urdf(planar.replace('"0.7 0 0"', '"1 0 0"'))
+    with pytest.raises(InputError, match="would have to jump"):
+        follow(folding, points=[[1, 0.001], [-0.9, 0.001]])

@@ -33,6 +33,7 @@ def urdf(*joints, massless=()):
     return '<robot name="made">\n' + "\n".join(parts) + "\n</robot>"
 
 
+TIAGO_FINGERS = {"gripper_finger_joint": 0.002, "gripper_right_finger_joint": 0.002}  # at their lower limit
 TWO = (("base", "a", "revolute", ""), ("a", "b", "revolute", ""))
 
 
@@ -95,7 +96,7 @@ def test_makers_files_load_silently_without_a_tip(data, capfd, file, tip, count)
     assert (robot.tip, len(robot.joints)) == (tip, count)
     assert robot.name
     assert (robot.effort_limit > 0).all()
-    assert_same_physics(robot)
+    assert_same_physics(robot, lambda q: TIAGO_FINGERS)
 
 
 def test_two_arms_need_a_tip_or_their_joints(data):

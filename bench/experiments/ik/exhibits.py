@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from bench.core.exhibits import Exhibit, Line, Panel, Plot, Points, Section, Table, Text
+from bench.core.exhibits import Cell, Exhibit, Line, Panel, Plot, Points, Section, Table, Text
 from bench.experiments.ik.measured import Measurement
 from bench.motion.ik.accuracy import Guesses
 from bench.motion.ik.newton import Refined
@@ -83,7 +83,7 @@ def workspace(solver: IkSolver, scored: Guesses, around: np.ndarray, reachable: 
 
 def refinement(refinements: dict[str, Refined], solved: float) -> Section:
     """What the first guess is worth."""
-    rows = [
+    rows: list[list[Cell]] = [
         [seed, f"{np.mean(each.distances <= solved):.2%}", float(each.steps.mean()), int(each.steps.max())]
         for seed, each in refinements.items()
     ]
@@ -110,7 +110,7 @@ def rules(solver: IkSolver) -> Section:
     shown: list[Exhibit] = []
     for group, network in zip(solver.inputs.groups, next(iter(solver.networks.values())), strict=True):
         sets, joints = network.memberships, ", ".join(solver.joints[joint] for joint in group.joints)
-        for index in np.flatnonzero(np.array(sets.counts) > 1):
+        for index in sets.divided:
             centres = sets.centres[sets.of_input(index)]
             values = np.quantile(centres, np.linspace(0, 1, 400))  # dense where the memberships are narrow
             grades = np.exp(-0.5 * sets.distances(np.tile(values, (len(sets.counts), 1)), index) ** 2)

@@ -8,9 +8,10 @@ from pydantic import Field
 
 from bench.core.seeds import stream
 from bench.core.settings import Settings
-from bench.motion.ik.arm import lengths, shaped_arm
+from bench.motion.ik.arm import shaped_arm
 from bench.motion.ik.calibration import MAX_PAIRS, MIN_PAIRS
 from bench.motion.ik.reach import branches_of, reach
+from bench.motion.ik.rows import lengths
 from bench.motion.ik.settings import IkSettings
 from bench.motion.ik.training import random_poses, train_solver
 from bench.robots import Robot

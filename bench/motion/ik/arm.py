@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from bench.core.errors import InputError
+from bench.motion.ik.rows import from_columns, lengths
 from bench.motion.ik.shapes import AXES, ParallelArm, Rest, Shape, parallel, shape_of
 from bench.robots import Robot
 from bench.robots.chain import Chain, chain_of
@@ -61,7 +62,7 @@ class Arm:
 
     def difference(self, q: np.ndarray, other: np.ndarray) -> np.ndarray:
         """`q − other`, less whole turns."""
-        return np.where(self.turning, wrap(q - other), q - other)
+        return wrap(q - other, self.turning)
 
     def forward(self, q: np.ndarray) -> np.ndarray:
         """Where the poses put the point."""
@@ -77,7 +78,7 @@ class Arm:
 
     def targets_of(self, positions: np.ndarray, rotations: np.ndarray) -> np.ndarray:
         """The coordinates of tool frames, given as positions (N, 3) and rotations (N, 3, 3)."""
-        return positions
+        return np.asfortranarray(positions)
 
     def residuals(self, q: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """What is left to go, (N, K)."""
@@ -115,9 +116,9 @@ class ShapedArm(Arm):
     def targets_of(self, positions: np.ndarray, rotations: np.ndarray) -> np.ndarray:
         shape = self.shape
         if not isinstance(shape, ParallelArm):
-            return positions
+            return super().targets_of(positions, rotations)
         phi = [shape.phi(rotations.swapaxes(1, 2))] if shape.has_wrist else []
-        return np.column_stack([positions[:, shape.spanned], *phi])
+        return from_columns([*(positions[:, axis] for axis in shape.spanned), *phi])
 
 
 def shaped_arm(robot: Robot) -> ShapedArm:
@@ -157,11 +158,6 @@ def _to_wrist_centre(chain: Chain) -> tuple[Chain, bool]:
     return Chain(frames, chain.prismatic[:3], chain.drivers[:3], chain.gears[:3], 3), at_tip
 
 
-def wrap(angles: np.ndarray) -> np.ndarray:
-    """The same angles within ±π."""
-    return angles - 2 * np.pi * np.rint(angles / (2 * np.pi))
-
-
-def lengths(rows: np.ndarray) -> np.ndarray:
-    """The length of each row; several times faster than `np.linalg.norm` on short ones."""
-    return np.sqrt(np.einsum("nk,nk->n", rows, rows))
+def wrap(angles: np.ndarray, where: np.ndarray | bool = True) -> np.ndarray:
+    """The same angles within ±π, in the columns marked by `where`."""
+    return angles - 2 * np.pi * where * np.rint(angles / (2 * np.pi))

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bench.core.errors import InputError
-from bench.motion.ik.arm import ShapedArm, lengths
+from bench.motion.ik.arm import ShapedArm
+from bench.motion.ik.rows import lengths
 from bench.robots.spatial import placement
 
 MIN_PAIRS = 20

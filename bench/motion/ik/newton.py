@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bench.motion.ik.arm import Arm, lengths
+from bench.motion.ik.arm import Arm
+from bench.motion.ik.rows import lengths, put, take
 
 TOLERANCE = 1e-9
 """The distance (m, and rad for the tool angle) at which refinement stops."""
@@ -24,7 +25,8 @@ def refine(
     A joint that can make a whole turn is left unwrapped, next to its seed.
     """
     lower, upper = arm.bounds
-    q = np.clip(np.broadcast_to(seeds, (len(targets), len(arm.joints))), lower, upper)
+    q = np.asfortranarray(np.clip(np.broadcast_to(seeds, (len(targets), len(arm.joints))), lower, upper))
+    targets = np.asfortranarray(targets)
     residuals = arm.residuals(q, targets)
     distances, steps, caution = lengths(residuals), np.zeros(len(q), dtype=int), np.zeros(len(q))
     active = np.flatnonzero(distances > tolerance)
@@ -33,21 +35,17 @@ def refine(
             break
         # Damping by the squared error vanishes at a solution, so even a singular one is reached quickly.
         # Just outside the workspace that is too little, and `caution` adds more after a step that failed.
-        distance = distances[active]
-        damping = distance * (0.1 * distance + caution[active]) + 1e-15
-        step = _step(arm, q[active], residuals[active], damping)
-        trial = np.clip(q[active] + step, lower, upper)
-        trial_residuals = arm.residuals(trial, targets[active])
-        trial_distances = lengths(trial_residuals)
+        pose, residual, distance, care = (take(each, active) for each in (q, residuals, distances, caution))
+        step = _step(arm, pose, residual, distance * (0.1 * distance + care) + 1e-15)
+        trial = np.clip(pose + step, lower, upper)
+        trial_residual = arm.residuals(trial, take(targets, active))
+        trial_distance = lengths(trial_residual)
 
-        better = trial_distances <= distance * (1 + 1e-12)
-        moved = active[better]
-        q[moved], residuals[moved], distances[moved] = (
-            trial[better],
-            trial_residuals[better],
-            trial_distances[better],
-        )
-        caution[active] = np.where(better, caution[active] / 8, np.maximum(4 * caution[active], 0.1))
+        better = trial_distance <= distance * (1 + 1e-12)
+        put(q, active, np.where(better[:, None], trial, pose))
+        put(residuals, active, np.where(better[:, None], trial_residual, residual))
+        distances[active] = np.where(better, trial_distance, distance)
+        caution[active] = np.where(better, care / 8, np.maximum(4 * care, 0.1))
         steps[active] += 1
         active = active[(distances[active] > tolerance) & (lengths(step) > 1e-11)]
     return Refined(q, distances, steps)

@@ -8,6 +8,7 @@ import numpy as np
 from bench.core.errors import InputError, unknown
 from bench.motion.ik.arm import ShapedArm
 from bench.motion.ik.newton import refine
+from bench.motion.ik.rows import put, take
 
 MARGIN = 9e-7
 """A target this near the workspace (m) is in it, so that rounding to a micrometre cannot push one out."""
@@ -33,23 +34,25 @@ def branches_of(arm: ShapedArm, name: str | None) -> list[int]:
 def reach(arm: ShapedArm, targets: np.ndarray, branches: Sequence[int]) -> Reach:
     """Solve `targets` (N, K) in closed form, each on the first of `branches` that reaches it."""
     count = len(targets)
-    joints, distances = np.empty((count, len(arm.joints))), np.full(count, np.inf)
+    joints, distances = np.empty((count, len(arm.joints)), order="F"), np.full(count, np.inf)
     chosen = np.full(count, branches[0])
 
     def keep_nearer(branch: int, rows: np.ndarray, q: np.ndarray, distance: np.ndarray) -> None:
-        nearer = distance < distances[rows]
+        nearer = np.flatnonzero(distance < distances[rows])
         rows = rows[nearer]
-        joints[rows], distances[rows], chosen[rows] = q[nearer], distance[nearer], branch
+        put(joints, rows, take(q, nearer))
+        distances[rows], chosen[rows] = distance[nearer], branch
 
     near_misses = []
     for branch in branches:
         rows = np.flatnonzero(distances > MARGIN)
         if not rows.size:
             break
-        q = arm.within_limits(arm.shape.closed_form(targets[rows], branch))
-        distance = arm.distances(q, targets[rows])
+        remaining = take(targets, rows)
+        q = arm.within_limits(arm.shape.closed_form(remaining, branch))
+        distance = arm.distances(q, remaining)
         keep_nearer(branch, rows, q, distance)
-        near = (distance > MARGIN) & (distance < 0.01 * arm.length)
+        near = np.flatnonzero((distance > MARGIN) & (distance < 0.01 * arm.length))
         near_misses.append((branch, rows[near], q[near]))
 
     # Holding one joint to its limit misses by more than need be until the others make up for it. The same

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bench.core.errors import InputError
+from bench.motion.ik.rows import from_columns
 from bench.robots.chain import Chain
 
 AXES = ("x", "y", "z")
@@ -83,7 +84,7 @@ class _TwoLinks:
         cosine = np.clip((radius**2 - inner**2 - outer**2) / (2 * inner * outer), -1, 1)
         lag = side * np.arctan2(outer * np.sqrt(1 - cosine**2), inner + outer * cosine)
         bend = side * np.arccos(cosine)
-        return np.column_stack([angle - lag - np.angle(self.inner), bend - np.angle(self.outer / self.inner)])
+        return from_columns([angle - lag - np.angle(self.inner), bend - np.angle(self.outer / self.inner)])
 
 
 class ParallelArm(Shape):
@@ -122,7 +123,7 @@ class ParallelArm(Shape):
 
     def positions(self, targets: np.ndarray) -> np.ndarray:
         """The targets as points in space, (N, 3)."""
-        points = np.tile(self.rest.tip, (len(targets), 1))
+        points = np.full((len(targets), 3), self.rest.tip, order="F")
         points[:, self.spanned] = targets[:, : len(self.spanned)]
         return points
 
@@ -135,12 +136,12 @@ class ParallelArm(Shape):
             others.append(np.angle(tool))
         if self.sliding:
             others.append(points @ self.plane[2])
-        return np.column_stack([*self.links.polar(wrist), *others])
+        return from_columns([*self.links.polar(wrist), *others])
 
     def closed_form(self, targets: np.ndarray, branch: int) -> np.ndarray:
         features = self.features(targets, branch)
         turns = self.links.turns(features[:, 0], features[:, 1], side=(1, -1)[branch])
-        q = np.empty((len(targets), len(self.signs)))
+        q = np.empty((len(targets), len(self.signs)), order="F")
         q[:, self.turning[:2]] = turns
         if self.has_wrist:
             q[:, self.turning[2]] = features[:, 2] - self.phi(self.rest.tip_axes) - turns[:, 0] - turns[:, 1]
@@ -173,14 +174,14 @@ class ElbowArm(Shape):
         self.groups = [Group([0], [0, 1]), Group([1, 2], [2, 3])]
 
     def features(self, targets: np.ndarray, branch: int) -> np.ndarray:
-        return np.column_stack(self._unfold(targets, branch)[:4])
+        return from_columns(self._unfold(targets, branch)[:4])
 
     def closed_form(self, targets: np.ndarray, branch: int) -> np.ndarray:
         reach, bearing, radius, elevation, aside = self._unfold(targets, branch)
         lag = np.arctan2(aside, reach)
         waist = bearing - (lag if branch < 2 else np.pi - lag)
         turns = self.links.turns(radius, elevation, side=(-1, 1, 1, -1)[branch])
-        return np.column_stack([self.sign * waist, self.links.signs * turns])
+        return from_columns([self.sign * waist, *(self.links.signs * turns).T])
 
     def _unfold(self, targets: np.ndarray, branch: int) -> list[np.ndarray]:
         """The features, and how far to the side of the waist's axis the links' plane passes the target."""
@@ -188,7 +189,7 @@ class ElbowArm(Shape):
         _, across, along = self.turret @ self.plane[2]
         aside = (self.offset - height * along) / across
         reach = np.sqrt(np.maximum(x**2 + y**2 - aside**2, 0))
-        turned_back = np.column_stack([reach if branch < 2 else -reach, aside, height]) @ self.turret
+        turned_back = from_columns([reach if branch < 2 else -reach, aside, height]) @ self.turret
         return [
             reach,
             np.arctan2(y, x),

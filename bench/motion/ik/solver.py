@@ -12,9 +12,10 @@ from bench.core.files import PathLike
 from bench.core.modelfile import ModelFile, open_model
 from bench.learn.sugeno import Sugeno
 from bench.motion.ik import newton
-from bench.motion.ik.arm import ShapedArm, lengths, shaped_arm
+from bench.motion.ik.arm import ShapedArm, shaped_arm
 from bench.motion.ik.calibration import Calibration
 from bench.motion.ik.reach import MARGIN, branches_of, reach
+from bench.motion.ik.rows import lengths, put, take
 from bench.motion.ik.settings import IkSettings
 from bench.motion.ik.shapes import Group, ParallelArm
 from bench.robots import Robot
@@ -139,7 +140,7 @@ class IkSolver:
     def guess(self, targets: np.ndarray, branch: int) -> np.ndarray:
         """What ANFIS alone makes of `targets` (N, K) on one branch, held to the limits."""
         features = self.inputs.features(targets, branch)
-        q = np.empty((len(targets), len(self.joints)))
+        q = np.empty((len(targets), len(self.joints)), order="F")
         for group, network in zip(self.inputs.groups, self.networks[branch], strict=True):
             q[:, group.joints] = network.predict(features[:, group.features])
         return self.arm.within_limits(q)
@@ -211,18 +212,19 @@ class IkSolver:
         return cls(robot, arm, settings, networks, Calibration(**calibration) if calibration else None)
 
     def _solve(self, targets: np.ndarray, refine: bool) -> tuple[np.ndarray, ...]:
-        arm = self.arm
+        arm, targets = self.arm, np.asfortranarray(targets)
         exact = reach(arm, targets, branches_of(arm, self.settings.branch))
-        q = exact.joints.copy()
+        q = exact.joints.copy(order="F")
         for branch in self.networks:  # outside the workspace ANFIS gives nonsense, so it is not asked
             rows = np.flatnonzero(exact.reachable & (exact.branches == branch))
-            q[rows] = self.guess(targets[rows], branch)
+            if rows.size:
+                put(q, rows, self.guess(take(targets, rows), branch))
         if refine:
             rows = np.flatnonzero(exact.reachable)
-            refined = newton.refine(arm, targets[rows], q[rows])
-            q[rows] = arm.within_limits(refined.joints)
+            refined = newton.refine(arm, take(targets, rows), take(q, rows))
+            put(q, rows, arm.within_limits(refined.joints))
             # A poor guess can end at a limit or on another branch. The closed form then answers.
-            strayed = lengths(arm.difference(refined.joints, exact.joints[rows])) > 0.02
+            strayed = lengths(arm.difference(refined.joints, take(exact.joints, rows))) > 0.02
             rows = rows[strayed | (refined.distances > MARGIN)]
             q[rows] = exact.joints[rows]
         residuals = arm.residuals(q, targets)

@@ -7,9 +7,10 @@ from bench.core.progress import track
 from bench.core.seeds import stream
 from bench.learn.anfis_training import share_rules, train
 from bench.learn.sugeno import Sugeno
-from bench.motion.ik.arm import ShapedArm, lengths, shaped_arm
+from bench.motion.ik.arm import ShapedArm, shaped_arm
 from bench.motion.ik.calibration import calibrate
 from bench.motion.ik.reach import branches_of
+from bench.motion.ik.rows import lengths
 from bench.motion.ik.settings import IkSettings
 from bench.motion.ik.solver import IkSolver, Inputs
 from bench.robots import Robot

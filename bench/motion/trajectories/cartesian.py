@@ -5,11 +5,12 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, PrivateAttr, model_validator
 
-from bench.core.errors import InputError, under
+from bench.core.errors import InputError, Key, under
 from bench.core.samples import Array
 from bench.core.settings import Settings
 from bench.motion.ik import paths
-from bench.motion.ik.arm import Arm, ShapedArm, lengths
+from bench.motion.ik.arm import Arm, ShapedArm
+from bench.motion.ik.rows import lengths
 from bench.motion.trajectories.waypoints import SHORTEST_MOVE
 from bench.motion.trajectory import (
     QUINTIC_PEAK_SPEED,
@@ -69,10 +70,10 @@ class Cartesian(Trajectory):
 
     def check(self, robot: Robot) -> None:
         arm = paths.tool_arm(robot)
-        given = {("points", number): point for number, point in enumerate(self.points or [])}
-        for key, point in (
-            given or {("circle", "center"): self.circle.center if self.circle else []}
-        ).items():
+        given: dict[Key, list[float]] = {("points", at): point for at, point in enumerate(self.points or [])}
+        if self.circle:
+            given["circle", "center"] = self.circle.center
+        for key, point in given.items():
             if len(point) != len(arm.coordinates):
                 wanted = f"{len(arm.coordinates)} numbers ({', '.join(arm.coordinates)})"
                 raise InputError(f"a point of this arm needs {wanted}, not {len(point)}", key=key)

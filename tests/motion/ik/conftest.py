@@ -45,7 +45,8 @@ def serial():
         for n, (kind, xyz, rpy, axis, lower, upper) in enumerate(joints, 1):
             parts.append(
                 f'<link name="l{n}"/><joint name="j{n}" type="{kind}"><parent link="l{n - 1}"/>'
-                f'<child link="l{n}"/><origin xyz="{spaced(xyz)}" rpy="{spaced(rpy)}"/><axis xyz="{spaced(axis)}"/>'
+                f'<child link="l{n}"/><origin xyz="{spaced(xyz)}" rpy="{spaced(rpy)}"/>'
+                f'<axis xyz="{spaced(axis)}"/>'
                 f'<limit lower="{lower}" upper="{upper}" effort="1" velocity="1"/></joint>'
             )
         parts.append(
