@@ -25,13 +25,13 @@ class ControllerSettings(Settings):
     """How hard the controller corrects an error."""
 
     bandwidth: float | None = Field(None, gt=0)
-    """The natural frequency of the error, in Hz. Default: a twenty-fifth of the rate, and at most 6."""
+    """The natural frequency of the error, in Hz. Default: the least of 0.4·√rate, rate/12 and 6."""
     damping_ratio: float = Field(1.0, gt=0, le=2)
     """1 is critical damping."""
 
     def gains(self, rate: float) -> Gains:
         """The gains at a control ``rate`` in Hz, or an `InputError` if sampling would make them unstable."""
-        omega = 2 * np.pi * (self.bandwidth or min(rate / 25, 6.0))
+        omega = 2 * np.pi * (self.bandwidth or min(0.4 * rate**0.5, rate / 12, 6.0))
         # A sampled double integrator is stable while kd·dt < 2 and kp·dt < 2·kd. Keep well inside both.
         highest = rate * min(0.65 / self.damping_ratio, 2 * self.damping_ratio)
         if omega > highest:

@@ -8,7 +8,7 @@ import pinocchio as pin
 from bench.core.samples import Array
 from bench.core.seeds import stream
 from bench.faults import PlantState
-from bench.motion.trajectory import is_prismatic
+from bench.motion.trajectory import is_prismatic, top_speeds
 from bench.robots import Robot
 from bench.robots.chain import Chain, chain_of
 from bench.robots.spatial import Inertial, joint_motion, placement
@@ -44,15 +44,17 @@ def nominal_arm(robot: Robot, settings: PlantSettings) -> Arm:
     robot.require_mass()
     robot, tool = _detach_tool(robot)
     tool += _point_mass(settings.tool_mass, np.array(settings.tool_center))
-    rated = np.minimum(robot.effort_limit, _sized_effort(_with_load(robot, tool)))
+    limit = per_joint(settings.effort_limit, robot.joints, robot.effort_limit)
+    rated = np.minimum(limit, _sized_effort(_with_load(robot, tool)))
     defaults = {
         "armature": np.where(robot.armature > 0, robot.armature, TYPICAL_ARMATURE * rated),
         "friction": np.where(robot.friction > 0, robot.friction, TYPICAL_FRICTION * rated),
         "damping": np.where(robot.damping > 0, robot.damping, TYPICAL_DAMPING * rated),
-        "effort_limit": np.where(np.isfinite(robot.effort_limit), robot.effort_limit, rated),
     }
     drives = {key: per_joint(getattr(settings, key), robot.joints, value) for key, value in defaults.items()}
-    return Arm(_with_drives(robot, **drives), tool, rated)
+    return Arm(
+        _with_drives(robot, **drives, effort_limit=np.where(np.isfinite(limit), limit, rated)), tool, rated
+    )
 
 
 def as_built(arm: Arm, settings: PlantSettings) -> Arm:
@@ -146,14 +148,15 @@ def _with_drives(robot: Robot, **values: Array) -> Robot:
 
 
 def _sized_effort(robot: Robot) -> Array:
-    """Three times what each joint needs to hold the arm and accelerate it at 5 rad/s² or m/s², at worst."""
+    """Three times what each joint needs, at worst, to accelerate at 5 rad/s² or m/s² at top speed."""
     model = robot.pinocchio()
     data = model.createData()
     needs = [
         np.abs(pin.computeGeneralizedGravity(model, data, pose)) + 5 * np.diag(pin.crba(model, data, pose))
         for pose in np.random.default_rng(0).uniform(robot.lower, robot.upper, (32, len(robot.joints)))
     ]
-    need, slides = np.max(needs, axis=0), is_prismatic(robot)
+    need = np.max(needs, axis=0) + robot.friction + robot.damping * top_speeds(robot)
+    slides = is_prismatic(robot)
     # A wrist is sized for the payload that the shoulder can carry, not for its own few grams.
     strongest_alike = np.where(slides, need.max(where=slides, initial=0), need.max(where=~slides, initial=0))
     return 3 * np.maximum(need, 0.1 * strongest_alike)

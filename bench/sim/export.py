@@ -1,6 +1,6 @@
 """Writes an arm as the URDF that PyBullet loads: one link a rigid body, with no meshes and no limits."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -33,13 +33,13 @@ class Principal(NamedTuple):
         return Inertial(self.mass, np.zeros(3), np.diag(self.moments)).moved(self.frame)
 
 
-def engine_urdf(robot: Robot, masses: list[Principal], visuals: list[str]) -> str:
+def engine_urdf(robot: Robot, masses: list[Principal], visuals: Sequence[str] = ()) -> str:
     """PyBullet's joint i moves ``robot.bodies[i + 1]``.
 
     Args:
         robot: The geometry.
         masses: One for each moving body.
-        visuals: For each body, the base first, its ``<visual>`` elements; or none at all.
+        visuals: For each body, the base first, its ``<visual>`` elements.
     """
     return "\n".join(['<robot name="arm">', *_elements(robot, masses, visuals), "</robot>"])
 
@@ -54,7 +54,7 @@ def origin(frame: Array) -> str:
     return f'<origin xyz="{_words(frame[:3, 3])}" rpy="{_words(rpy)}"/>'
 
 
-def _elements(robot: Robot, masses: list[Principal], visuals: list[str]) -> Iterator[str]:
+def _elements(robot: Robot, masses: list[Principal], visuals: Sequence[str]) -> Iterator[str]:
     for number, mass in enumerate([Principal(0.0, np.eye(4), np.zeros(3)), *masses]):
         # The moments are set after loading: the parser would zero any that break the triangle inequality.
         yield (

@@ -18,6 +18,7 @@ from bench.sim.arm import as_built, changed, nominal_arm, tool_chain
 from bench.sim.plant import Plant
 from bench.sim.sensors import make_sensors
 from bench.sim.settings import PlantSettings, SensorSettings
+from bench.sim.window import Window
 from bench.sim.wrist import Wrist
 
 FED_BACK: tuple[Signal, ...] = ("position", "velocity")
@@ -80,7 +81,7 @@ class Simulation:
         start: Its position at time 0, shape (J,).
         injector: The faults, with origin 0. They may be added and cleared between blocks.
         seed: With ``episode``, fixes the sensors' noise.
-        gui: Whether to open a window.
+        gui: Whether to open a window, which shows the arm after each block.
 
     Attributes:
         ticks: How many are done. The next is stamped ``ticks / rate``.
@@ -106,8 +107,9 @@ class Simulation:
         self._servo = self._servo_table(start)
         lower, upper = travel_limits(rig.robot)
         self._bounds = lower - (upper - lower) / 2, upper + (upper - lower) / 2
+        self._window = Window(rig.robot) if gui else None
         self._state, self._ramping = self.injector.plant(0.0), False
-        self.plant = Plant(changed(rig.built, self._state), rig.rate, rig.physics_rate, start, gui)
+        self.plant = Plant(changed(rig.built, self._state), rig.rate, rig.physics_rate, start)
         self._chain, self._wrist = tool_chain(self.plant.arm, self._state), Wrist(self.plant.arm)
         self._last_velocity = np.zeros((1, len(start)))
 
@@ -128,10 +130,14 @@ class Simulation:
             count = self._follow_plant_changes(len(setpoints.position) - done)
             blocks.append(self._run(Setpoints(*(values[done : done + count] for values in setpoints))))
             done += count
+        if self._window:
+            self._window.show(self.plant.position + self._state.joint_zero)
         return blocks[0] if len(blocks) == 1 else _joined(blocks)
 
     def close(self) -> None:
         self.plant.close()
+        if self._window:
+            self._window.close()
 
     def __enter__(self) -> Self:
         return self

@@ -14,7 +14,6 @@ from bench.sim.arm import Arm
 from bench.sim.engine import Engine, pybullet
 from bench.sim.export import Principal, engine_urdf
 from bench.sim.mimic import Linkage
-from bench.sim.window import aim_camera, visuals
 
 
 class Plant:
@@ -29,12 +28,9 @@ class Plant:
 
     tick: Callable[[Array], None]
 
-    def __init__(
-        self, arm: Arm, rate: float, physics_rate: float, position: Array, gui: bool = False
-    ) -> None:
+    def __init__(self, arm: Arm, rate: float, physics_rate: float, position: Array) -> None:
         self._steps = math.ceil(physics_rate / rate - 1e-9)
         self._step = 1 / (rate * self._steps)
-        self._gui = gui
         moving = arm.robot.bodies[1:]
         follows = [bool(body.joint and body.joint.mimic) for body in moving]
         self._order = sorted(
@@ -43,11 +39,9 @@ class Plant:
         self.table = drives.drive_table(arm.robot, columns=len(moving))
         self.position, self.velocity = self.table[drives.STATE, : len(position)]
         self.position[:] = position
-        self.engine = Engine(self._step, gui=gui, contacts=False)
+        self.engine = Engine(self._step, contacts=False)
         self.body: int | None = None
         self.rebuild(arm)
-        if gui:
-            aim_camera(self.engine, arm.robot)
 
     def rebuild(self, arm: Arm) -> None:
         """Give the arm another geometry or mass, and keep its motion.
@@ -59,7 +53,7 @@ class Plant:
         masses = [Principal.of(body.inertial) for body in moving]
         if self.body is not None:
             client.removeBody(self.body)
-        urdf = engine_urdf(robot, masses, visuals(robot) if self._gui else [])
+        urdf = engine_urdf(robot, masses)
         self.body = self.engine.load(urdf, useFixedBase=True)
         for link, mass in enumerate(masses):
             client.changeDynamics(self.body, link, mass=mass.mass, localInertiaDiagonal=mass.moments.tolist())

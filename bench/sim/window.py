@@ -1,6 +1,7 @@
-"""How an arm looks in PyBullet's window."""
+"""Shows an arm in PyBullet's window."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from xml.etree import ElementTree
 
 import numpy as np
@@ -9,10 +10,38 @@ import pinocchio as pin
 from bench.core.samples import Array
 from bench.robots import Robot
 from bench.robots.spatial import placement
-from bench.sim.engine import Engine
-from bench.sim.export import origin
+from bench.sim.engine import Engine, pybullet, silenced
+from bench.sim.export import Principal, engine_urdf, origin
 
 _COLOURS = ("0.72 0.74 0.78 1", "0.16 0.38 0.66 1")
+
+
+class Window:
+    """A picture of an arm in a world of its own, so that watching neither slows nor changes the physics."""
+
+    def __init__(self, robot: Robot) -> None:
+        self._robot = robot
+        with silenced():  # the window's thread goes on printing after it has connected
+            self._engine = Engine(1.0, gui=True)
+            client, length = self._engine.client, _length(robot)
+            client.configureDebugVisualizer(client.COV_ENABLE_GUI, 0)
+            client.resetDebugVisualizerCamera(1.1 * length, 50, -25, (0, 0, 0.15 * length))
+            masses = [Principal.of(body.inertial) for body in robot.bodies[1:]]
+            self._body = self._engine.load(engine_urdf(robot, masses, visuals(robot)), useFixedBase=True)
+
+    def show(self, position: Array) -> None:
+        """Pose the arm at ``position`` (J,), unless the user has closed the window."""
+        moving = self._robot.bodies[1:]
+        with suppress(pybullet.error):
+            self._engine.client.resetJointStatesMultiDof(
+                self._body,
+                range(len(moving)),
+                [[body.multiplier * position[body.index] + body.offset] for body in moving],
+            )
+
+    def close(self) -> None:
+        with suppress(pybullet.error):
+            self._engine.close()
 
 
 def visuals(robot: Robot) -> list[str]:
@@ -37,12 +66,6 @@ def visuals(robot: Robot) -> list[str]:
             )
         )
     return drawn
-
-
-def aim_camera(engine: Engine, robot: Robot) -> None:
-    """Frame the whole arm, and hide the side panels."""
-    engine.client.configureDebugVisualizer(engine.client.COV_ENABLE_GUI, 0)
-    engine.client.resetDebugVisualizerCamera(_length(robot), 50, -30, (0, 0, 0.15 * _length(robot)))
 
 
 def _primitives(link: ElementTree.Element, frame: Array) -> Iterator[tuple[Array, str]]:

@@ -77,6 +77,8 @@ def awkward_puma(change):
         text = re.sub(r'(ixx|iyy|izz)="(0\.000\d*|4e-05)"', r'\1="1e-9"', text).replace(
             '"0.09"/>', '"1e-4"/>'
         )
+    elif change == "heavy friction":
+        text = text.replace("</joint>", '<dynamics damping="3" friction="4"/></joint>')
     elif change == "point masses":
         text = re.sub(r'(ixx|iyy|izz)="[^"]*"', r'\1="0"', text)
     elif change == "mimic":
@@ -89,7 +91,8 @@ def awkward_puma(change):
 
 @pytest.mark.parametrize("rate", [100, 1000])
 @pytest.mark.parametrize(
-    "change", ["no limits", "huge limits", "light wrist", "point masses", "mimic", "missing meshes"]
+    "change",
+    ["no limits", "huge limits", "light wrist", "heavy friction", "point masses", "mimic", "missing meshes"],
 )
 def test_awkward_urdfs_track_and_survive_a_stuck_encoder(change, rate):
     robot = awkward_puma(change)

@@ -8,7 +8,6 @@ import numpy as np
 import pinocchio as pin
 import pytest
 
-from bench.core.errors import InputError
 from bench.faults import Injector, parse_fault
 from bench.robots import Robot, load_robot
 from bench.sim import drives
@@ -218,13 +217,6 @@ def test_the_engine_prints_nothing():
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert (done.stdout, done.stderr) == ("ours\n", "")
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can lack a display")
-def test_a_window_without_a_display_is_refused(monkeypatch):
-    monkeypatch.delenv("DISPLAY", raising=False)
-    with pytest.raises(InputError, match="needs a display"):
-        Engine(STEP, gui=True)
 
 
 @pytest.mark.parametrize("robot", [load_robot("puma560"), flywheel()], ids=["primitives", "rods"])

@@ -18,7 +18,7 @@ from bench.experiments.motion.settings import MonitorChoice
 from bench.faults import Fault
 from bench.motion.trajectories.random import RandomMotion
 
-FRAMES_PER_SECOND = 50
+FRAMES_PER_SECOND = 30
 
 
 def calibrated(stage: Stage, choice: MonitorChoice) -> Model:

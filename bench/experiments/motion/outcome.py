@@ -1,8 +1,11 @@
 """Adds episodes up to a scenario's metrics and report."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
+
+import numpy as np
 
 from bench.core.display import cell_text, counted
 from bench.core.outcome import Outcome
@@ -13,6 +16,8 @@ from bench.robots import Robot
 
 LISTED_EPISODES = 200
 """How many of the episodes that went well, and of those that did not, are kept for the report."""
+MEANS = ("tracking_rmse", "saturation", "mean_detection_delay")
+MAXIMA = ("tool_error", "detection_delay")
 
 
 class Tally:
@@ -26,16 +31,17 @@ class Tally:
 
     def __init__(self, results: Iterable[EpisodeResult]) -> None:
         self._episodes, self._score, self._tracking = 0, Score(), Tracking()
-        self._squared_mean_squares = 0.0
+        self._sums = {name: np.zeros(3) for name in (*MEANS, *MAXIMA)}  # count, sum and sum of squares
         self._listed: dict[bool, list[EpisodeResult]] = {True: [], False: []}
         worst = -1
         for result in results:
             self._episodes += 1
             self._score += result.score
             self._tracking += result.tracking
-            self._squared_mean_squares += (
-                result.tracking.squared_error / max(result.tracking.readings, 1)
-            ) ** 2
+            own = result.score.metrics() | result.tracking.metrics()
+            for name, sums in self._sums.items():
+                if (value := own[name]) is not None:
+                    sums += (1, value, value * value)
             trouble = result.trouble
             if len(listed := self._listed[trouble > 0]) < LISTED_EPISODES:
                 listed.append(result)
@@ -69,16 +75,18 @@ class Tally:
         )
 
     def _standard_errors(self) -> dict[str, float]:
-        score, count = self._score, self._episodes
+        score = self._score
         errors = {"false_alarms": score.false_alarms**0.5}
         if score.seconds:
             errors["false_alarms_per_hour"] = 3600 * errors["false_alarms"] / score.seconds
         for name, share in score.metrics().items():
             if name.endswith("_rate") and share is not None:
                 errors[name] = (share * (1 - share) / score.faults) ** 0.5
-        if count > 1 and (rmse := self._tracking.metrics()["tracking_rmse"]):
-            variance = max(self._squared_mean_squares / count - rmse**4, 0.0)
-            errors["tracking_rmse"] = (variance / (count - 1)) ** 0.5 / (2 * rmse)
+        for name, (count, total, squares) in self._sums.items():
+            if count > 1:
+                spread = math.sqrt(max(squares - total * total / count, 0.0) / (count - 1))
+                # More episodes sharpen a mean, but hardly a maximum.
+                errors[name] = spread / math.sqrt(count) if name in MEANS else spread
         return errors
 
 

@@ -68,5 +68,5 @@ class Tracker:
             self.lost = (
                 f"the simulation diverged: with no fault acting, {self._joints[joint]!r} was "
                 f"{abs(error[tick, joint]):.3g} off its trajectory at {time[tick]:.3f} s. "
-                "Is the rate too low, the motion too fast, or the joint's effort limit too weak?"
+                "Try a higher `rate`, a lower `trajectory.speed` or a higher `plant.effort_limit`"
             )

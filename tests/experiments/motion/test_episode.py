@@ -131,6 +131,18 @@ def test_the_metrics_are_those_of_the_true_motion():
     assert metrics["tool_error"] == pytest.approx(0.01, rel=0.2)
 
 
+def test_standard_errors_are_the_spread_of_the_episodes():
+    stage, results = scenario().stage(1), []
+    for index in range(6):
+        with Episode(stage, index, 3) as episode:
+            episode.advance()
+        results.append(episode.result())
+    errors = Tally(results).outcome(stage.rig.robot).standard_errors
+    each = [result.tracking.metrics() for result in results]
+    assert errors["tool_error"] == pytest.approx(np.std([own["tool_error"] for own in each], ddof=1))
+    assert errors["tracking_rmse"] == pytest.approx(np.std([own["tracking_rmse"] for own in each]) / 5**0.5)
+
+
 def peak_memory(experiment):
     tracemalloc.start()
     try:
