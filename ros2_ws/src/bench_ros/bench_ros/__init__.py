@@ -1,0 +1,1 @@
+"""ROS 2 nodes that convert messages and call `bench`. Launch files import this, and may not have `bench`."""

@@ -1,0 +1,83 @@
+"""Plays samples as a robot's driver would, with plain rclpy."""
+
+import json
+import random
+
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Vector3, Wrench, WrenchStamped
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Header, String
+
+EPOCH = 1_700_000_000
+
+
+def header(seconds):
+    sec, nanosec = divmod(round(float(seconds) * 1e9), 10**9)
+    return Header(stamp=Time(sec=sec, nanosec=nanosec))
+
+
+class Driver:
+    """Best effort by default, with the joints in a new order each time and a gripper on the same topic."""
+
+    def __init__(
+        self, graph, samples, topic="joint_states", qos=qos_profile_sensor_data, epoch=EPOCH, namespace=""
+    ):
+        self.samples, self.row, self.epoch, self.wrench_epoch = samples, 0, epoch, epoch
+        self.groups = [list(samples.joints)]
+        self.frozen_stamp = self.frozen_row = None
+        self.with_wrench = samples.wrench is not None
+        self._graph, self._random = graph, random.Random(0)
+        self._progress = graph.listen(String, f"{namespace}/bench/progress")
+        self.joints = graph.node.create_publisher(JointState, topic, qos)
+        self._gripper = graph.node.create_publisher(JointState, topic, qos)
+        if self.with_wrench:
+            self._wrench = graph.node.create_publisher(WrenchStamped, f"{namespace}/wrench", qos)
+        graph.wait(lambda: self._reached(0), lambda: self._send_gripper(self.joints, header(0)))
+        graph.wait(lambda: not self.with_wrench or self._wrench.get_subscription_count())
+
+    @property
+    def stamp(self):
+        """That of the next row."""
+        return self.epoch + self.samples.time[self.row] if self.frozen_stamp is None else self.frozen_stamp
+
+    def step(self):
+        """Publish the next row."""
+        samples, head = self.samples, header(self.stamp)
+        row = self.row if self.frozen_row is None else self.frozen_row
+        if self.with_wrench:
+            fx, fy, fz, tx, ty, tz = samples.wrench[row].tolist()
+            wrench = Wrench(force=Vector3(x=fx, y=fy, z=fz), torque=Vector3(x=tx, y=ty, z=tz))
+            self._wrench.publish(
+                WrenchStamped(header=header(self.stamp - self.epoch + self.wrench_epoch), wrench=wrench)
+            )
+        if self.row % 10 == 0:
+            self._send_gripper(self._gripper, head)
+        for group in self.groups:
+            names = self._random.sample(group, len(group))
+            columns = [samples.joints.index(name) for name in names]
+            signals = {
+                name: values[row, columns].tolist()
+                for name, values in samples.signals.items()
+                if name != "wrench"
+            }
+            self.joints.publish(JointState(header=head, name=names, **signals))
+        self.row += 1
+
+    def play(self, rows=None):
+        """Publish rows in bursts, each once the last has been dealt with, so that none is lost on a busy machine."""
+        end = len(self.samples) if rows is None else self.row + rows
+        while self.row < end:
+            for _ in range(min(40, end - self.row)):
+                stamp = self.stamp
+                self.step()
+            self._graph.wait(lambda stamp=stamp: self._reached(stamp))
+
+    def _reached(self, stamp):
+        return self._progress and json.loads(self._progress[-1].data)["stamp"] >= stamp - 1e-5
+
+    @staticmethod
+    def _send_gripper(publisher, head):
+        publisher.publish(
+            JointState(header=head, name=["finger_left", "finger_right"], position=[0.01, 0.01])
+        )

@@ -1,0 +1,168 @@
+"""The launch files under the real ``ros2 launch``, after ``colcon build``."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+from rosgraph_msgs.msg import Clock
+
+from tests.ros.driver import Driver
+
+pytestmark = [
+    pytest.mark.acceptance,
+    pytest.mark.skipif(
+        not shutil.which("ros2"),
+        reason="ros2 is not on PATH: launch is in no package registry, so it needs ROS 2 Jazzy",
+    ),
+]
+
+ROOT = Path(__file__).parents[2]
+STEP = "{kind: bias, joints: [elbow], size: 0.01, start: 2}"
+PASSING = (
+    f"{{kind: motion, robot: scara, duration: 4, faults: [{STEP}], expect: {{isolation_rate: {{min: 1}}}}}}"
+)
+ENDLESS = "{kind: motion, robot: scara, duration: 100000}"
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("workspace")
+    shutil.copytree(ROOT / "ros2_ws/src", folder / "src")
+    subprocess.run([sys.executable, "-m", "colcon", "build"], cwd=folder, check=True)
+    return folder
+
+
+@pytest.fixture
+def launch(graph, workspace):
+    """Starts a launch file. At the test's end, nothing that it started may be left."""
+
+    def start(name, domain=True, **arguments):
+        words = [f"{key}:={value}" for key, value in arguments.items()]
+        command = [
+            "bash",
+            "-c",
+            'source "$0" && exec ros2 launch bench_ros "$@"',
+            workspace / "install/setup.bash",
+        ]
+        environment = graph.environment | {"PYTHONPATH": without_sources(os.environ.get("PYTHONPATH", ""))}
+        if not domain:
+            del environment["ROS_DOMAIN_ID"]
+        return graph.run("launch", [*command, f"{name}.launch.py", *words], environment)
+
+    yield start
+    graph.wait(lambda: not any(map(members, graph.processes)))
+
+
+def without_sources(path):
+    return os.pathsep.join(part for part in path.split(os.pathsep) if "ros2_ws/src" not in part)
+
+
+def members(process):
+    """The living processes of the session that this one began."""
+    found = []
+    for each in psutil.process_iter(["status", "name"]):
+        try:
+            if os.getsid(each.pid) == process.pid and each.info["status"] != psutil.STATUS_ZOMBIE:
+                found.append(each)
+        except ProcessLookupError:
+            continue
+    return found
+
+
+def scenario(graph, text, name="case.yaml"):
+    (graph.folder / name).write_text(text)
+    return name
+
+
+@pytest.fixture
+def running(graph, launch):
+    """A launch that is in the middle of an episode."""
+    clock = graph.listen(Clock, "/clock")
+    process = launch("scenario", scenario=scenario(graph, ENDLESS))
+    graph.wait(lambda: clock)
+    return process
+
+
+def test_a_passing_and_a_failing_scenario_at_once_exit_0_and_1(graph, launch):
+    passing = launch(
+        "scenario", False, scenario=scenario(graph, PASSING), out="2025", seed=3, rviz="true", namespace="a"
+    )
+    failing = launch(
+        "scenario",
+        False,
+        scenario=scenario(graph, PASSING.replace("0.01", "1e-9"), "my case.yaml"),
+        namespace="a",
+    )
+    assert (graph.exit_code(passing), graph.exit_code(failing)) == (0, 1)
+    result = json.loads((graph.folder / "2025/case/result.json").read_text())
+    assert (result["passed"], result["seed"]) == (True, 3)
+    assert "expected isolation_rate" in failing.output
+    assert "<failure" in (graph.folder / "results/junit.xml").read_text()
+
+
+def test_a_kind_without_a_stream_launches(graph, launch):
+    assert graph.exit_code(launch("scenario", scenario="planar_design")) == 0
+
+
+def test_capillary_recovery_passes(graph, launch, size):
+    small = "{kind: capillary_recovery, training: 100, plates: 1, plate: {tubes: 6, occupied: 1}, compare_plates: 0, expect: {occupied_stop_rate: {min: 1}}}"
+    process = launch("scenario", scenario=size(scenario(graph, small), "capillary_recovery"))
+    assert process.wait(3600) == 0
+
+
+def test_a_bad_file_fails_with_its_place(graph, launch):
+    process = launch("scenario", scenario=scenario(graph, "kind: motion\nrobot: scara\nduraton: 4\n"))
+    assert graph.exit_code(process) != 0
+    assert "case.yaml:3" in process.output
+
+
+@pytest.mark.parametrize("name", ["simulator", "diagnosis", "evaluation"])
+def test_a_crashed_node_fails_the_launch(graph, running, name):
+    (node,) = (
+        each
+        for each in members(running)
+        if any(word.endswith(f"bench_ros/{name}") for word in each.cmdline())
+    )
+    node.kill()
+    assert graph.exit_code(running) != 0
+    assert not list(graph.folder.rglob("result.json"))
+
+
+def test_ctrl_c_fails_the_launch(graph, running):
+    assert running.interrupt() != 0
+    assert not list(graph.folder.rglob("result.json"))
+
+
+@pytest.mark.parametrize(
+    "number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda each: each.name
+)
+def test_a_signal_to_the_launch_alone_leaves_no_node(graph, running, number):
+    running.send_signal(number)
+    assert graph.exit_code(running) != 0
+
+
+@pytest.mark.parametrize("fault", [None, STEP], ids=["watching", "injecting"])
+def test_hardware_gives_its_verdict_on_ctrl_c(graph, launch, model, healthy, fault):
+    arguments = {"model": model, "joint_states": "/driver/joints", "out": "out"} | (
+        {"fault": fault} if fault else {}
+    )
+    process = launch("hardware", **arguments)
+    statuses = graph.statuses()
+    driver = Driver(graph, healthy, "/driver/joints")
+    graph.wait(lambda: "dexterity" in statuses)
+    driver.play(600)
+    assert process.interrupt() == 0
+    result = json.loads((graph.folder / "out/result.json").read_text())
+    assert [finding["joints"] for finding in result["findings"]] == ([["elbow"]] if fault else [])
+
+
+def test_hardware_that_stays_silent_never_passes(graph, launch, model):
+    process = launch("hardware", model=model, profile="franka", duration=1)
+    assert graph.exit_code(process) != 0
+    assert "/franka/joint_states" in process.output
