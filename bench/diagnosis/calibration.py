@@ -54,7 +54,7 @@ def calibrate(
     robot = robot if segments[0][0].joints else None
     sensors = fit_sensors(segments, robot)
     histories = replay(segments, sensors)
-    loads = fit_loads(histories, robot, (profile or {}).get("wrench", {}).get("frame"))
+    loads = fit_loads(histories, robot, profile or {})
     for history in histories:
         history.loads = loads
     learnt = {name: detector.calibrate(histories, settings) for name, detector in chosen.items()}

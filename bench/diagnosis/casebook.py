@@ -8,7 +8,7 @@ from bench.core.findings import Finding, Problem
 from bench.core.samples import SIGNALS
 from bench.diagnosis.detector import Detector
 from bench.diagnosis.history import History
-from bench.diagnosis.verdicts import MISMATCH, MOTION_SIGNALS, PLANT_KINDS, Alarm, Channel, Verdict
+from bench.diagnosis.verdicts import GOOD_FIT, MISMATCH, MOTION_SIGNALS, PLANT_KINDS, Alarm, Channel, Verdict
 
 REVIEWS = (0.15, 0.5, 1.5, 4.0, 9.0)
 """Seconds after an alarm at which its verdict is worked out again."""
@@ -165,7 +165,7 @@ class Casebook:
         offset = max(parted, sum(abs(size) for each in misread if each.kind == "bias" for size in each.size))
         if verdict.kind in ("joint_zero", "base", "tool", "contact") and offset > HARMLESS_OFFSET / 20:
             return False
-        return verdict.fit >= 0.8 and verdict.strength > 1 + offset / HARMLESS_OFFSET
+        return verdict.fit >= GOOD_FIT and verdict.strength > 1 + offset / HARMLESS_OFFSET
 
     def _earlier(self, kind: str) -> list[Case]:
         return [
@@ -184,6 +184,18 @@ class Casebook:
                     )
                     self._publish(other, now)
                     return
+        for other in self._cases:
+            recent = case.alarm.row - other.alarm.row <= self._rows(case.detector.together)
+            if (
+                recent
+                and verdict.kind in PLANT_KINDS
+                and other.verdict
+                and other.due
+                and _may_be_the_plant(other.verdict)
+            ):
+                other.verdict = replace(verdict, signal=other.verdict.signal)
+                self._publish(other, now)
+                return
         for other in self._earlier("bias"):
             if other.verdict and _undoes(verdict, other.verdict):
                 other.verdict, other.active, other.due = replace(other.verdict, size=()), now, None
@@ -242,6 +254,11 @@ def _alike(first: Verdict, second: Verdict) -> bool:
         first.signal in MOTION_SIGNALS and second.signal in MOTION_SIGNALS and first.kind != "dropout"
     )
     return (both_motion or first.signal == second.signal) and not {first.kind, second.kind} & set(PLANT_KINDS)
+
+
+def _may_be_the_plant(verdict: Verdict) -> bool:
+    """Whether a change to the plant, which a second signal has now shown, may have been mistaken for this."""
+    return verdict.signal not in MOTION_SIGNALS and verdict.kind not in ("dropout", "stuck", "noise")
 
 
 def _joined(first: Verdict, second: Verdict, order: Sequence[str]) -> Verdict:

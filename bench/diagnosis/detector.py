@@ -75,8 +75,8 @@ class Detector(ABC):
         """Improve a verdict, now that more rows have come."""
         return verdict
 
-    def tare(self) -> None:  # noqa: B027
-        """Take the wrench that follows as the new baseline, if this detector keeps one."""
+    def tare(self, now: int) -> None:  # noqa: B027
+        """Take the wrench after the row ``now`` as the new baseline, if this detector keeps one."""
 
     def watch(self, history: History) -> list[tuple[int, int, int]]:
         """Score the latest rows. Returns each alarm's row, its channel, and how many rows it was quiet for."""

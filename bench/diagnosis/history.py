@@ -36,7 +36,7 @@ class History:
     - ``row``, the stream's row that completed it, and ``age``;
     - means of ``readings``, ``parity``, and the tracks in `MOTION` (J,);
     - for the efforts and the wrench (J + 6,): ``roughness``, ``predicted``, ``residual``, and ``slack``, by how
-      much the prediction may be off; for the wrench alone, the ``tare`` and ``creep`` of its baseline.
+      much the prediction may be off; for the wrench alone, its ``tare``.
 
     Args:
         sensors: How the sensors behave.
@@ -58,10 +58,11 @@ class History:
         self.frames = Tape(
             keep // self.frame_rows + 1,
             self.room // self.frame_rows + 1,
-            {**both, "row": (), "tare": (6,), "creep": (6,)}
+            {**both, "row": (), "tare": (6,)}
             | dict.fromkeys(MOTION, joints)
             | dict.fromkeys(("roughness", "predicted", "residual", "slack"), loaded),
         )
+        self.rows["time"][:] = -1e30  # so that no wrench belongs to the rows before the first
         self._admitted = np.zeros((3, max(count, 2)))
         self._admitted[0] = np.nan
         self._last_fresh = np.full((count, 4), -np.inf)

@@ -101,7 +101,7 @@ class ResidualMonitor:
 
     def tare(self) -> None:
         for detector in self._detectors:
-            detector.tare()
+            detector.tare(self._history.now)
 
     def sections(self, events: Sequence[Event] = ()) -> list[Section]:
         sections = finding_sections(self.findings, self.problems, self.model.unobservable)

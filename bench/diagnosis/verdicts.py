@@ -9,6 +9,8 @@ Channel = tuple[Signal, str]
 
 MOTION_SIGNALS = ("position", "velocity")
 PLANT_KINDS = ("joint_zero", "base", "tool", "payload", "contact")
+GOOD_FIT = 0.8
+"""A verdict that explains this share of its residual can be relied on."""
 MISMATCH = "effort_mismatch"
 """The kind of a verdict that blames the log, whose efforts are in another unit than the model's."""
 

@@ -10,9 +10,7 @@ from bench.diagnosis.causes.shapes import grid_step, noise_in, outliers, repeats
 from bench.diagnosis.causes.signatures import best_signature
 from bench.diagnosis.history import KEEP_SECONDS, History
 from bench.diagnosis.sensors import Sensors
-from bench.diagnosis.verdicts import Verdict
-
-GOOD_FIT = 0.8
+from bench.diagnosis.verdicts import GOOD_FIT, Verdict
 
 
 class Cause(NamedTuple):

@@ -16,7 +16,10 @@ Change = tuple[str, int | None, Array]
 
 
 def plant_changes(loads: LoadModel, frames: Tracks) -> list[Change]:
-    """Every change that might explain a residual in ``frames``. A kind may come in a plainer and a fuller form."""
+    """Every change that might explain a residual in ``frames``.
+
+    A payload comes in four forms: a mass at the tip, on the tip's axis, anywhere, and one that is still growing.
+    """
     if loads.robot is None:
         return []
     dynamics, gain = loads.dynamics, loads.gain[:, None]
@@ -40,6 +43,11 @@ def plant_changes(loads: LoadModel, frames: Tracks) -> list[Change]:
         ("payload", None, payload[..., :1]),
         ("payload", None, payload[..., [0, 3]]),
         ("payload", None, payload),
+        (
+            "payload",
+            None,
+            np.concatenate([payload, payload * np.linspace(-1, 0, count)[:, None, None]], axis=-1),
+        ),
         ("tool", None, payload[..., 1:]),
         ("base", None, slopes[..., :2]),
         ("contact", None, contact),

@@ -35,6 +35,7 @@ class Wrench(Effort):
     def __init__(self, sensors: Sensors, limits: Array) -> None:
         super().__init__(sensors, limits)
         self._state = np.zeros((4, 6))
+        self._tared = -(2**40)
 
     @classmethod
     def calibrate(cls, histories: Sequence[History], settings: MonitorSettings) -> Array | None:
@@ -56,13 +57,15 @@ class Wrench(Effort):
         retared = (frames["tare"][0] != frames["tare"][-1]).any()
         return None if retared else super().isolate(history, alarm, now, last_chance)
 
-    def tare(self) -> None:
-        self._state[:] = 0
+    def tare(self, now: int) -> None:
+        self._tared = now
 
     def _deviations(self, history: History) -> tuple[Array, Array]:
         frames = history.frames.view(history.frames.latest)
         limits = self.limits[0] * strain(history, 2) + np.nan_to_num(frames["slack"][:, -6:])
-        tracks = (frames[name] for name in ("age", "readings", "residual", "tare", "creep"))
+        # The wrench is judged a little late, and nothing from before a tare may count.
+        settled = frames["age"] * (frames["row"] > self._tared + history.delay + 2 * history.frame_rows)
+        tracks = (settled, frames["readings"], frames["residual"], frames["tare"])
         following = 1 / self.sensors.frames(CREEP_SECONDS)
         return _from_baseline(*tracks, limits, self.limits[1], following, self._state), limits
 
@@ -73,13 +76,12 @@ def _from_baseline(
     readings: Array,
     residual: Array,
     tare: Array,
-    creep: Array,
     limits: Array,
     near_zero: Array,
     following: float,
     state: Array,
 ) -> Array:
-    """The smoothed residual less its baseline, whose two parts go into ``tare`` and ``creep``.
+    """The smoothed residual less its baseline: a tare, which goes into ``tare``, and the creep since.
 
     ``state`` is (4, 6): for each axis the frames in the tare so far, the tare, the creep, and the last result.
     """
@@ -101,5 +103,5 @@ def _from_baseline(
                 deviations[frame, axis] = state[3, axis]
                 if abs(state[3, axis]) < limits[frame, axis]:
                     state[2, axis] += following * state[3, axis]
-            tare[frame, axis], creep[frame, axis] = state[1, axis], state[2, axis]
+            tare[frame, axis] = state[1, axis]
     return deviations

@@ -1,7 +1,8 @@
 """Identifies the arm's dynamics and the tool's load by Bayesian regression around the URDF's values."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -31,10 +32,10 @@ def why_no_dynamics(robot: Robot | None) -> str | None:
     return None
 
 
-def fit_loads(histories: Sequence[History], robot: Robot | None, wrench_frame: str | None) -> LoadModel:
+def fit_loads(histories: Sequence[History], robot: Robot | None, profile: Mapping[str, Any]) -> LoadModel:
     """Fit the models of the efforts and the wrench, and fill in the histories' residuals.
 
-    The name of the ``wrench_frame`` only decides between the base's and the tool's axes if the data cannot.
+    The ``profile``'s wrench frame only decides between the base's and the tool's axes if the data cannot.
     """
     sensors = histories[0].sensors
     needed = sensors.has("effort").any() or sensors.has("wrench").any()
@@ -42,9 +43,9 @@ def fit_loads(histories: Sequence[History], robot: Robot | None, wrench_frame: s
     frames = _usable_frames(histories)
     if model.robot and len(frames["age"]) > ALIKE:
         if sensors.has("effort").any() and not model.robot.massless_links:
-            model = _fit_efforts(model, sensors, frames)
+            model = _fit_efforts(model, sensors, frames, profile.get("effort_unit"))
         if sensors.has("wrench").any():
-            named = wrench_frame in (*model.robot.bodies[0].frames, "base", "world")
+            named = profile.get("wrench", {}).get("frame") in (*model.robot.bodies[0].frames, "base", "world")
             (hinted, left), (other, other_left) = (
                 _fit_wrench(model, frames, axes) for axes in (named, not named)
             )
@@ -75,7 +76,7 @@ def _usable_frames(histories: Sequence[History]) -> Tracks:
     return {name: values[kept] for name, values in frames.items()}
 
 
-def _fit_efforts(model: LoadModel, sensors: Sensors, frames: Tracks) -> LoadModel:
+def _fit_efforts(model: LoadModel, sensors: Sensors, frames: Tracks, unit: str | None) -> LoadModel:
     regressor = model.dynamics.terms(*model.motion(frames), with_tool=False).regressor
     dynamics, efforts = model.dynamics, frames["readings"][:, sensors.columns("effort")]
     usable = np.flatnonzero(sensors.has("effort") & (np.isfinite(efforts).sum(axis=0) > ALIKE))
@@ -85,7 +86,8 @@ def _fit_efforts(model: LoadModel, sensors: Sensors, frames: Tracks) -> LoadMode
     trials = [_drive_gains(efforts, torques - share * gravity, drives, weights, usable) for share in (0, 1)]
     removed = trials[1][1] < 0.7 * trials[0][1]
     gain = trials[int(removed)][0]
-    if len(usable) and 0.5 < np.median(abs(gain[usable])) < 2.5:
+    heaviest = abs(gain[np.argmax(rms(torques) * (gain != 0))])
+    if unit == "Nm" or (unit is None and 0.4 < heaviest < 8):
         gain = np.sign(gain)  # these are torques, and the URDF's masses are what is off
     drives = drive_terms(frames, gain * torques)
     links, coefficients = model.links.copy(), model.drives.copy()
