@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from bench.api.monitor import open_for_model
 from bench.core.errors import InputError
 from bench.core.files import PathLike
 from bench.core.outcome import Result
@@ -11,7 +12,6 @@ from bench.diagnosis.protocol import load_model
 from bench.experiments.detectability.chart import DetectabilityMap, chart
 from bench.experiments.detectability.outcome import outcome
 from bench.experiments.detectability.settings import METRICS, MapSettings
-from bench.logs import open_log
 from bench.report import clear_report, write_report
 from bench.scenario.campaign import Campaign
 from bench.scenario.workers import open_workers
@@ -46,9 +46,7 @@ def detectability(
     with open_workers(jobs, None) as workers:
         if out:
             clear_report(Path(out), inputs)
-        runs = [
-            (str(path), open_log(path, profile or monitor.profile, monitor.joints).read()) for path in logs
-        ]
+        runs = [(str(path), open_for_model(path, monitor, profile).read()) for path in logs]
         found = chart(monitor, runs, chosen, seed, Campaign(workers=workers))
     if out:
         command = ["bench", "detectability", *map(str, logs), "--model", str(model), f"--seed={seed}"]

@@ -91,5 +91,5 @@ def tune_svm(
         machine = GaussianSvm.fit(points[fitted], labels[fitted], *2.0**position)
         return float(np.mean(machine.predict(points[judged]) != labels[judged]))
 
-    # Accuracy changes slowly with both settings: libsvm's own search steps by factors of four too.
-    return minimize(error_rate, *SEARCH_BOX, rng, particles, iterations, patience=3, resolution=2, floor=0)
+    # Accuracy changes slowly with both settings: a finer grid than factors of two only fits noise.
+    return minimize(error_rate, *SEARCH_BOX, rng, particles, iterations, patience=3, resolution=1, floor=0)
