@@ -24,9 +24,9 @@ class Gains(NamedTuple):
 class ControllerSettings(Settings):
     """How hard the controller corrects an error."""
 
-    bandwidth: float | None = Field(None, gt=0)
+    bandwidth: float | None = Field(default=None, gt=0)
     """The natural frequency of the error, in Hz. Default: the least of 0.4·√rate, rate/12 and 6."""
-    damping_ratio: float = Field(1.0, gt=0, le=2)
+    damping_ratio: float = Field(default=1.0, gt=0, le=2)
     """1 is critical damping."""
 
     def gains(self, rate: float) -> Gains:

@@ -125,7 +125,8 @@ class Simulation:
 
     def advance(self, setpoints: Setpoints) -> Block:
         """Run a tick for each of N ≥ 1 setpoints. The block is cut short if the simulation diverges."""
-        blocks, done = [], 0
+        blocks: list[Block] = []
+        done = 0
         while done < len(setpoints.position) and not (blocks and self.divergence):
             count = self._follow_plant_changes(len(setpoints.position) - done)
             blocks.append(self._run(Setpoints(*(values[done : done + count] for values in setpoints))))

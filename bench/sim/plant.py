@@ -85,7 +85,7 @@ class Plant:
             self.engine.id,
         )
         joints = tuple(self._order)
-        store = struct.Struct(f"{2 * len(joints)}d").pack_into
+        store, memory = struct.Struct(f"{2 * len(joints)}d").pack_into, table.data
         position, velocity = table[drives.STATE]
         net_effort = table[drives.NET_EFFORT, : len(robot.joints)]
         model = robot.pinocchio()
@@ -110,6 +110,6 @@ class Plant:
                 command(body, joints, torque_mode, unused, unused, efforts, unused, unused, world)
                 advance(world)
                 positions, velocities, _, _ = zip(*read(body, joints, world))  # noqa: B905
-                store(table, 0, *positions, *velocities)
+                store(memory, 0, *positions, *velocities)
 
         return tick

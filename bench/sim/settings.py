@@ -56,13 +56,13 @@ class PlantSettings(Settings):
     """A known mass on the wrist sensor, in kg, besides any links that the URDF has from the tip on."""
     tool_center: tuple[float, float, float] = (0.0, 0.0, 0.0)
     """Where that mass is, in the tip frame, m."""
-    mass_error: float = Field(0.03, ge=0, lt=1)
+    mass_error: float = Field(default=0.03, ge=0, lt=1)
     """Each body's mass and rotor inertia differ from the controller's model by up to this share."""
-    friction_error: float = Field(0.15, ge=0, le=1)
+    friction_error: float = Field(default=0.15, ge=0, le=1)
     """Each joint's friction differs from the controller's model by up to this share."""
-    serial_number: int = Field(0, ge=0)
+    serial_number: int = Field(default=0, ge=0)
     """Fixes those differences. They do not follow `seed`, so every episode and run has the same arm."""
-    physics_rate: float = Field(200.0, gt=0, le=100_000)
+    physics_rate: float = Field(default=200.0, gt=0, le=100_000)
     """The least number of physics steps a second. A tick always has at least one."""
 
 

@@ -28,9 +28,9 @@ class Motion(MotionSetup, Experiment):
     costs = frozenset(name for name in metrics if not name.endswith("_rate"))
 
     kind: Literal["motion"] = "motion"
-    duration: float = Field(10.0, gt=0, le=1e7)
+    duration: float = Field(default=10.0, gt=0, le=1e7)
     """The seconds of each episode."""
-    episodes: int = Field(1, ge=1, le=10**8)
+    episodes: int = Field(default=1, ge=1, le=10**8)
     """How many to run. Each has noise of its own and, if the trajectory is random, its own motion."""
     faults: list[FaultSpec] = Field(default_factory=list)
     """Sensor faults and changes to the plant. Each episode has them all."""

@@ -30,9 +30,9 @@ class Recorded(Trajectory):
     """A CSV file or a bag, with a position for each of the robot's joints."""
     profile: Literal["ur", "franka"] | FilePath | None = None
     """Describes the log's columns or topics."""
-    speed: float = Field(1.0, ge=0.01, le=10)
+    speed: float = Field(default=1.0, ge=0.01, le=10)
     """2 plays it twice as fast."""
-    smoothing: float = Field(0.03, ge=0.002, le=1)
+    smoothing: float = Field(default=0.03, ge=0.002, le=1)
     """The deviation of the Gaussian filter that keeps the log's noise out of the acceleration, in seconds."""
 
     _playback: "_Playback | None" = PrivateAttr(None)

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class MotionSetup(RobotSettings):
     """An arm in motion, without faults or a monitor, for a scenario kind to inherit."""
 
-    rate: float = Field(100.0, ge=1, le=100_000)
+    rate: float = Field(default=100.0, ge=1, le=100_000)
     """How often the sensors are read and the controller acts, in Hz."""
     trajectory: TrajectorySpec = RandomMotion()
     """How the arm moves."""
@@ -63,9 +63,9 @@ class MonitorChoice(MonitorSettings):
 
     model: FilePath | None = None
     """A calibrated monitor or a trained classifier, to use as it is."""
-    episodes: int = Field(4, ge=1, le=100)
+    episodes: int = Field(default=4, ge=1, le=100)
     """How many healthy episodes to calibrate on."""
-    duration: float = Field(25.0, ge=10, le=600)
+    duration: float = Field(default=25.0, ge=10, le=600)
     """The seconds of each."""
 
     @model_validator(mode="after")

@@ -20,9 +20,9 @@ class RandomMotion(Trajectory):
     """Each joint wanders about the middle of its range, on a cubic B-spline through random targets."""
 
     kind: Literal["random"] = "random"
-    speed: float = Field(0.7, gt=0, le=1)
+    speed: float = Field(default=0.7, gt=0, le=1)
     """The share of each joint's speed limit that is never exceeded."""
-    reach: float = Field(0.8, gt=0, le=1)
+    reach: float = Field(default=0.8, gt=0, le=1)
     """The share of each joint's range that may be used, of at most one turn."""
 
     def plan(self, robot: Robot, rng: np.random.Generator) -> Reference:

@@ -30,9 +30,9 @@ class Waypoints(Trajectory):
     kind: Literal["waypoints"] = "waypoints"
     points: list[list[float]] = Field(min_length=1)
     """The positions, from base to tip. The arm starts at the first; with only one, it stands still."""
-    speed: float = Field(0.5, gt=0, le=1)
+    speed: float = Field(default=0.5, gt=0, le=1)
     """The share of its speed limit that the slowest joint of a move reaches."""
-    pause: float = Field(0.2, ge=0)
+    pause: float = Field(default=0.2, ge=0)
     """Seconds at rest before each move."""
     repeat: bool = True
     """Whether to return to the first point and start again, or to stay at the last."""

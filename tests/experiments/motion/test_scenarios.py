@@ -46,7 +46,7 @@ def test_the_encoder_step_example_passes(cli):
         "bias",
     )
     page = Path("out/scara_encoder_step/report.html").read_text()
-    assert all(title in page for title in ("Injected faults", "Signals", "Residuals", "planned tool point"))
+    assert all(title in page for title in ("Injected faults", "Signals and residuals", "planned tool point"))
 
 
 @pytest.mark.acceptance
@@ -64,6 +64,7 @@ def test_the_ur5_example_passes(cli, data, tmp_path):
         "scara_sensor_faults",
         "puma560_sensor_faults",
         "puma560_misalignments",
+        "scara_misalignments",
         "planar2_stuck_encoder",
         "planar3_encoder_drift",
     ],
