@@ -25,7 +25,7 @@ from bench.faults import Injector, parse_fault
 from bench.learn.knn import NearestNeighbours
 from bench.learn.pca import standardize
 from bench.learn.splits import Split, folds, subsample
-from bench.learn.svm import SEARCH_BOX, tune_svm
+from bench.learn.svm import SEARCH_BOX, GaussianSvm, tune_svm
 from bench.logs import write_log
 from benchmarks.harness import Measure, Row, time_call, time_command
 
@@ -34,13 +34,6 @@ def rows() -> Iterator[Row]:
     yield from _injection()
     yield from _classifiers()
     yield from _detectability()
-
-
-def _once(call: Callable[[], float]) -> tuple[Measure, float]:
-    """The time and the result of a call that is too long to repeat."""
-    start = time.perf_counter()
-    result = call()
-    return Measure(time.perf_counter() - start), result
 
 
 def _injection() -> Iterator[Row]:
@@ -52,8 +45,8 @@ def _injection() -> Iterator[Row]:
         yield Row("Inject drift, noise and delay", "Python", f"{count:,} rows, a row", taken.per(count))
 
 
-def plain_swarm(rows: Rows, split: Split, rng: np.random.Generator, settings: SvmSettings) -> float:
-    """The textbook swarm, of the same size and in the same box. Returns its best inner accuracy."""
+def plain_swarm(rows: Rows, split: Split, rng: np.random.Generator, settings: SvmSettings) -> np.ndarray:
+    """The textbook swarm, of the same size and in the same box. Returns its best (log₂ C, log₂ γ)."""
     fitted, judged = map(rows.take, split)
 
     def accuracy(point: np.ndarray) -> float:
@@ -71,19 +64,31 @@ def plain_swarm(rows: Rows, split: Split, rng: np.random.Generator, settings: Sv
             0.73 * velocity + own * (own_best - position) + social * (own_best[own_score.argmax()] - position)
         )
         position = np.clip(position + velocity, *SEARCH_BOX)
-    return float(own_score.max())
+    return own_best[own_score.argmax()]
 
 
-def swarm_row(features: str, rows: Rows, seed: int = 0) -> Row:
-    """Both swarms on the same 5,000 rows and the same inner split."""
+def swarm_row(features: str, everything: Rows, seed: int = 0) -> Row:
+    """Both swarms search on the same 5,000 rows. What they choose is judged on rows that neither saw."""
     rng, settings = np.random.default_rng(seed), SvmSettings()
-    rows = rows.take(subsample(rows.labels, 5000, rng))
-    split = folds(rows.labels, 4, rng, rows.episodes if features == "residual" else None)[0]
-    search = (rng, settings.particles, settings.iterations)
-    ours, accuracy = _once(lambda: 1 - tune_svm(rows.points, rows.labels, split, *search).cost)
-    theirs, plain = _once(lambda: plain_swarm(rows, split, rng, settings))
-    size = f"5,000 rows of {features} features, {accuracy:.2%}"
-    return Row("PSO-SVM search", "Python", size, ours, f"Plain swarm on SVC, {plain:.2%}", theirs, "2×")
+
+    def split(rows: Rows) -> Split:
+        return folds(rows.labels, 4, rng, rows.episodes if features == "residual" else None)[0]
+
+    known, unseen = map(everything.take, split(everything))
+    rows = known.take(subsample(known.labels, 5000, rng))
+    inner, search = split(rows), (rng, settings.particles, settings.iterations)
+
+    def timed(find: Callable[[], np.ndarray]) -> tuple[Measure, str]:
+        start = time.perf_counter()
+        penalty, gamma = 2 ** find()
+        taken = Measure(time.perf_counter() - start)
+        given = GaussianSvm.fit(rows.points, rows.labels, penalty, gamma).predict(unseen.points)
+        return taken, f"{np.mean(given == unseen.labels):.1%} right"
+
+    ours, accuracy = timed(lambda: tune_svm(rows.points, rows.labels, inner, *search).position)
+    theirs, plain = timed(lambda: plain_swarm(rows, inner, rng, settings))
+    size = f"5,000 rows of {features} features, {accuracy}"
+    return Row("PSO-SVM search", "Python", size, ours, f"Plain swarm on SVC, {plain}", theirs, "2×")
 
 
 def _classifiers() -> Iterator[Row]:

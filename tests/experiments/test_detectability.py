@@ -154,6 +154,19 @@ def test_the_smallest_size_holds_at_other_moments_and_a_fifth_of_it_does_not(mod
     assert not any(findings(size / 5, start) for start in range(6, 16))
 
 
+def test_a_false_alarm_early_in_a_log_does_not_spoil_the_trials_after_it(model, runs):
+    glitch = parse_fault("kind: noise, joints: [elbow], size: 0.01, start: 0.5, end: 0.6")
+    settings = MapSettings(signals=["position"], kinds=["bias"], trials=10, within=1)
+    found = chart(model, named([Injector([glitch], model.joints).apply(runs[3])]), settings, 0, Context())
+    assert found.false_alarms and found.cell("elbow", "position", "bias").size <= 1e-3
+
+
+def test_a_log_of_a_faulty_arm_is_refused(model, runs):
+    faulty = Injector([parse_fault("kind: noise, joints: [elbow], size: 0.01")], model.joints).apply(runs[3])
+    with pytest.raises(InputError, match="alarms wherever"):
+        chart(model, named([faulty]), MapSettings(trials=3), 0, Context())
+
+
 def test_a_frozen_log_is_refused(model, runs):
     rows = np.minimum(np.arange(len(runs[3])), 1500)
     frozen = replace(runs[3].take(rows, rows), time=runs[3].time, wrench_time=runs[3].time)

@@ -14,7 +14,7 @@ from bench.core.seeds import stream
 from bench.diagnosis.protocol import Model, Unobservable
 from bench.experiments.base import Context
 from bench.experiments.detectability.holdout import hold_out
-from bench.experiments.detectability.moments import Survey, survey
+from bench.experiments.detectability.moments import survey
 from bench.experiments.detectability.search import Smallest, Target, find_smallest
 from bench.experiments.detectability.settings import MapSettings, mappable_kinds
 
@@ -85,21 +85,11 @@ def chart(
         raise InputError(f"no {' or '.join(settings.signals)} signal is in all of the logs", runs[0][0])
     # Twice the trials, so that enough remain where a joint must be moving.
     healthy = survey(held_out, 2 * settings.trials, settings.within, stream(seed, 0, "detectability"))
-    _require_moments(healthy)
     found = context.map(partial(find_smallest, healthy.moments, settings, seed), targets, "Trying faults")
     cells = [_cell(target, each, model, settings) for target, each in zip(targets, found, strict=True)]
     return DetectabilityMap(
         cells, healthy.false_alarms, healthy.seconds / 3600, basis, model.unobservable, settings
     )
-
-
-def _require_moments(healthy: Survey) -> None:
-    if not healthy.moments:
-        name, finding = healthy.false_alarms[0]
-        cause = f"{finding.kind} on {finding.signal} at t = {finding.time:.3f} s"
-        raise InputError(
-            f"the monitor alarms wherever a fault could be tried ({cause}): is it healthy?", name
-        )
 
 
 def _targets(runs: Sequence[Samples], settings: MapSettings) -> Iterator[Target]:

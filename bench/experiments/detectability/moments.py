@@ -1,23 +1,25 @@
-"""One pass over the healthy runs: counts false alarms, and keeps the monitor's state at random moments."""
+"""Counts the false alarms on healthy runs, and prepares a monitor at random moments of them."""
 
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from bench.core.errors import InputError
-from bench.core.findings import Finding, Problem
+from bench.core.findings import Finding
 from bench.core.progress import track
 from bench.core.samples import Array, Samples
 from bench.diagnosis.intake import SHORT_GAP
-from bench.diagnosis.protocol import Monitor
+from bench.diagnosis.protocol import Model, Monitor
 from bench.diagnosis.stream import StreamGuard
 from bench.experiments.detectability.holdout import HeldOut
 from bench.experiments.detectability.settings import SETTLE
 from bench.faults.fault import STAMP_TOLERANCE
 
+WARM_UP = 12.0
+"""The most seconds that a monitor is fed before a trial: longer than any of its windows."""
 FIRST_LOOK = 0.25
 """Seconds. Most findings come within this time, which spares their trials the rest."""
 
@@ -39,51 +41,68 @@ class Moment:
     speeds: Array
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
 class Survey:
-    """What the healthy runs showed."""
+    """What the healthy runs showed, in how many seconds. Each false alarm comes with its run's name."""
 
-    moments: list[Moment] = field(default_factory=list)
-    false_alarms: list[tuple[str, Finding]] = field(default_factory=list)
-    seconds: float = 0.0
+    moments: list[Moment]
+    false_alarms: list[tuple[str, Finding]]
+    seconds: float
 
 
 def survey(runs: Sequence[HeldOut], count: int, within: float, rng: np.random.Generator) -> Survey:
-    """Judge the runs, and keep ``count`` moments, drawn evenly from all that leave ``within`` seconds."""
-    segments = [_segments(each) for each in runs]
-    room = [
-        (index, segment, _clock(segment)[_can_start(_clock(segment), within)])
-        for index, pieces in enumerate(segments)
-        for segment in pieces
+    """Judge the runs, and draw up to ``count`` moments evenly from all that leave ``within`` seconds."""
+    false_alarms = [
+        (each.name, finding)
+        for each in track(runs, "Judging healthy runs", len(runs))
+        for finding in _judge(each)
     ]
-    edges = np.cumsum([0, *(len(starts) for *_, starts in room)])
-    if not edges[-1]:
+    segments = [(each.model, segment) for each in runs for segment in _segments(each.run)]
+    clocks = [segment.time if len(segment) else segment.stamps("wrench") for _, segment in segments]
+    room = [clock[(clock >= clock[0] + SETTLE) & (clock <= clock[-1] - within)] for clock in clocks]
+    starts, owners = np.concatenate(room), np.repeat(range(len(room)), list(map(len, room)))
+    if not len(starts):
         raise InputError(
             f"a trial needs {SETTLE + within:g} s without a gap, and nothing that can be scored is so long; "
             "give longer logs, or a shorter 'within'",
             runs[0].name,
         )
-    chosen = np.sort(rng.choice(edges[-1], min(count, edges[-1]), replace=False))
-    result = Survey(seconds=sum(float(np.ptp(_clock(segment))) for _, segment, _ in room))
-    for index, each in enumerate(track(runs, "Judging healthy runs", len(runs))):
-        monitor = each.model.monitor()
-        for place, (owner, segment, starts) in enumerate(room):
-            if owner == index:
-                own = chosen[(chosen >= edges[place]) & (chosen < edges[place + 1])] - edges[place]
-                result.moments += _play(monitor, segment, starts[own], within)
-        monitor.finish()
-        _refuse_fatal(monitor.problems, each.name)
-        result.false_alarms += [(each.name, finding) for finding in monitor.findings]
-    rng.shuffle(result.moments)  # type: ignore[arg-type]
-    return result
+    chosen = rng.choice(len(starts), min(count, len(starts)), replace=False)
+    moments = [_moment(*segments[owners[index]], float(starts[index]), within) for index in chosen]
+    if not any(moments):
+        message = "the monitor alarms wherever a fault could be tried: check the log with 'bench diagnose'"
+        raise InputError(message, runs[0].name)
+    return Survey(list(filter(None, moments)), false_alarms, sum(float(np.ptp(clock)) for clock in clocks))
 
 
-def _segments(held_out: HeldOut) -> list[Samples]:
+def _judge(held_out: HeldOut) -> list[Finding]:
+    monitor = held_out.model.monitor()
+    monitor.feed(held_out.run)
+    monitor.finish()
+    for problem in monitor.problems:
+        if problem.fatal:
+            raise InputError(f"it cannot serve as a healthy log: {problem.message}", held_out.name)
+    return monitor.findings
+
+
+def _moment(model: Model, segment: Samples, start: float, within: float) -> Moment | None:
+    """None if the healthy signals raise a finding here, which a trial would take for its own.
+
+    The monitor is new, because one that has alarmed earlier holds back further findings on those joints.
+    """
+    monitor = model.monitor()
+    middle, end = start + min(FIRST_LOOK, within), start + within + STAMP_TOLERANCE
+    if monitor.feed(segment.between(start - WARM_UP, start)) or deepcopy(monitor).feed(
+        segment.between(start, end)
+    ):
+        return None
+    blocks = (segment.between(start, middle), segment.between(middle, end))
+    return Moment(start, monitor, blocks, _speeds(blocks[0]))
+
+
+def _segments(recorded: Samples) -> list[Samples]:
     """The run's usable rows, cut where the stream breaks, so that stamps ascend in each piece."""
-    guard = StreamGuard()
-    run, starts, wrench_starts = guard.feed(held_out.run)
-    guard.finish()
-    _refuse_fatal(guard.problems, held_out.name)
+    run, starts, wrench_starts = StreamGuard().feed(recorded)
     if not len(run):
         edges = [*np.flatnonzero(wrench_starts), None]
         return [run.take(slice(0), slice(*span)) for span in pairwise(edges)]
@@ -97,33 +116,6 @@ def _segments(held_out: HeldOut) -> list[Samples]:
         # In a log that loops, several laps match: keep each stamp once, in order.
         pieces.append(run.take(slice(*span), inside[np.unique(wrench_time[inside], return_index=True)[1]]))
     return pieces
-
-
-def _refuse_fatal(problems: Sequence[Problem], name: str) -> None:
-    for problem in problems:
-        if problem.fatal:
-            raise InputError(f"it cannot serve as a healthy log: {problem.message}", name)
-
-
-def _clock(segment: Samples) -> Array:
-    return segment.time if len(segment) else segment.stamps("wrench")
-
-
-def _can_start(clock: Array, within: float) -> np.ndarray:
-    return (clock >= clock[0] + SETTLE) & (clock <= clock[-1] - within)
-
-
-def _play(monitor: Monitor, segment: Samples, starts: Array, within: float) -> list[Moment]:
-    """Feed a segment, stopping at each start. A moment that a false alarm follows is dropped."""
-    moments = []
-    for previous, start in pairwise([-np.inf, *starts.tolist()]):
-        monitor.feed(segment.between(previous, start))
-        middle, end = start + min(FIRST_LOOK, within), start + within + STAMP_TOLERANCE
-        blocks = (segment.between(start, middle), segment.between(middle, end))
-        moments.append(Moment(start, deepcopy(monitor), blocks, _speeds(blocks[0])))
-    monitor.feed(segment.between(starts[-1] if len(starts) else -np.inf))
-    alarms = [finding.time for finding in monitor.findings]
-    return [each for each in moments if not any(0 <= time - each.start <= within for time in alarms)]
 
 
 def _speeds(block: Samples) -> Array:

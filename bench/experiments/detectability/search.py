@@ -116,10 +116,7 @@ class _Trials:
         monitor = deepcopy(moment.monitor)
         injector = Injector([fault], moment.blocks[0].joints, self.seed, number, origin=moment.start)
         for block in moment.blocks:
-            raised = [
-                finding for finding in monitor.feed(injector.apply(block)) if finding.time >= moment.start
-            ]
-            if raised:
+            if raised := monitor.feed(injector.apply(block)):
                 verdict = match(raised, injector.events).verdicts[0]
                 return verdict.delay if verdict.isolated else None
         return None
