@@ -83,7 +83,7 @@ def init(
     if is_robot and robot:
         raise InputError("the source is a robot already; this option is for a log", "--robot")
     robot = source if is_robot else robot
-    arm = load_robot(robot, tip, None, xacro_args) if robot else None
+    arm = load_robot(str(robot), tip, None, xacro_args) if robot else None
     robot_lines = _robot_lines(robot, arm, xacro_args, path) if robot and arm else None
     if is_robot and arm and robot_lines:
         draft = Draft("scenario", path, shlex.join(["bench", "run", str(path), "--out", "results"]))

@@ -114,10 +114,9 @@ class _Census:
         self.heard[signal] = heard[-1]
         alive = self.alive.setdefault(signal, {})
         # A joint can rest at exactly zero, so only its velocity and effort show that they are not provided.
-        for name, lives in zip(
-            names, (there if signal == "position" else np.abs(values) > 0).any(axis=0), strict=True
-        ):
-            alive[name] = alive.get(name, False) or bool(lives)
+        telling = there if signal == "position" else np.abs(values) > 0
+        for column, name in enumerate(names):
+            alive[name] = alive.get(name, False) or bool(telling[:, column].any())
         missing = heard & ~there
         for column in np.flatnonzero(missing.any(axis=0)):
             stamps = block.stamps(signal)[missing[:, column]]

@@ -112,7 +112,7 @@ def _workbook_records(path: Path) -> Iterator[Records]:
     except (InputError, OSError):
         raise
     except Exception as error:  # openpyxl raises whatever its zip and XML parsers do
-        raise InputError(f"not a readable .xlsx workbook ({error})", where=str(path)) from None
+        raise InputError(f"not a readable .xlsx workbook ({error})", where=path) from None
     rows = max(sheets, key=lambda sheet: min(_rows_with_numbers(sheet), 2), default={})
     if rows:
         width = max(map(len, rows.values()))
@@ -130,22 +130,21 @@ def _sheets(path: Path) -> list[dict[int, list[str]]]:
 
     with zipfile.ZipFile(path) as archive:
         if sum(entry.file_size for entry in archive.infolist()) > MAX_WORKBOOK:
-            raise InputError(f"unzips to over {MAX_WORKBOOK >> 20} MB; save it as CSV", where=str(path))
+            raise InputError(f"unzips to over {MAX_WORKBOOK >> 20} MB; save it as CSV", where=path)
     sheets: list[dict[int, list[str]]] = []
     with path.open("rb") as file:
         for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
             sheet.reset_dimensions()  # many programs write a wrong size
             sheets.append({})
-            width = 1
+            width, walked = 1, 0
             for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
                 cells = ["" if cell is None else str(cell).strip() for cell in row]
                 while cells and not cells[-1]:
                     cells.pop()
                 width = max(width, len(cells))
-                if number > MAX_WORKBOOK_CELLS or width * len(sheets[-1]) > MAX_WORKBOOK_CELLS:
-                    raise InputError(
-                        f"has over {MAX_WORKBOOK_CELLS:,} cells; save it as CSV", where=str(path)
-                    )
+                walked += 1 + len(row)  # formatted cells are there even when empty
+                if walked > 4 * MAX_WORKBOOK_CELLS or width * len(sheets[-1]) > MAX_WORKBOOK_CELLS:
+                    raise InputError(f"has over {MAX_WORKBOOK_CELLS:,} cells; save it as CSV", where=path)
                 if cells:
                     sheets[-1][number] = cells
     return sheets

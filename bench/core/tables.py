@@ -23,6 +23,7 @@ from bench.core.records import WORKBOOK_SEPARATOR, is_workbook, read_records, sp
 MAX_TABLE = 200 * 2**20
 """Bytes in a file that is read whole. `read_blocks` has no limit."""
 MAX_ROWS = 5_000_000
+MAX_COLUMNS = 16_384
 
 Column = str | int
 """A column's name, or its position counted from 0."""
@@ -206,6 +207,8 @@ def read_blocks(path: PathLike) -> Iterator[Table]:
     if not records:
         raise InputError("the file is empty", where=path)
     layout = find_layout(records, WORKBOOK_SEPARATOR if is_workbook(path) else None)
+    if layout.width > MAX_COLUMNS:
+        raise InputError(f"the file has more than {MAX_COLUMNS:,} columns", where=path)
     if layout.skip == len(records):
         raise InputError("the file has no data rows", where=path)
     yield Table(path, layout, lines[layout.skip :], records[layout.skip :])

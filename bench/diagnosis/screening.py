@@ -208,10 +208,11 @@ def _far_from_zero(real: Array, zero: Array) -> bool:
 
 def _was_moving(recent: Array) -> bool:
     """Whether the arm was in mid-motion just before the last of some samples."""
-    speed = _largest(_signals(recent[:, -1])[1])
-    if speed > 0:
-        return speed > 5e-3
-    if speed == 0 and _largest(_signals(recent[:, -2])[1] - _signals(recent[:, -3])[1]) > 0:
-        return False  # the velocity is provided, and has just come to zero
-    speeds = np.diff(recent[1 : 1 + len(recent) // 3, :-1]) / np.maximum(np.diff(recent[0, :-1]), 1e-4)
+    position, velocity, _ = recent[1:, :-1].reshape(3, -1, _HISTORY)
+    steps = np.diff(position)
+    if _largest(velocity.ravel()) > 0:
+        # Some drives report one count of velocity at rest, so the position has to agree, where it is known.
+        agreeing = ~(steps * velocity[:, -1:] <= 0)
+        return bool(((np.abs(velocity[:, -1]) > 5e-3) & (agreeing.sum(axis=1) >= 2)).any())
+    speeds = steps / np.maximum(np.diff(recent[0, :-1]), 1e-4)
     return bool(((speeds > 0.05).all(axis=1) | (speeds < -0.05).all(axis=1)).any())

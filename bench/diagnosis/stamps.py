@@ -65,8 +65,8 @@ class StampCheck:
         # The row after one that is out of place is no more reliable than that row.
         spoils_next = zero | back | (repeated & (changed | broken))
         spoilt = np.concatenate(([self._restart], spoils_next[:-1]))
-        for row in np.flatnonzero(spoilt & repeated & ~spoils_next):
-            while row < len(time) and repeated[row]:
+        for row in np.flatnonzero(spoilt & repeated):  # a restart is handed on past the skipped rows
+            while row < len(time) and repeated[row] and not spoils_next[row]:
                 spoils_next[row] = True
                 row += 1
         spoilt[1:] = spoils_next[:-1]

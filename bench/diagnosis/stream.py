@@ -46,19 +46,19 @@ class StreamGuard:
         self._stamps = StampCheck(self._log, "joint")
         self._wrench_stamps = StampCheck(self._log, "wrench")
         self._last_wrench = np.full((1, 6), np.nan)
+        self._kept_wrench = True
 
     def feed(self, block: Samples) -> Checked:
         """Check the next block."""
-        rows, starts = slice(0), _NO_ROWS
+        rows: slice | Mask = slice(0)
+        wrench_rows: slice | Mask = slice(0)
+        starts = wrench_starts = _NO_ROWS
         if len(block) and block.joints:
             rows, starts = _select(self._stamps, block.time, *self._screen.screen(block))
-        wrench_rows, wrench_starts = slice(0), _NO_ROWS
         if block.wrench is not None and len(block.wrench):
             time = block.stamps("wrench")
-            keep, changed = self._screen_wrench(time, block.wrench, alone=not block.joints)
-            wrench_rows, wrench_starts = _select(
-                self._wrench_stamps, time, keep, changed, np.zeros_like(keep)
-            )
+            screened = self._screen_wrench(time, block.wrench, alone=not block.joints)
+            wrench_rows, wrench_starts = _select(self._wrench_stamps, time, *screened)
         self._has_joints = bool(block.joints)
         counted = starts if block.joints else wrench_starts
         self._seen += len(block.stamps("position" if block.joints else "wrench"))
@@ -83,10 +83,13 @@ class StreamGuard:
             log.add(
                 "no_clock", "the stamps have stopped, so the rows since then cannot be judged", fatal=True
             )
-        return log.problems()
+        problems = log.problems()
+        # Where joints and wrench share their rows, they share the defects of those rows.
+        echoes = {(f"wrench_{problem.kind}", problem.count) for problem in problems}
+        return [problem for problem in problems if (problem.kind, problem.count) not in echoes]
 
-    def _screen_wrench(self, time: Array, wrench: Array, alone: bool) -> tuple[Mask, Mask]:
-        """Which rows to keep, and which differ from the row before."""
+    def _screen_wrench(self, time: Array, wrench: Array, alone: bool) -> tuple[Mask, Mask, Mask]:
+        """Which rows to keep, which differ from the row before, and which follow a skipped one."""
         channels = np.concatenate((self._last_wrench, wrench)).T.copy()
         self._last_wrench = wrench[-1:].copy()
         changed = (channels[:, 1:] != channels[:, :-1]).any(axis=0)
@@ -101,7 +104,9 @@ class StreamGuard:
         keep = ~corrupt
         if self._screen.outages and len(dead := np.flatnonzero(~changed | np.isnan(size))):
             keep[dead[self._in_outage(time[dead])]] = False
-        return keep, changed
+        broken = ~np.concatenate(([self._kept_wrench], keep[:-1]))
+        self._kept_wrench = keep[-1]
+        return keep, changed, broken
 
     def _in_outage(self, time: Array) -> Mask:
         """Where the joints were lost too: one lost connection is not a broken force sensor as well."""

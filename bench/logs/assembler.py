@@ -8,17 +8,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from bench.core.errors import InputError
 from bench.core.findings import Problem
-from bench.core.problems import MOST_PLACES, ProblemLog
+from bench.core.problems import ProblemLog
 from bench.core.samples import JOINT_SIGNALS, WRENCH_AXES, Array, Samples, Signal
 from bench.core.tables import listed
 from bench.logs.batches import Batch
 from bench.logs.merging import Merger
-from bench.logs.profile import Profile
+from bench.logs.profile import MAX_JOINTS, Profile
 
 SURVEY_MESSAGES = 100
 SURVEY_SECONDS = 1.0
-"""Where nobody names the joints, they are those of the messages up to the first of these limits."""
+"""Where nobody names the joints of a live topic, messages are held up to either limit to find them."""
 
 _NO_STAMPS = np.zeros(0)
 
@@ -137,7 +138,7 @@ class Assembler:
         for batch, signal in malformed:
             # Losing a message is harmless, while a hole in one signal would look like a sensor's dropout.
             present[batch.order[batch.order >= provided_from.get(signal, count)]] = False
-        for batch in {id(batch): batch for batch, _ in malformed[: 100 * MOST_PLACES]}.values():
+        for batch in {id(batch): batch for batch, _ in malformed}.values():
             self._report_lengths(batch)
         self._provided.update(provided_from)
         rows = present.any(axis=1)
@@ -156,21 +157,18 @@ class Assembler:
 
 def survey_joints(batches: list[Batch], log: ProblemLog) -> tuple[str, ...]:
     """The arm's joints: those of the widest message, and any others that are sent about as often."""
-    messages = sorted(
-        (order, time, batch.names)
-        for batch in batches
-        if not batch.is_wrench
-        for order, time in zip(batch.order[:SURVEY_MESSAGES], batch.time, strict=False)
-    )[:SURVEY_MESSAGES]
-    late = (index for index, message in enumerate(messages) if message[1] - messages[0][1] > SURVEY_SECONDS)
-    shapes = [names for _, _, names in messages[: 1 + next(late, len(messages))]]
-    widest = max(shapes, key=len, default=())
-    counts = Counter(name for names in shapes for name in names)
-    usual = min((counts[name] for name in widest), default=0)
-    if rare := [name for name, count in counts.items() if count < 0.8 * usual]:
+    batches = sorted((batch for batch in batches if not batch.is_wrench), key=lambda batch: batch.order[0])
+    counts: Counter[str] = Counter()
+    for batch in batches:
+        counts.update(dict.fromkeys(batch.names, len(batch.time)))
+    widest = max(batches, key=lambda batch: (len(batch.names), len(batch.time))).names
+    often = 0.8 * max((counts[name] for name in widest), default=0)
+    if rare := [name for name, count in counts.items() if count < often]:
         cause = "joints that are sent less often than the arm's were ignored; a profile can name them"
         log.add("other_joints", cause, listed(rare), count=len(rare))
-    return tuple(name for name in counts if name not in rare)
+    if len(counts) - len(rare) > MAX_JOINTS:
+        raise InputError(f"there are more than {MAX_JOINTS} joints; name those of the arm in a profile")
+    return tuple(name for name, count in counts.items() if count >= often)
 
 
 def _batched(messages: list[tuple]) -> list[Batch]:

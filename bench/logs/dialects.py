@@ -36,6 +36,8 @@ class Dialect:
         columns: For each signal, the column of each joint or axis; None where one lacks it.
         sparse: Whether a joint's blank cells mean that another message was exported in that row.
         first_name: The column from which each row lists its own joints, if it does.
+        remark: Why a wrench is left out.
+        cut_record: The file's last line, if it stops in the middle of a number.
     """
 
     format: str
@@ -49,6 +51,7 @@ class Dialect:
     wrench_frame: str = ""
     topics: dict[str, str] = field(default_factory=dict)
     remark: str = ""
+    cut_record: str | None = None
 
     @property
     def clock_columns(self) -> list[int]:

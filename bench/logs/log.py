@@ -19,6 +19,8 @@ from bench.logs.batches import Batch, Source
 from bench.logs.profile import Profile, load_profile
 from bench.logs.tablefile import TableFile
 
+_OPENING_MESSAGES = 1000
+
 
 class Log:
     """A recording, read a block at a time. Rows come as recorded: a `StreamGuard` weeds out corrupt ones.
@@ -33,14 +35,14 @@ class Log:
     def __init__(self, path: Path, profile: Profile, joints: Sequence[str] | None = None) -> None:
         self.path, self.profile = path, profile
         self._problems = ProblemLog()
+        self.wrench_frame = profile.wrench.frame
         wanted = tuple((profile.joints or ()) if joints is None else joints)
         with self._naming_the_file():
             self.source: Source = BagFile(path, profile) if is_bag(path) else TableFile(path, profile, wanted)
-            self._opening = self._first_batches()
-            self.joints = self._match_joints(wanted, needed=bool(joints))
+            self._opening = self._first_batches(wanted)
+            self._surveyed = self.source.has_joints and not wanted
+            self.joints = self._choose_joints(wanted, needed=bool(joints))
             self.effort_unit = self._effort_unit()
-        self.wrench_frame = profile.wrench.frame or next((b.frame for b in self._opening if b.frame), None)
-        self._surveyed = not wanted
 
     @property
     def problems(self) -> list[Problem]:
@@ -69,30 +71,38 @@ class Log:
             return concatenate(blocks)
         raise self._no_samples()
 
-    def _first_batches(self) -> list[Batch]:
+    def _first_batches(self, wanted: tuple[str, ...]) -> list[Batch]:
+        """The start of the main stream. It reads on for missing joints: a gripper may start first."""
+        opening: list[Batch] = []
+        names: dict[str, None] = {}
+        messages = 0
         for batches, _ in self.source.read(self._problems):
-            if any(batch.is_wrench != self.source.has_joints for batch in batches):
-                return batches
-        raise self._no_samples()
+            self.wrench_frame = self.wrench_frame or next((b.frame for b in batches if b.frame), None)
+            main = [batch for batch in batches if batch.is_wrench != self.source.has_joints]
+            opening += main if messages < _OPENING_MESSAGES else []
+            messages += sum(len(batch.time) for batch in main)
+            names |= {name: None for batch in main for name in batch.names}
+            if messages >= _OPENING_MESSAGES and (names.keys() >= set(wanted) or not self.source.has_joints):
+                return opening
+        if not opening:
+            raise self._no_samples()
+        if self.source.has_joints and (missing := [joint for joint in wanted if joint not in names]):
+            raise InputError(f"the log has no joint {listed(missing)}; it has {listed(list(names))}")
+        return opening
 
     def _no_samples(self) -> InputError:
         causes = "".join(f"; {problem.message}" for problem in self.problems)
         topic = next(iter(self.source.topics.values()), None)
         return InputError(f"the log holds no samples{f' on {topic}' if topic else ''}{causes}", self.path)
 
-    def _match_joints(self, wanted: tuple[str, ...], needed: bool) -> tuple[str, ...]:
-        if not self.source.has_joints and not needed:
+    def _choose_joints(self, wanted: tuple[str, ...], needed: bool) -> tuple[str, ...]:
+        if not self.source.has_joints:
+            if needed:
+                raise InputError(f"the log has no joint {listed(wanted)}; it has only a wrench")
             return ()
-        names = list(
-            dict.fromkeys(name for batch in self._opening if not batch.is_wrench for name in batch.names)
-        )
-        if missing := [joint for joint in wanted if joint not in names]:
-            raise InputError(
-                f"the log has no joint {listed(missing)}; it has {listed(names) or 'only a wrench'}"
-            )
-        if not names:
-            raise InputError("its JointState messages name no joints")
-        return wanted or survey_joints(self._opening, ProblemLog())
+        if joints := wanted or survey_joints(self._opening, ProblemLog()):
+            return joints
+        raise InputError("its JointState messages name no joints")
 
     def _effort_unit(self) -> str | None:
         stated, fixed = self.profile.effort_unit, self.source.effort_unit

@@ -14,6 +14,7 @@ from bench.robots import Robot
 from bench.robots.source import RobotSource, XacroArguments, load_from_settings
 
 _BUILT_IN = Path(__file__).with_name("profiles")
+MAX_JOINTS = 256
 SECONDS_PER = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 
 
@@ -74,7 +75,9 @@ class Profile(Settings):
     """The tool link. Needed only where several links could be meant."""
     xacro_args: XacroArguments = Field(default_factory=dict)
     """Values for the arguments of a xacro file."""
-    joints: Annotated[list[str], Field(min_length=1, max_length=256), AfterValidator(_distinct)] | None = None
+    joints: (
+        Annotated[list[str], Field(min_length=1, max_length=MAX_JOINTS), AfterValidator(_distinct)] | None
+    ) = None
     """The joints to watch; others in the log are ignored. Default: the robot's, or else the log's."""
     effort_unit: Literal["Nm", "A", "other"] | None = None
     """Nm for torque (N on a prismatic joint), A for motor current, or other. A model refuses another unit."""

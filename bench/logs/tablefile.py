@@ -1,6 +1,7 @@
 """Logs that are tables: reads them in batches, and writes copies with changed values."""
 
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -32,6 +33,7 @@ class TableFile:
         head = next(read_blocks(path)).head(_TRIAL_ROWS)
         self._dialect = dialect = find_dialect(head, profile, joints)
         _refuse_text_columns(head, dialect)
+        dialect.cut_record = None if is_workbook(path) else _line_cut_in_a_number(path)
         self.format, self.effort_unit, self.topics = dialect.format, dialect.effort_unit, dialect.topics
         self.has_joints = bool(dialect.joints) or dialect.first_name is not None
         self.rows = 0
@@ -73,6 +75,19 @@ def _refuse_text_columns(head: Table, dialect: Dialect) -> None:
         raise InputError(head.complaint(row, column) + hint, head.where(row, column))
 
 
+def _line_cut_in_a_number(path: Path) -> str | None:
+    """The last line, if it has no line end and its last number has clearly fewer decimals than those above."""
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - 2**16, 0))
+        tail = file.read().decode(errors="replace")
+    lines = tail.splitlines()[1:][-50:]
+    if tail.endswith(("\n", "\r")) or len(lines) < 10:
+        return None
+    *usual, last = (len(match[1]) if (match := re.search(r"[.,](\d+)$", line[-40:])) else 0 for line in lines)
+    slack = 0 if min(usual) == max(usual) else 3  # shortest round-trip printing drops a few digits by chance
+    return lines[-1] if last < min(usual) - slack else None
+
+
 def _batches(table: Table, dialect: Dialect, problems: ProblemLog) -> list[Batch]:
     if dialect.first_name is None:
         return _Reader(table, dialect, problems).batches()
@@ -87,14 +102,18 @@ class _Reader:
 
     def __init__(self, table: Table, dialect: Dialect, problems: ProblemLog) -> None:
         self._table, self._dialect = table, dialect
-        clocks, self._used = dialect.clock_columns, dialect.used_columns
-        cells = table.read(self._used)
+        used = dialect.used_columns
+        self._index = {column: index for index, column in enumerate(used)}
+        cells = table.read(used)
         self._whole = _whole_rows(table, cells, problems)
-        stamped = ~self._pick(cells.text, clocks, False).any(axis=1)
+        stamped = ~self._pick(cells.text, dialect.clock_columns, False).any(axis=1)
         for row in np.flatnonzero(self._whole & ~stamped).tolist():  # units, totals, a repeated header
             _report_row(table, row, f"has no stamp: {table.records[row][:30]!r}", problems)
         self._whole &= stamped
-        _report_text(table, self._used, cells, self._whole, problems)
+        if self._whole[-1] and table.records[-1] == dialect.cut_record:
+            self._whole[-1] = False
+            _report_row(table, len(table) - 1, "stops in the middle of a number", problems)
+        _report_text(table, used, cells, self._whole, problems)
         self._cells = cells
 
     def batches(self) -> list[Batch]:
@@ -117,7 +136,7 @@ class _Reader:
         return [batch for batch in batches if len(batch.order)]
 
     def _pick(self, array: np.ndarray, columns: Sequence[int | None], absent: float) -> np.ndarray:
-        picked = array.take([0 if column is None else self._used.index(column) for column in columns], axis=1)
+        picked = array.take([0 if column is None else self._index[column] for column in columns], axis=1)
         picked[:, [column is None for column in columns]] = absent
         return picked
 
@@ -128,7 +147,7 @@ class _Reader:
         self, names: Sequence[str], rows: np.ndarray, columns: dict[Signal, list[int | None]], clock: Clock
     ) -> Batch:
         numbers = self._cells.values[rows]
-        time = sum(_seconds(numbers[:, self._used.index(column)], unit) for column, unit in clock)
+        time = sum(_seconds(numbers[:, self._index[column]], unit) for column, unit in clock)
         values = {signal: self._pick(numbers, each, np.nan) for signal, each in columns.items()}
         return Batch(tuple(names), rows, np.asarray(time), values, dict(columns))
 
@@ -185,10 +204,10 @@ def _by_names(
     for row in range(len(table)):
         cells = table.cells(row)[first:]
         usual = len(cells) + first == table.layout.width and parse_number(cells[count - 1]) is None
-        names = (
+        named = (
             cells[:count] if usual else itertools.takewhile(lambda cell: parse_number(cell) is None, cells)
         )
-        shapes[tuple(names), len(cells)].append(row)
+        shapes[tuple(named), len(cells)].append(row)
     in_header = [signal for signal in JOINT_SIGNALS if f"field.{signal}0" in table.header]
     for (names, width), rows in shapes.items():
         arrays, rest = divmod(width - len(names), len(names) or width + 1)

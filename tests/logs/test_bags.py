@@ -142,6 +142,13 @@ def test_measured_joints_are_preferred_and_a_doubt_lists_the_choices(tmp_path, m
     same(open_log(two_arms, {"topics": {"joint_states": "right/joint_states"}}).read(), right)
 
 
+def test_the_arm_may_start_long_after_a_gripper(tmp_path, motion, bags, same, monkeypatch):
+    monkeypatch.setattr(sqlite, "BLOCK_MESSAGES", 500)
+    gripper = [("/joint_states", 1e9 + row, {"name": ["finger"], "position": [0]}) for row in range(1600)]
+    path = bags.write(tmp_path / "run", gripper + bags.messages(motion()), "sqlite3")
+    same(open_log(path, joints=motion().joints).read(), motion())
+
+
 def test_the_franka_profile_takes_the_fast_topic_and_turns_the_wrench_round(tmp_path, motion, bags, same):
     truth = motion()
     wrench = "/arm/franka_robot_state_broadcaster/external_wrench_in_stiffness_frame"

@@ -43,6 +43,14 @@ def test_rows_of_units_totals_and_repeated_headers_are_skipped_and_named(tmp_pat
     ]
 
 
+@pytest.mark.parametrize(("number", "cut"), [("%.4f", 1), ("%.4f", 0), ("%.17g", 0), ("%.17g", 9)])
+def test_a_last_line_without_its_end_is_dropped_only_if_digits_are_missing(tmp_path, motion, number, cut):
+    header, rows = ours(motion())
+    content = text(header[:3], [[number % value for value in row[:3]] for row in rows])
+    log = opened(tmp_path, content[: -1 - cut])
+    assert (len(log.read()), len(log.problems)) == ((299, 1) if cut else (300, 0))
+
+
 def test_a_workbook_is_a_log_too(tmp_path, motion):
     write_table(tmp_path / "log.xlsx", *ours(motion(0.2)))
     np.testing.assert_allclose(open_log(tmp_path / "log.xlsx").read().effort, motion(0.2).effort, rtol=1e-14)

@@ -44,6 +44,10 @@ def misframed(samples):
     return edited(samples, slice(400, 408), junk, ("position", "velocity", "effort"))
 
 
+def dithering(velocity):
+    return np.arange(len(velocity) - 390).clip(max=11)[:, None] % 2 * 0.024
+
+
 DEFECTS = {
     "gap": (lambda s: rows(s, np.r_[:400, 500 : len(s)]), "gap"),
     "short gap": (lambda s: rows(s, np.r_[:400, 408 : len(s)]), "gap"),
@@ -101,7 +105,7 @@ def test_a_defect_is_named_and_raises_no_sensor_alarm(motion, model, defect):
     spoil, kind = DEFECTS[defect]
     findings, problems = judge(model, spoil(motion(10)))
     assert findings == []
-    assert kind in [problem.kind for problem in problems]
+    assert [problem.kind for problem in problems if problem.kind != "gap" or kind == "gap"] == [kind]
     assert any(problem.fatal for problem in problems) == (kind == "frozen")
 
 
@@ -143,9 +147,19 @@ def test_exactly_the_misframed_rows_are_named(motion):
         lambda s: edited(s, np.s_[400:410, 0], np.nan, ["position"]),
         lambda s: edited(s, np.s_[400:], np.nan, ["wrench"]),
         lambda s: edited(edited(s, np.s_[400:], lambda v: v[399]), np.s_[399:], 0.0, ["velocity"]),
+        lambda s: edited(edited(s, np.s_[390:], lambda v: v[390]), np.s_[390:], dithering, ["velocity"]),
         lambda s: edited(s, np.s_[:], 0.0, ["position", "velocity", "effort"]),
     ],
-    ids=["huge step", "wrap", "stuck encoders", "dropout", "wrench dropout", "rest", "rest at zero"],
+    ids=[
+        "huge step",
+        "wrap",
+        "stuck encoders",
+        "dropout",
+        "wrench dropout",
+        "rest",
+        "rest with a count of velocity",
+        "rest at zero",
+    ],
 )
 def test_faults_and_rest_are_not_defects_of_the_recording(motion, same, change):
     samples, _, problems = guarded([change(motion(10))])

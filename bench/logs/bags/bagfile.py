@@ -26,7 +26,8 @@ class BagFile:
     def __init__(self, path: Path, profile: Profile) -> None:
         self._bag = Bag(path)
         self.format = self._bag.files[0].format
-        self.topics, self._remark = choose_topics(*map(self._candidates, _TYPES.values()), profile.topics)
+        joints, wrenches = self._candidates(JOINT_STATE), self._candidates(WRENCH)
+        self.topics, self._remark = choose_topics(joints, wrenches, profile.topics)
         if not self.topics:
             raise InputError(self._why_nothing_fits())
         self.has_joints = "joint_states" in self.topics

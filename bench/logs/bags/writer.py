@@ -49,6 +49,8 @@ class BagWriter:
 
     def _connect(self, channel: Channel) -> Connection:
         if isinstance(self._writer, rosbag1.Writer):
+            if "/msg/" not in channel.type:
+                raise InputError(f"the bag is damaged: {channel.topic!r} has the type {channel.type!r}")
             caller, latching = channel.offer
             return self._writer.add_connection(
                 channel.topic,
