@@ -27,11 +27,11 @@ class Fault(Settings):
     """One of the kinds that `bench list` shows."""
     size: Size | list[Size]
     """How large it is, in the unit of its kind: one number, or one for each joint or axis."""
-    start: float = Field(0.0, ge=0)
+    start: float = Field(default=0.0, ge=0)
     """Seconds after the first sample."""
     end: float | None = None
     """Seconds after the first sample. Without it, the fault lasts."""
-    ramp: float = Field(0.0, ge=0)
+    ramp: float = Field(default=0.0, ge=0)
     """Seconds over which the fault grows from nothing to its size."""
 
     signed: ClassVar[bool] = True

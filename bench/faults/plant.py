@@ -45,7 +45,7 @@ class PlantChange(Fault):
 class FrameShift(PlantChange):
     """A frame that has moved along or about some of its axes."""
 
-    axes: list[Axis] = Field(["x"], min_length=1)
+    axes: list[Axis] = Field(default=["x"], min_length=1)
     """The directions of the shift: x, y and z in metres; roll, pitch and yaw in radians."""
 
     @property

@@ -72,7 +72,7 @@ class SensorFault(Fault):
 class Outage(SensorFault):
     """A fault whose size is a duration. Its corruptor's ``size`` is the ramp alone, from 0 to 1."""
 
-    size: float | None = Field(None, gt=0, strict=True)  # type: ignore[assignment]
+    size: float | None = Field(default=None, gt=0, strict=True)  # type: ignore[assignment]
     """Seconds that it lasts, unless `end` comes first. Without either, the fault lasts."""
 
     unit = "s"

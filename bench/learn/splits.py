@@ -37,7 +37,7 @@ def folds(
 def content_groups(examples: Iterable[np.ndarray]) -> np.ndarray:
     """Number examples so that identical ones share a number, for the `groups` of `folds`."""
     numbers: dict[bytes, int] = {}
-    digests = (hashlib.sha256(np.ascontiguousarray(example, float)).digest() for example in examples)
+    digests = (hashlib.sha256(np.asarray(example, float).tobytes()).digest() for example in examples)
     return np.array([numbers.setdefault(digest, len(numbers)) for digest in digests], int)
 
 

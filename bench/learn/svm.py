@@ -65,9 +65,8 @@ class GaussianSvm:
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray]) -> GaussianSvm:
         """Rebuild it from its fields."""
-        return cls(
-            *(arrays[name] for name in ("classes", "vectors", "weights", "offsets")), float(arrays["gamma"])
-        )
+        gamma = float(arrays["gamma"])
+        return cls(arrays["classes"], arrays["vectors"], arrays["weights"], arrays["offsets"], gamma)
 
     def predict(self, points: Array) -> NDArray:
         """The label of each of ``points`` (N, D), by matrix products, which are faster than libsvm."""

@@ -70,7 +70,7 @@ class DetectabilityMap:
         """The exact one-sided 95% upper bound, if false alarms come as a Poisson process."""
         return float(gammaincinv(len(self.false_alarms) + 1, CONFIDENCE)) / self.hours
 
-    def cell(self, joint: str, signal: str, kind: str) -> Cell:
+    def cell(self, joint: str, signal: Signal, kind: str) -> Cell:
         """One cell; a `KeyError` if it was not tried."""
         return {(each.joint, each.signal, each.kind): each for each in self.cells}[joint, signal, kind]
 

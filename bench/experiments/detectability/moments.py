@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -12,7 +12,7 @@ from bench.core.findings import Finding
 from bench.core.progress import track
 from bench.core.samples import Array, Samples
 from bench.diagnosis.intake import SHORT_GAP
-from bench.diagnosis.protocol import Model, Monitor
+from bench.diagnosis.protocol import Monitor
 from bench.diagnosis.stream import StreamGuard
 from bench.experiments.detectability.holdout import HeldOut
 from bench.experiments.detectability.settings import SETTLE
@@ -57,8 +57,8 @@ def survey(runs: Sequence[HeldOut], count: int, within: float, rng: np.random.Ge
         for each in track(runs, "Judging healthy runs", len(runs))
         for finding in _judge(each)
     ]
-    segments = [(each.model, segment) for each in runs for segment in _segments(each.run)]
-    clocks = [segment.time if len(segment) else segment.stamps("wrench") for _, segment in segments]
+    segments = [replace(each, run=segment) for each in runs for segment in _segments(each.run)]
+    clocks = [each.run.time if len(each.run) else each.run.stamps("wrench") for each in segments]
     room = [clock[(clock >= clock[0] + SETTLE) & (clock <= clock[-1] - within)] for clock in clocks]
     starts, owners = np.concatenate(room), np.repeat(range(len(room)), list(map(len, room)))
     if not len(starts):
@@ -68,7 +68,7 @@ def survey(runs: Sequence[HeldOut], count: int, within: float, rng: np.random.Ge
             runs[0].name,
         )
     chosen = rng.choice(len(starts), min(count, len(starts)), replace=False)
-    moments = [_moment(*segments[owners[index]], float(starts[index]), within) for index in chosen]
+    moments = [_moment(segments[owners[index]], float(starts[index]), within) for index in chosen]
     if not any(moments):
         message = "the monitor alarms wherever a fault could be tried: check the log with 'bench diagnose'"
         raise InputError(message, runs[0].name)
@@ -85,12 +85,12 @@ def _judge(held_out: HeldOut) -> list[Finding]:
     return monitor.findings
 
 
-def _moment(model: Model, segment: Samples, start: float, within: float) -> Moment | None:
+def _moment(held_out: HeldOut, start: float, within: float) -> Moment | None:
     """None if the healthy signals raise a finding here, which a trial would take for its own.
 
     The monitor is new, because one that has alarmed earlier holds back further findings on those joints.
     """
-    monitor = model.monitor()
+    segment, monitor = held_out.run, held_out.model.monitor()
     middle, end = start + min(FIRST_LOOK, within), start + within + STAMP_TOLERANCE
     if monitor.feed(segment.between(start - WARM_UP, start)) or deepcopy(monitor).feed(
         segment.between(start, end)

@@ -16,7 +16,7 @@ class Spike(SensorFault):
     """Adds `size` to the one sample at `start`, and again every `period` seconds if given."""
 
     kind: Literal["spike"] = "spike"
-    period: float | None = Field(None, ge=1e-6)
+    period: float | None = Field(default=None, ge=1e-6)
     """Seconds between spikes; one spike if absent."""
     additive = True
 
