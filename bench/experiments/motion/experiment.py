@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from bench.experiments.motion.episode import Stage
 
 MODEL_FILE = "monitor.model"
+MAX_CALIBRATION_TICKS = 2_000_000
+"""Calibration holds all its samples in memory."""
 
 
 @KINDS.register("motion")
@@ -34,7 +36,7 @@ class Motion(MotionSetup, Experiment):
     """How many to run. Each has noise of its own and, if the trajectory is random, its own motion."""
     faults: list[FaultSpec] = Field(default_factory=list)
     """Sensor faults and changes to the plant. Each episode has them all."""
-    monitor: MonitorChoice = MonitorChoice()
+    monitor: MonitorChoice = MonitorChoice.model_validate({})
     """How the monitor is calibrated, or the file that holds it."""
     record: bool = False
     """Whether to save each episode as a bag beside the report, with the monitor's model."""
@@ -47,6 +49,9 @@ class Motion(MotionSetup, Experiment):
         robot = self.checked_robot()
         if round(self.duration * self.rate) < 2:
             raise InputError(f"at {self.rate:g} Hz, this is fewer than two samples", key=("duration",))
+        if (ticks := self.monitor.episodes * self.monitor.duration * self.rate) > MAX_CALIBRATION_TICKS:
+            message = f"calibration would take {ticks:,.0f} samples; the limit is {MAX_CALIBRATION_TICKS:,}"
+            raise InputError(message, key=("monitor",))
         check_faults(self.faults, robot.joints, self.duration, self.sensors.signals)
         self.monitor.saved_model(robot, self.sensors)
 

@@ -67,11 +67,15 @@ class Tally:
         alarms = counted(score.false_alarms, "false alarm") if score.false_alarms else "no false alarm"
         if not score.faults:
             return f"{ran} without a fault. The monitor raised {alarms}."
-        speed = f" within {cell_text(1000 * score.longest_delay)} ms" if score.longest_delay else " at once"
-        found = f"reported {score.detected:,}{speed} and isolated {score.isolated:,}"
+        speed = (
+            f" within {cell_text(1000 * score.longest_delay)} ms"
+            if score.longest_delay
+            else " at the first faulty sample"
+        )
+        found = f"reported {score.detected:,}{speed}, and isolated {score.isolated:,}"
         return (
             f"{ran} with {counted(score.faults, 'fault')}. "
-            f"The monitor {found if score.detected else 'reported none'}, with {alarms}."
+            f"The monitor {found if score.detected else 'reported none'}. It raised {alarms}."
         )
 
     def _standard_errors(self) -> dict[str, float]:

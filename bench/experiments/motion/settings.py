@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class MotionSetup(RobotSettings):
     """An arm in motion, without faults or a monitor, for a scenario kind to inherit."""
 
-    rate: float = Field(default=100.0, ge=1, le=100_000)
+    rate: float = Field(default=100.0, ge=1, le=20_000)
     """How often the sensors are read and the controller acts, in Hz."""
     trajectory: TrajectorySpec = RandomMotion()
     """How the arm moves."""

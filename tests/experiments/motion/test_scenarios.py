@@ -167,6 +167,7 @@ def test_the_report_draws_the_first_episode_that_went_wrong():
             "effort",
         ),
         (["controller: {bandwidth: 40}"], ":4", "unstable"),
+        (["rate: 1000", "monitor: {episodes: 100}"], ":5", "the limit is 2,000,000"),
         (["monitor: {model: gone.model}"], ":4", "gone.model"),
         (["monitor: {model: gone.model, margin: 3}"], ":4", "no effect on a saved model"),
         (["monitor: {detectors: [nonesuch]}"], ":4", "nonesuch"),
