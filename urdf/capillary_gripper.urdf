@@ -2,7 +2,7 @@
 <!--
   A capillary gripper for the SCARA's tool0: a force/torque sensor, an outer body, and a sprung collet.
   The root link is the sensor's frame, z up. The body's face is 60 mm below it, 8.2 mm across, with a 7.2 mm bore.
-  The collet sits 0.5 mm inside the bore. Each of its four jaws has a flat face, a chamfer and a grip.
+  The collet sits 0.2 mm inside the bore. Each of its four jaws has a flat face, a chamfer and a grip.
   URDF has no springs, so "stiffness" (N/m) and "preload" (N) are our additions to <dynamics>.
 -->
 <robot name="capillary_gripper">
@@ -104,7 +104,7 @@
   <joint name="collet" type="prismatic">
     <parent link="body"/>
     <child link="collet"/>
-    <origin xyz="0 0 0.0005"/>
+    <origin xyz="0 0 0.0002"/>
     <axis xyz="0 0 1"/>
     <limit lower="0" upper="0.02" effort="0" velocity="1"/>
     <dynamics stiffness="1750" preload="12" damping="5"/>

@@ -33,10 +33,6 @@ class Trial:
     label: str | None = None
     heading: float = 0.0
 
-    def __post_init__(self) -> None:
-        # One type and layout, so that compiled kernels take any caller's arrays without compiling again.
-        object.__setattr__(self, "wrench", np.require(self.wrench, float, ("C", "W")))
-
     @property
     def length(self) -> float:
         """The seconds from its first stamp to its last."""

@@ -55,7 +55,9 @@ class Forest:
     def shares(self, row: Array, classes: int) -> Array:
         """The share of the trees that vote for each class. Features past the forest's own are ignored."""
         scaled = np.arcsinh(row[: len(self.scale)] / self.scale).astype(np.float32)  # as when it was grown
-        return _vote(scaled, self.roots, self.splits, self.thresholds, classes)
+        votes = np.zeros(classes)
+        _vote(scaled, self.roots, self.splits, self.thresholds, votes)
+        return votes / len(self.roots)
 
     def check(self, features: int, classes: int) -> None:
         """Raise `ValueError` unless every walk stays inside the arrays and ends: the kernel trusts them."""
@@ -103,11 +105,9 @@ def _grow(values: Array, classes: NDArray, rng: np.random.Generator, trees: int,
 
 
 @kernel()
-def _vote(row: NDArray, roots: NDArray, splits: NDArray, thresholds: Array, classes: int) -> Array:
-    votes = np.zeros(classes)
+def _vote(row: NDArray, roots: NDArray, splits: NDArray, thresholds: Array, votes: Array) -> None:
     for root in roots:
         node = root
         while splits[node, 0] >= 0:
             node = splits[node, 1 if row[splits[node, 0]] <= thresholds[node] else 2]
         votes[splits[node, 1]] += 1
-    return votes / len(roots)

@@ -51,8 +51,7 @@ def test_unseen_picks_are_recognised_and_located(recognition, size):
     assert metrics["trials"] >= size(100, 1000)
     assert metrics["error_rate"] <= size(0.01, 0.005)  # one pick in a hundred is the smallest step
     assert metrics["failures_passed"] == 0
-    # The reduced run has some fifty offsets, so its 95th percentile is merely its third worst.
-    assert metrics["offset_error"] <= size(4e-4, 3e-4) < metrics["paper_offset_error"]
+    assert metrics["offset_error"] <= 3e-4 < metrics["paper_offset_error"]
     assert metrics["paper_error_rate"] > 0.1
 
 

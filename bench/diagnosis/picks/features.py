@@ -19,67 +19,63 @@ SYMMETRIC = SYMMETRIC_CHANNELS * STATISTICS
 COUNT = CHANNELS * STATISTICS
 
 
-@kernel()
 def condensed(wrench: Array) -> Array:
     """Means over equal stretches of a wrench (N, 6), transposed: shape (6, at most `BINS`)."""
     bins = min(len(wrench), BINS)
-    means = np.zeros((6, bins))
-    for i in range(bins):
-        start, end = i * len(wrench) // bins, (i + 1) * len(wrench) // bins
-        for row in range(start, end):
-            for axis in range(6):
-                means[axis, i] += wrench[row, axis] / (end - start)
-    return means
+    edges = np.arange(bins + 1) * len(wrench) // bins
+    return np.add.reduceat(wrench, edges[:-1]).T / np.diff(edges)
 
 
-@kernel()
-def _describe(signal: Array, out: Array) -> None:
-    """Write the `STATISTICS` of one channel: of the whole, then of each third."""
-    count = len(signal)
-    mean, spread = signal.mean(), signal.std()
-    fourth = roughness = 0.0
-    extreme = 0
-    for i in range(count):
-        fourth += (signal[i] - mean) ** 4
-        roughness += abs(signal[i] - signal[max(i - 1, 0)])
-        if abs(signal[i]) > abs(signal[extreme]):
-            extreme = i
-    out[0], out[1], out[2], out[3] = mean, spread, signal.min(), signal.max()
-    out[4] = out[3] - out[2]
-    out[5] = np.median(signal)
-    out[6] = roughness / count
-    out[7] = fourth / count / spread**4 if spread > 1e-9 else 0.0
-    for third in range(3):
-        start = third * count // 3
-        part = signal[start : max((third + 1) * count // 3, start + 1)]
-        at = 8 + 4 * third
-        out[at], out[at + 1], out[at + 2], out[at + 3] = part.mean(), part.std(), part.min(), part.max()
-
-
-@kernel()
 def features(wrench: Array) -> Array:
     """The `COUNT` features of a wrench (N, 6)."""
     raw = condensed(wrench)
-    bins = raw.shape[1]
-    channels = np.empty((CHANNELS, bins))
-    zero, middle = np.empty(6), np.empty(6)
-    for axis in range(6):
-        zero[axis] = raw[axis, : max(int(REST_SHARE * bins), 1)].mean()
-        middle[axis] = np.median(raw[axis])
-    for i in range(bins):
-        fx, fy, fz = raw[0, i] - zero[0], raw[1, i] - zero[1], raw[2, i] - zero[2]
-        tx, ty, tz = raw[3, i] - zero[3], raw[4, i] - zero[4], raw[5, i] - zero[5]
-        channels[0, i], channels[1, i] = fz, tz
-        channels[2, i], channels[3, i] = math.sqrt(fx**2 + fy**2), math.sqrt(tx**2 + ty**2)
-        channels[4, i], channels[5, i] = math.sqrt(fx**2 + fy**2 + fz**2), math.sqrt(tx**2 + ty**2 + tz**2)
-        for half in range(2):
-            whole = centred = 0.0
-            for axis in range(3 * half, 3 * half + 3):
-                channels[6 + axis, i] = raw[axis, i]
-                whole += raw[axis, i] ** 2
-                centred += (raw[axis, i] - middle[axis]) ** 2
-            channels[12 + half, i], channels[14 + half, i] = math.sqrt(whole), math.sqrt(centred)
-    values = np.empty(COUNT)
-    for channel in range(CHANNELS):
-        _describe(channels[channel], values[channel * STATISTICS : (channel + 1) * STATISTICS])
-    return values
+    tared = raw - raw[:, : max(int(REST_SHARE * raw.shape[1]), 1)].mean(axis=1, keepdims=True)
+    sideways = np.hypot(tared[0::3], tared[1::3])
+    channels = np.concatenate(
+        [tared[2::3], sideways, _norms(tared), raw, _norms(raw), _norms(raw - _medians(raw)[:, None])]
+    )
+    values = np.empty((CHANNELS, STATISTICS))
+    _describe(np.ascontiguousarray(channels), _medians(channels), values)
+    return values.ravel()
+
+
+def _norms(axes: Array) -> Array:
+    """The sizes of the force and of the torque, shape (2, N)."""
+    return np.sqrt(np.square(axes).reshape(2, 3, -1).sum(axis=1))
+
+
+def _medians(channels: Array) -> Array:
+    ordered, count = np.sort(channels), channels.shape[1]  # np.median takes several times as long
+    return (ordered[:, count // 2] + ordered[:, (count - 1) // 2]) / 2
+
+
+@kernel()
+def _describe(channels: Array, medians: Array, out: Array) -> None:
+    """Write the `STATISTICS` of each channel: of the whole, then of each third."""
+    count = channels.shape[1]
+    for channel in range(len(channels)):
+        signal, row = channels[channel], out[channel]
+        _summarise(signal, row)
+        for third in range(3):
+            start = third * count // 3
+            _summarise(signal[start : max((third + 1) * count // 3, start + 1)], row[8 + 4 * third :])
+        mean, spread = row[0], row[1]
+        fourth = roughness = 0.0
+        for i in range(count):
+            fourth += (signal[i] - mean) ** 4
+            roughness += abs(signal[i] - signal[max(i - 1, 0)])
+        row[4], row[5], row[6] = row[3] - row[2], medians[channel], roughness / count
+        row[7] = fourth / count / spread**4 if spread > 1e-9 else 0.0
+
+
+@kernel()
+def _summarise(signal: Array, out: Array) -> None:
+    """Write the mean, the standard deviation, the least and the greatest value."""
+    mean = variance = 0.0
+    least = greatest = signal[0]
+    for value in signal:
+        mean += value / len(signal)
+        least, greatest = min(least, value), max(greatest, value)
+    for value in signal:
+        variance += (value - mean) ** 2 / len(signal)
+    out[0], out[1], out[2], out[3] = mean, math.sqrt(variance), least, greatest

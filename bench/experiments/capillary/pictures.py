@@ -17,7 +17,7 @@ FRAMES = 40
 
 # The right half of the gripper in section, in millimetres from the centre of its face.
 _WALL = np.array([(3.6, 0), (4.1, 0), (4.1, 22), (3.6, 22)])
-_JAW = np.array([(1.3, 0.5), (3.2, 0.5), (3.2, 2.5), (1.5, 2.5), (1.5, 12.2), (0.5, 12.2), (0.5, 2.2)])
+_JAW = np.array([(1.3, 0.2), (3.2, 0.2), (3.2, 2.2), (1.5, 2.2), (1.5, 11.9), (0.5, 11.9), (0.5, 1.9)])
 
 
 def traces(examples: Mapping[str, Trial]) -> Plot:

@@ -34,7 +34,7 @@ _HINGES = list(range(1, 1 + 2 * SEGMENTS))
 
 
 class PickWorld:
-    """A small world whose origin is the tube's tip, and in which the gripper stays upright. Close it after use.
+    """A small world with the tube's tip at its origin. The gripper stays upright. Close it after use.
 
     The tube keeps its bends from one attempt to the next.
 

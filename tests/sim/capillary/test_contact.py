@@ -44,7 +44,7 @@ def test_the_wrench_is_the_collets_spring_at_the_tubes_lever():
     with PickWorld(Tube()) as world:
         wrench = world.follow(down)[-1]
         line, retreat = world.pose()
-    assert 0.007 < retreat < 0.0075  # it starts 0.5 mm inside the body, and the tube gives a little
+    assert 0.0073 < retreat < 0.0078  # it starts 0.2 mm inside the body, and the tube gives a little
     assert wrench[2] == pytest.approx(12 + 1750 * retreat, rel=0.002)
     lever = line[-1] - down[-1] + (0, 0, TUBE_RADIUS - SENSOR_HEIGHT)
     np.testing.assert_allclose(wrench[3:], np.cross(lever, wrench[:3]), atol=3e-4)
@@ -97,4 +97,4 @@ def test_a_finer_step_keeps_the_static_force():
 
 def test_the_urdf_loads_as_a_robot_whose_collet_is_where_the_estimator_assumes():
     position, _ = forward(chain_of(load_robot("capillary_gripper")), [0.0])
-    assert position[2] == pytest.approx(0.0005 - SENSOR_HEIGHT)
+    assert position[2] == pytest.approx(0.0002 - SENSOR_HEIGHT)
