@@ -21,6 +21,7 @@ from bench.robots import Robot, builtin_robots, load_robot
 
 __all__ = ["init"]
 
+_NO_ROBOT = "# robot: arm.urdf # relative to this file; effort is then checked against dynamics"
 _SCENARIO = """\
 # One encoder jumps by {size} while the arm moves: is it named, and how soon?
 # Run it with: {command}
@@ -84,9 +85,13 @@ def init(
         raise InputError("the source is a robot already; this option is for a log", "--robot")
     robot = source if is_robot else robot
     arm = load_robot(str(robot), tip, None, xacro_args) if robot else None
-    robot_lines = _robot_lines(robot, arm, xacro_args, path) if robot and arm else None
-    if is_robot and arm and robot_lines:
-        draft = Draft("scenario", path, shlex.join(["bench", "run", str(path), "--out", "results"]))
+    robot_lines = _robot_lines(robot, arm, xacro_args, path) if robot and arm else _NO_ROBOT
+    if is_robot and arm:
+        try:
+            arm.require_mass()
+        except InputError as error:
+            raise InputError(error.message, source) from None
+        draft = Draft("scenario", path, shlex.join(["bench", "run", str(path)]))
         write_text(path, _scenario(arm, robot_lines, draft.command))
     else:
         draft = Draft("profile", path, shlex.join(["bench", "check", str(source), "--profile", str(path)]))
@@ -105,7 +110,6 @@ def _robot_lines(source: PathLike, arm: Robot, xacro_args: Mapping[str, str] | N
 
 
 def _scenario(arm: Robot, robot_lines: str, command: str) -> str:
-    arm.require_mass()
     middle = (len(arm.joints) - 1) // 2
     return _SCENARIO.format(
         size="5 mm" if arm.types[middle] == "prismatic" else "5 mrad",
@@ -116,7 +120,7 @@ def _scenario(arm: Robot, robot_lines: str, command: str) -> str:
     )
 
 
-def _profile(path: Path, arm: Robot | None, robot_lines: str | None, command: str) -> str:
+def _profile(path: Path, arm: Robot | None, robot_lines: str, command: str) -> str:
     joints, columns = list(arm.joints) if arm else None, None
     try:
         log = open_log(path, Profile(joints=joints))
@@ -125,10 +129,8 @@ def _profile(path: Path, arm: Robot | None, robot_lines: str | None, command: st
         log = open_log(path, load_profile({"joints": joints, "columns": columns}))
     first = next(log.blocks(), None)
     signals = first.signals if first is not None else {}
-    lines = [f"# How to read logs like this one. Try it with: {_one_line(command)}", "version: 1"]
-    lines.append(
-        robot_lines or "# robot: arm.urdf # relative to this file; effort is then checked against dynamics"
-    )
+    lines = ["# How to read logs like this one. Try it with:", f"#   {_one_line(command)}"]
+    lines += ["version: 1", robot_lines]
     if log.joints:
         lines.append(f"joints: {_yaml(list(log.joints))} # others are ignored")
     if "effort" in signals:

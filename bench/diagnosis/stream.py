@@ -84,9 +84,7 @@ class StreamGuard:
                 "no_clock", "the stamps have stopped, so the rows since then cannot be judged", fatal=True
             )
         problems = log.problems()
-        # Where joints and wrench share their rows, they share the defects of those rows.
-        echoes = {(f"wrench_{problem.kind}", problem.count) for problem in problems}
-        return [problem for problem in problems if (problem.kind, problem.count) not in echoes]
+        return [problem for problem in problems if not any(_echoes(problem, other) for other in problems)]
 
     def _screen_wrench(self, time: Array, wrench: Array, alone: bool) -> tuple[Mask, Mask, Mask]:
         """Which rows to keep, which differ from the row before, and which follow a skipped one."""
@@ -118,6 +116,13 @@ class StreamGuard:
             if outage.kind != "two_publishers":
                 inside |= (time >= outage.start) & (time < outage.end)
         return inside
+
+
+def _echoes(wrench: Problem, joints: Problem) -> bool:
+    """Whether two problems are one: where joints and wrench share their rows, they share the defects."""
+    return wrench.kind == f"wrench_{joints.kind}" and (
+        wrench.time == joints.time or wrench.count == joints.count
+    )
 
 
 def _select(

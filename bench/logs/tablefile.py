@@ -76,7 +76,7 @@ def _refuse_text_columns(head: Table, dialect: Dialect) -> None:
 
 
 def _line_cut_in_a_number(path: Path) -> str | None:
-    """The last line, if it has no line end and its last number has clearly fewer decimals than those above."""
+    """The last line, if it has no line end and its last number has fewer decimals than those above."""
     with path.open("rb") as file:
         file.seek(max(path.stat().st_size - 2**16, 0))
         tail = file.read().decode(errors="replace")
