@@ -28,7 +28,7 @@ from tests.ros.graph import Graph, values
 
 RATE = 1000
 EPOCH = 1_700_000_000
-FAULT_PERIOD = 0.5
+FAULT_PERIOD = 0.47
 TRIAL_SECONDS = 3.0
 CATCH_UP_SECONDS = 0.2
 """A subscriber that needs longer than this after a trial has only been filling its queue."""
@@ -156,7 +156,7 @@ def highest_rate(keeps_up: Callable[[int], bool], most: int) -> int:
 
 
 def trial(publisher: Publisher, messages: Sequence[bytes], rate: int) -> int | None:
-    """Send for a while and let the subscriber catch up. Returns the count, or None if the sender fell behind."""
+    """Send, and let the subscriber catch up. Returns the count, or None if the sender fell behind."""
     sent = send(publisher, messages[: round(rate * TRIAL_SECONDS)], rate)
     time.sleep(CATCH_UP_SECONDS)
     return len(sent) if sent[-1] - sent[0] < 1.02 * TRIAL_SECONDS else None

@@ -4,8 +4,9 @@
 ARG BASE=docker.io/library/debian:12-slim
 
 FROM ${BASE} AS runtime
+# Pinocchio's wheel links to the system's OpenMP.
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends python3 \
+    && apt-get install -y --no-install-recommends libgomp1 python3 \
     && rm -rf /var/lib/apt/lists/*
 
 FROM runtime AS build

@@ -65,7 +65,7 @@ class Driver:
         self.row += 1
 
     def play(self, rows=None):
-        """Publish rows in bursts, each once the last has been dealt with, so that none is lost on a busy machine."""
+        """Publish bursts of rows, each once the last is dealt with, so that a busy machine loses none."""
         end = len(self.samples) if rows is None else self.row + rows
         while self.row < end:
             for _ in range(min(40, end - self.row)):

@@ -13,6 +13,7 @@ import pytest
 from rosgraph_msgs.msg import Clock
 
 from tests.ros.driver import Driver
+from tests.ros.test_scenarios import ENDLESS, PICKS
 
 pytestmark = [
     pytest.mark.acceptance,
@@ -27,7 +28,6 @@ STEP = "{kind: bias, joints: [elbow], size: 0.01, start: 2}"
 PASSING = (
     f"{{kind: motion, robot: scara, duration: 4, faults: [{STEP}], expect: {{isolation_rate: {{min: 1}}}}}}"
 )
-ENDLESS = "{kind: motion, robot: scara, duration: 100000}"
 
 
 @pytest.fixture(scope="module")
@@ -111,8 +111,8 @@ def test_a_kind_without_a_stream_launches(graph, launch):
 
 
 def test_capillary_recovery_passes(graph, launch, size):
-    small = "{kind: capillary_recovery, training: 100, plates: 1, plate: {tubes: 6, occupied: 1}, compare_plates: 0, expect: {occupied_stop_rate: {min: 1}}}"
-    process = launch("scenario", scenario=size(scenario(graph, small), "capillary_recovery"))
+
+    process = launch("scenario", scenario=size(scenario(graph, PICKS), "capillary_recovery"))
     assert process.wait(3600) == 0
 
 

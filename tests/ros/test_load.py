@@ -1,3 +1,5 @@
+import math
+
 import pytest
 from bench_ros.transport import STREAM
 
@@ -9,5 +11,5 @@ def test_six_joints_at_1_khz_lose_nothing_in_flat_memory(graph, size):
     seconds = size(4, 60)
     run = soak(graph, *prepare(graph.folder, seconds), STREAM)
     assert run.received == run.sent == 1000 * seconds
-    assert len(run.latencies) == (seconds - 1) / FAULT_PERIOD
+    assert len(run.latencies) == math.ceil((seconds - 1.1) / FAULT_PERIOD)
     assert run.megabytes[1] - run.megabytes[0] < 10

@@ -135,7 +135,7 @@ class Broadcast:
 
     def _refuse_company(self) -> None:
         """Simulated joint states must never mingle with a real robot's, or with another run's."""
-        if self._node.count_publishers(topics.JOINT_STATES) > 1:
+        if self._node.count_publishers(self._joints.topic_name) > 1:
             raise InputError(
                 "another node publishes here: give this run a ROS_DOMAIN_ID or a namespace of its own",
                 self._joints.topic_name,

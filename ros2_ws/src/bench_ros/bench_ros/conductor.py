@@ -137,7 +137,7 @@ class Conductor:
             self._follower.report(min(self._true_stamp, self._sensors.joint_stamp))
             if time.monotonic() > heard_at + self._timeout:
                 raise Silence(
-                    f"the simulator sent nothing for {self._timeout:g} s: it is stuck, or waits for a node that is"
+                    f"the simulator sent nothing for {self._timeout:g} s: it or a follower is stuck"
                 )
             self._node.turn()
         return json.loads(self._episodes.latest.data)

@@ -65,10 +65,10 @@ class Health:
             states["wrench"] = self._silence(sensors.wrench_inbox) or self._other_clock() or overall
         states["arm"] = overall
         counts = {"received": main.received, "lost": sensors.lost, **{p.kind: p.count for p in problems}}
-        stream = overall or ((WARN, recent[-1].message) if recent else (OK, "messages are arriving"))
+        level, message = overall or ((WARN, recent[-1].message) if recent else (OK, "messages are arriving"))
         return [
             *(_with_findings(name, state, findings) for name, state in states.items()),
-            status("stream", *stream, counts),
+            status("stream", level, message, counts),
         ]
 
     def _recent(self, problems: Sequence[Problem]) -> list[Problem]:

@@ -7,10 +7,13 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from ament_index_python import PackageNotFoundError, get_package_prefix, get_package_share_path
-from launch import Action, Event, EventHandler, LaunchContext
+from launch.action import Action
 from launch.actions import EmitEvent, LogInfo, RegisterEventHandler, SetEnvironmentVariable, Shutdown
+from launch.event import Event
+from launch.event_handler import EventHandler
 from launch.event_handlers import OnProcessExit, OnShutdown
 from launch.events.process import ProcessExited
+from launch.launch_context import LaunchContext
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 

@@ -112,7 +112,7 @@ class BenchNode(Node):
             chore()
 
     def setting(self, name: str, default: T, description: str, writable: bool = False) -> T:
-        """Declare a parameter and read it. ``5`` serves for 5.0, and so does the text of a launch argument."""
+        """Declare a parameter and read it. ``5`` serves for 5.0, and so does the text ``"5"``."""
         descriptor = ParameterDescriptor(description=description, dynamic_typing=True, read_only=not writable)
         value = self.declare_parameter(name, default, descriptor).value
         if isinstance(default, str):

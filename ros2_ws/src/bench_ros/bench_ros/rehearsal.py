@@ -1,4 +1,4 @@
-"""The evaluation node beside a real arm: shows its dexterity, and scores the faults that the injector adds."""
+"""The evaluation node beside a real arm: shows its dexterity, and scores the injector's faults."""
 
 from pathlib import Path
 

@@ -38,7 +38,7 @@ def _inline(model: type[S], name: str, text: str) -> S:
 
 
 def warm_up(model: Model) -> None:
-    """Load, or on a new installation compile, the kernels that judge a fault, so that the first is not late."""
+    """Load, or on a new installation compile, the kernels that judge a fault, lest the first be late."""
     rate = 1 / model.sensors.period if isinstance(model, MonitorModel) else 100.0
     time = np.arange(1, 4 * rate) / rate
     noise = np.random.default_rng(0).normal(0, 1e-6, (len(time), len(model.joints) + 6))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from bench.experiments.motion.results import EpisodeResult, Outline, Tracking
 from bench.logs.recorder import Recorder
 from bench.robots import Robot
 from bench_ros.broadcast import Broadcast
-from bench_ros.conductor import Conductor, Heard
+from bench_ros.conductor import Conductor, Heard, Witness
 
 
 class Player:
@@ -63,12 +64,13 @@ def _results(
         # This monitor only draws the report's residuals. What it finds is not scored.
         artist = model.monitor(trace=True)
         with ExitStack() as stack:
-            measured, true = [artist.feed], []
+            measured: list[Witness] = [artist.feed]
+            true: list[Witness] = []
             if experiment.record and context.folder:
                 folder = context.folder / (f"bag-{index}" if index else "bag")
                 bag = stack.enter_context(Recorder(folder, robot_description=robot.urdf))
                 measured.append(bag.write)
-                true.append(lambda block, bag=bag: bag.write(Samples(block.time[:0], ()), block))
+                true.append(partial(bag.write, Samples(np.zeros(0), ())))
             result = _result(conductor.episode(index, measured, true))
         artist.finish()
         if result.trouble > worst:  # the report shows the first of those that went worst

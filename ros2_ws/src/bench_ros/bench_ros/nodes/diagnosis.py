@@ -10,7 +10,7 @@ from rclpy.parameter import Parameter
 from std_srvs.srv import Trigger
 
 from bench.core.errors import InputError, RunError
-from bench.core.findings import Problem
+from bench.core.findings import Finding, Problem
 from bench.core.samples import concatenate
 from bench.diagnosis.judgement import headline
 from bench.diagnosis.protocol import load_model
@@ -108,12 +108,18 @@ class Diagnosis(BenchNode):
             if news := self._watch.findings_in(block):
                 self._publish_findings()
                 self._reviewing.hasten()
-                for finding in news:
-                    self.get_logger().warning(headline(finding))
+                self._log(news)
             for decision in self._watch.decisions_in(block):
                 self._decisions += 1
                 self._recovery.publish(status_array(self, [decision_status(self._decisions, decision)]))
         self._follower.report(self._sensors.joint_stamp, self._decisions)
+
+    def _log(self, findings: list[Finding]) -> None:
+        """A refinement of the size alone is not worth a line."""
+        for finding in findings:
+            if (line := headline(finding)) != self._logged.get(finding.number):
+                self.get_logger().warning(line)
+                self._logged[finding.number] = line
 
     def _review(self) -> None:
         if not self._reviewing.due():
@@ -141,6 +147,7 @@ class Diagnosis(BenchNode):
 
     def _restart(self) -> None:
         self._watch.reset()
+        self._logged: dict[int, str] = {}
         model = self._watch.model
         self._sensors.restart(self._arm.profile, model.joints if model else self._arm.joints, self._paired)
         self._publish_all()

@@ -33,7 +33,7 @@ class InverseKinematics(BenchNode):
         self.chores.append(self._answer)
 
     def _answer(self) -> None:
-        """Every target gets one answer with its header. One without joints means that there is no solution."""
+        """Every target gets one answer with its header. One without joints means "no solution"."""
         for target in self._targets.take():
             answer = JointState(header=target.header)
             try:
