@@ -42,7 +42,7 @@ class Document:
         line = node.start_mark.line
         for step in key:
             if isinstance(node, nodes.MappingNode):
-                children = {name.value: (name, value) for name, value in node.value}
+                children = {str(name.value): (name, value) for name, value in node.value}
             elif isinstance(node, nodes.SequenceNode):
                 children = {str(index): (item, item) for index, item in enumerate(node.value)}
             else:

@@ -39,6 +39,7 @@ def test_it_is_yaml_1_2_with_paths_relative_to_the_file(tmp_path):
             "a.yaml:5: parts.0.size.1: input should be a valid number",
         ),
         ("name: a\nparts:\n  - size: .nan", "a.yaml:3: parts.0.size: input should be a finite number"),
+        ("name: a\n[b]: 1", "a.yaml:1: ('b',): unknown key"),
         ("parts: []", "a.yaml:1: the key 'name' is required"),
         ("name: a\nname: b", "a.yaml:2: not valid YAML"),
         ("name: a\nparts:\n\t- size: 1", "a.yaml:3: not valid YAML"),
