@@ -1,11 +1,10 @@
 """Calibrating a monitor on healthy logs, and judging a log with it."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from bench.core.errors import InputError
 from bench.core.exhibits import Section
@@ -70,7 +69,7 @@ def calibrate(
         profile: Describes the robot and its logs. The model remembers it.
         settings: The keys of `MonitorSettings`, such as ``margin=3``.
     """
-    paths = [Path(each) for each in ([logs] if isinstance(logs, str | Path) else logs)]
+    paths = [Path(each) for each in ([logs] if isinstance(logs, str | os.PathLike) else logs)]
     if not paths:
         raise InputError("give at least one healthy log")
     chosen, described = parse(MonitorSettings, settings), load_profile(profile)
@@ -88,7 +87,7 @@ def calibrate(
             error if error.where or error.key else InputError(error.message, ", ".join(map(str, paths)))
         ) from None
     if model:
-        learnt.save(model)
+        learnt.save(Path(model))
     return replace(
         learnt, problems=[[*log.problems, *own] for log, own in zip(opened, learnt.problems, strict=True)]
     )
@@ -106,7 +105,7 @@ def diagnose(
     inputs = [Path(log), *_files_of(model), *_files_of(profile)]
     if out:
         clear_report(Path(out), inputs)
-    loaded = load_model(model) if isinstance(model, str | Path) else model
+    loaded = load_model(Path(model)) if isinstance(model, str | os.PathLike) else model
     opened, monitor, pose = open_for_model(log, loaded, profile), loaded.monitor(trace=bool(out)), None
     for block in opened.blocks():
         monitor.feed(block)
@@ -121,7 +120,7 @@ def diagnose(
     words = [
         word
         for flag, value in options.items()
-        if isinstance(value, str | Path)
+        if isinstance(value, str | os.PathLike)
         for word in (flag, str(value))
     ]
     result = judge(Path(log).name, loaded, monitor, opened.problems, ["bench", "diagnose", str(log), *words])
@@ -160,10 +159,8 @@ def _conventions(logs: Sequence[Log]) -> dict[str, Any]:
     stated = [log for log in logs if log.effort_unit]
     for log in stated:
         if log.effort_unit != stated[0].effort_unit:
-            raise InputError(
-                f"its effort is in {log.effort_unit}, but that of {stated[0].path} is in {stated[0].effort_unit}",
-                log.path,
-            )
+            other = f"that of {stated[0].path} is in {stated[0].effort_unit}"
+            raise InputError(f"its effort is in {log.effort_unit}, but {other}", log.path)
     conventions: dict[str, Any] = {"effort_unit": stated[0].effort_unit} if stated else {}
     if logs[0].wrench_frame:
         conventions["wrench"] = {"frame": logs[0].wrench_frame, "sign": logs[0].profile.wrench.sign}
@@ -171,7 +168,7 @@ def _conventions(logs: Sequence[Log]) -> dict[str, Any]:
 
 
 def _files_of(source: object) -> list[Path]:
-    return [Path(source)] if isinstance(source, str | Path) else []
+    return [Path(source)] if isinstance(source, str | os.PathLike) else []
 
 
 def _with_picture(result: Result, model: Model, pose: Array | None, findings: Sequence[Finding]) -> Result:
@@ -179,5 +176,5 @@ def _with_picture(result: Result, model: Model, pose: Array | None, findings: Se
         return result
     flagged = [joint for joint in model.joints if any(joint in finding.joints for finding in findings)]
     first, *rest = result.outcome.sections
-    first = Section(first.title, [*first.exhibits, arm_picture(model.robot, np.asarray(pose), flagged)])
+    first = Section(first.title, [*first.exhibits, arm_picture(model.robot, pose, flagged)])
     return replace(result, outcome=replace(result.outcome, sections=[first, *rest]))

@@ -37,7 +37,7 @@ def calibrate(
         name: value for name, value in {"margin": margin, "detectors": detector}.items() if value is not None
     }
     learnt = api.calibrate(logs, model, profile, **given)
-    limits = learnt.headline_limits()
+    limits, rate = learnt.headline_limits(), 1 / learnt.sensors.period
     problems = [(log, problem) for log, own in zip(logs, learnt.problems, strict=True) for problem in own]
     document = {
         "model": model,
@@ -51,7 +51,7 @@ def calibrate(
     channels = dict.fromkeys(channel for each in limits.values() for channel in each)
     rows = [[channel, *(each.get(channel) for each in limits.values())] for channel in channels]
     lines = [
-        f"Calibrated on {learnt.seconds:,.0f} s of {counted(len(logs), 'log')}, at {1 / learnt.sensors.period:.4g} Hz.",
+        f"Calibrated on {learnt.seconds:,.0f} s of {counted(len(logs), 'log')}, at {rate:.4g} Hz.",
         *(columns(["Limit on", *limits], rows) if rows else []),
         *(f"Problem in {log}: {problem.message}" for log, problem in problems),
         *_blind_spots(learnt.unobservable),

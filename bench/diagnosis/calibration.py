@@ -78,7 +78,8 @@ def _stretches(
             continue
         if joints is None:
             joints = robot.joints if robot and first.joints else first.joints
-        intake, pieces, count = Intake(joints), [], 0
+        pieces: list[Piece] = []
+        intake, count = Intake(joints), 0
         for piece in (piece for block in chain([first], blocks) for piece in intake.pieces(block)):
             if piece.restarts or count >= 2 * STRETCH_ROWS:
                 yield from _cut(pieces)

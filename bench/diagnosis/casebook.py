@@ -1,38 +1,45 @@
 """Turns alarms into findings: one for each event, raised at once and refined as more rows come."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from bench.core.findings import Finding, Problem
 from bench.core.samples import SIGNALS
+from bench.diagnosis import relations
 from bench.diagnosis.detector import Detector
 from bench.diagnosis.history import History
-from bench.diagnosis.verdicts import GOOD_FIT, MISMATCH, MOTION_SIGNALS, PLANT_KINDS, Alarm, Channel, Verdict
+from bench.diagnosis.verdicts import MISMATCH, MOTION_SIGNALS, Alarm, Channel, Verdict
 
 REVIEWS = (0.15, 0.5, 1.5, 4.0, 9.0)
 """Seconds after an alarm at which its verdict is worked out again."""
 FORGET_SECONDS = 60.0
 """A lasting fault accounts for a channel's alarms until that channel has been quiet for this long."""
-HARMLESS_OFFSET = 0.02
-"""A position that is off by this many radians may shift the predicted loads by as much as their limits."""
+MOST_CASES = 32
+"""Of the closed cases, only the latest this many are remembered."""
+NEVER = 2**62
 
 
-@dataclass
-class Case:
-    """An alarm and what became of it.
+@dataclass(eq=False)
+class Inquiry:
+    """An alarm that has no verdict yet. It is looked at next at the row ``due``."""
+
+    detector: Detector
+    alarm: Alarm
+    due: int
+
+
+@dataclass(eq=False)
+class Case(Inquiry):
+    """An alarm with its verdict. Once it is closed, it is `NEVER` due.
 
     Attributes:
-        due: The row at which it is looked at next; None once it is closed.
         active: The last row at which the fault was known to disturb the residuals.
         number: Its finding's number; None while it has none.
     """
 
-    detector: Detector
-    alarm: Alarm
-    due: int | None
+    verdict: Verdict
     active: int
-    verdict: Verdict | None = None
     number: int | None = None
 
 
@@ -42,39 +49,39 @@ class Casebook:
     def __init__(self, history: History, detectors: Sequence[Detector]) -> None:
         self.findings: list[Finding] = []
         self.problems: list[Problem] = []
-        self._history, self._detectors = history, detectors
-        self._rows = history.sensors.rows
+        self._history, self._detectors, self._sensors = history, detectors, history.sensors
+        self._inquiries: list[Inquiry] = []
         self._cases: list[Case] = []
         self._changed: set[int] = set()
 
     def advance(self) -> None:
         """Deal with the history's latest rows."""
-        raised = [
+        raised = (
             (row, order, channel, quiet)
             for order, detector in enumerate(self._detectors)
             for row, channel, quiet in detector.watch(self._history)
-        ]
-        alarms, now = deque(sorted(raised)), self._history.now
+        )
+        alarms = deque(sorted(raised))
         while True:
-            case = min(
-                (case for case in self._cases if case.due is not None),
-                key=lambda case: case.due or 0,
-                default=None,
-            )
-            due = now + 1 if case is None or case.due is None else case.due
-            if alarms and alarms[0][0] <= due:
+            first = min((*self._cases, *self._inquiries), key=lambda each: each.due, default=None)
+            if alarms and (first is None or alarms[0][0] <= first.due):
                 row, order, channel, quiet = alarms.popleft()
                 self._hear(self._detectors[order], row, channel, quiet)
-            elif case and due <= now:
-                self._work(case, due, final=False)
-            else:
+            elif first is None or first.due > self._history.now:
                 return
+            elif isinstance(first, Case):
+                self._review(first, first.due)
+            else:
+                self._isolate(first, first.due, final=False)
 
     def close(self) -> None:
-        """Decide every open case on the rows so far, because the segment has ended."""
-        for case in list(self._cases):
-            if case.due is not None:
-                self._work(case, self._history.now, final=True)
+        """Decide all that is open on the rows so far, because the segment has ended."""
+        for inquiry in list(self._inquiries):
+            self._isolate(inquiry, self._history.now, final=True)
+        for case in self._cases:
+            if case.due != NEVER:
+                self._review(case, self._history.now)
+                case.due = NEVER
 
     def news(self) -> list[Finding]:
         """The findings that were raised or refined since the last call."""
@@ -82,209 +89,115 @@ class Casebook:
         return [self.findings[number] for number in sorted(changed)]
 
     def _hear(self, detector: Detector, row: int, channel: int, quiet: int) -> None:
-        self._cases = [case for case in self._cases if self._matters(case, row)]
-        for case in self._cases:
-            if case.detector is detector and case.verdict is None:
-                case.alarm.channels.append(channel)
+        for case, fresh in self._in_force(detector, row, quiet):
+            if relations.accounts_for(case.verdict, detector.channels[channel], detector.proves, fresh):
+                case.active = row if case.verdict.lasting else case.active
                 return
-        if covering := self._covering(detector, detector.channels[channel], row, quiet):
-            if covering.verdict and covering.verdict.lasting:
-                covering.active = row
+        for inquiry in self._inquiries:
+            if inquiry.detector is detector:
+                inquiry.alarm.channels.append(channel)
+                return
+        due = row + round(detector.wait / self._sensors.period)
+        self._inquiries.append(Inquiry(detector, Alarm(row, [channel]), due))
+
+    def _in_force(self, detector: Detector, row: int, quiet: int = 0) -> Iterator[tuple[Case, bool]]:
+        """The cases that may still show in the detector's scores, and whether each began just now."""
+        memory, forget = self._sensors.rows(detector.memory), self._sensors.rows(FORGET_SECONDS)
+        for case in self._cases:
+            if case.verdict.lasting and min(row - case.active, quiet) < forget:
+                yield case, row - case.alarm.row < memory
+            elif row - case.active < memory:
+                yield case, True
+
+    def _known(self, detector: Detector, row: int) -> frozenset[Channel]:
+        channels = self._sensors.channels(*SIGNALS)
+        return frozenset(
+            channel
+            for case, fresh in self._in_force(detector, row)
+            for channel in channels
+            if relations.accounts_for(case.verdict, channel, detector.proves, fresh)
+        )
+
+    def _isolate(self, inquiry: Inquiry, now: int, final: bool) -> None:
+        detector, alarm = inquiry.detector, inquiry.alarm
+        last_chance = final or now - alarm.row >= round(detector.patience / self._sensors.period)
+        alarm.known = self._known(detector, now)
+        alarm.channels = [each for each in alarm.channels if detector.channels[each] not in alarm.known]
+        verdict = detector.isolate(self._history, alarm, now, last_chance) if alarm.channels else None
+        if verdict and (detector.proves or self._is_credible(verdict, now)):
+            self._accept(Case(detector, alarm, now, relations.without(verdict, alarm.known), now))
+        elif alarm.channels and not last_chance:
+            inquiry.due = now + self._sensors.rows(detector.retry)
             return
-        wait = self._rows(detector.wait) if detector.wait else 0
-        self._cases.append(Case(detector, Alarm(row, [channel]), row + wait, row))
+        self._inquiries.remove(inquiry)
 
-    def _matters(self, case: Case, row: int) -> bool:
-        lasting = case.verdict is not None and (case.verdict.lasting or case.verdict.kind == "bias")
-        return case.due is not None or lasting or row - case.active < self._rows(FORGET_SECONDS)
+    def _is_credible(self, verdict: Verdict, now: int) -> bool:
+        """The loads are predicted from the motion, so a verdict on them must outweigh any error in that."""
+        misread = [case.verdict for case in self._cases if case.verdict.signal in MOTION_SIGNALS]
+        if not misread or verdict.signal in MOTION_SIGNALS or verdict.kind == "stuck":
+            return True
+        parity = dict(zip(self._sensors.joints, self._history.rows_until(now, 1)["parity"][0], strict=True))
+        parted = sum(abs(parity[joint]) for joint in {joint for each in misread for joint in each.joints})
+        stepped = sum(abs(size) for each in misread if each.kind == "bias" for size in each.size)
+        return relations.outweighs(verdict, max(parted, stepped))
 
-    def _covering(self, detector: Detector, channel: Channel, row: int, quiet: int = 0) -> Case | None:
-        """The case that already accounts for an alarm of ``detector`` on ``channel``."""
-        for case in self._cases:
-            fresh = row - (
-                case.alarm.row if case.verdict and case.verdict.lasting else case.active
-            ) < self._rows(detector.memory)
-            if case.verdict and _accounts_for(case.verdict, detector, channel, fresh):
-                since, forget = row - case.active, self._rows(FORGET_SECONDS)
-                if since < self._rows(detector.memory) or (
-                    case.verdict.lasting and min(since, quiet) < forget
-                ):
-                    return case
-        return None
+    def _accept(self, case: Case) -> None:
+        now, verdict = case.active, case.verdict
+        if self._absorbed(case):
+            return
+        for other in self._cases:
+            if relations.alike(other.verdict, verdict) and set(other.verdict.joints) & set(verdict.joints):
+                other.due = NEVER  # a further review would mix the two events up
+        recent = [other for other in self._cases if now - other.active < self._sensors.rows(FORGET_SECONDS)]
+        stale = [other for other in self._cases if other.due == NEVER][:-MOST_CASES]
+        self._cases = [other for other in self._cases if other not in stale] + [case]
+        case.due = self._next_review(case, now)
+        # One more spike belongs to the same event, so this waits for a review to say whether it is one.
+        if not any(relations.may_repeat(verdict, other.verdict) for other in recent):
+            self._publish(case, now)
 
-    def _work(self, case: Case, now: int, final: bool) -> None:
-        detector, alarm = case.detector, case.alarm
-        if case.verdict is None:
-            self._isolate(
-                case, now, final or now - alarm.row >= self._rows(detector.patience) * bool(detector.patience)
-            )
-            if case.verdict is None or not final:
-                return
-        verdict = detector.review(self._history, alarm, case.verdict, now)
+    def _absorbed(self, case: Case) -> bool:
+        """Fold a new case into an earlier one, if it is part of the same event."""
+        now, verdict, together = case.active, case.verdict, self._sensors.rows(case.detector.together)
+        for other in reversed(self._cases):
+            if relations.undoes(verdict, other.verdict):
+                other.verdict, other.active, other.due = replace(other.verdict, size=()), now, NEVER
+                return True
+            if other.due == NEVER or other.number is None or case.alarm.row - other.alarm.row > together:
+                continue
+            if other.detector is case.detector and relations.alike(other.verdict, verdict):
+                other.verdict = relations.joined(other.verdict, verdict, self._sensors.names(verdict.signal))
+            elif relations.mistaken_for(verdict, other.verdict):
+                other.verdict = replace(verdict, signal=other.verdict.signal)
+            else:
+                continue
+            self._publish(other, now)
+            return True
+        return False
+
+    def _review(self, case: Case, now: int) -> None:
+        verdict = case.detector.review(self._history, case.alarm, case.verdict, now)
         if verdict.lasting or case.verdict.lasting:
             case.active = now
-        case.verdict, case.due = verdict, None if final else self._next_review(case, now)
+        case.verdict, case.due = verdict, self._next_review(case, now)
         if case.number is not None or verdict.kind != "spike":
             self._publish(case, now)
 
-    def _next_review(self, case: Case, now: int) -> int | None:
-        return next((row for after in REVIEWS if (row := case.alarm.row + self._rows(after)) > now), None)
-
-    def _isolate(self, case: Case, now: int, last_chance: bool) -> None:
-        detector = case.detector
-        channels = self._history.sensors.channels(
-            *(detector.signals if detector.signals[0] in MOTION_SIGNALS else ("effort", "wrench"))
-        )
-        case.alarm.known = frozenset(
-            channel for channel in channels if self._covering(detector, channel, now)
-        )
-        case.alarm.channels[:] = [
-            each for each in case.alarm.channels if detector.channels[each] not in case.alarm.known
-        ]
-        verdict = (
-            detector.isolate(self._history, case.alarm, now, last_chance) if case.alarm.channels else None
-        )
-        if verdict and self._is_credible(verdict, now):
-            self._cases.remove(case)
-            self._accept(case, _without(verdict, case.alarm.known), now)
-        elif last_chance or not case.alarm.channels:
-            self._cases.remove(case)
-        else:
-            case.due = now + self._rows(detector.retry)
-
-    def _is_credible(self, verdict: Verdict, now: int) -> bool:
-        """Whether a verdict on the loads is more than the joints whose motion is misread could have caused."""
-        misread = [
-            case.verdict for case in self._cases if case.verdict and case.verdict.signal in MOTION_SIGNALS
-        ]
-        if not misread or verdict.signal in MOTION_SIGNALS or verdict.kind in ("dropout", "stuck"):
-            return True
-        joints = {joint for each in misread for joint in each.joints}
-        parity = self._history.rows_until(now, 1)["parity"][0]
-        parted = sum(abs(parity[self._history.sensors.joints.index(joint)]) for joint in joints)
-        offset = max(parted, sum(abs(size) for each in misread if each.kind == "bias" for size in each.size))
-        if verdict.kind in ("joint_zero", "base", "tool", "contact") and offset > HARMLESS_OFFSET / 20:
-            return False
-        return verdict.fit >= GOOD_FIT and verdict.strength > 1 + offset / HARMLESS_OFFSET
-
-    def _earlier(self, kind: str) -> list[Case]:
-        return [
-            case
-            for case in self._cases
-            if case.verdict and case.verdict.kind == kind and not case.verdict.lasting
-        ]
-
-    def _accept(self, case: Case, verdict: Verdict, now: int) -> None:
-        for other in self._cases:
-            if other.verdict and other.number is not None and other.detector is case.detector:
-                close = case.alarm.row - other.alarm.row <= self._rows(case.detector.together)
-                if close and other.due is not None and _alike(other.verdict, verdict):
-                    other.verdict = _joined(
-                        other.verdict, verdict, self._history.sensors.names(verdict.signal)
-                    )
-                    self._publish(other, now)
-                    return
-        for other in self._cases:
-            recent = case.alarm.row - other.alarm.row <= self._rows(case.detector.together)
-            if (
-                recent
-                and verdict.kind in PLANT_KINDS
-                and other.verdict
-                and other.due
-                and _may_be_the_plant(other.verdict)
-            ):
-                other.verdict = replace(verdict, signal=other.verdict.signal)
-                self._publish(other, now)
-                return
-        for other in self._earlier("bias"):
-            if other.verdict and _undoes(verdict, other.verdict):
-                other.verdict, other.active, other.due = replace(other.verdict, size=()), now, None
-                return
-        for other in self._cases:
-            if (
-                other.verdict
-                and _alike(other.verdict, verdict)
-                and set(other.verdict.joints) & set(verdict.joints)
-            ):
-                other.due = None  # a further review would mix the two events up
-        case.verdict, case.active, case.due = verdict, now, self._next_review(case, now)
-        # One more spike belongs to the same event, so this waits for a review to say whether it is one.
-        spiked = any(
-            other.verdict and other.verdict.joints == verdict.joints for other in self._earlier("spike")
-        )
-        self._cases.append(case)
-        if not (spiked and verdict.kind == "bias" and verdict.signal in MOTION_SIGNALS):
-            self._publish(case, now)
+    def _next_review(self, case: Case, now: int) -> int:
+        rows = (case.alarm.row + self._sensors.rows(seconds) for seconds in REVIEWS)
+        return next((row for row in rows if row > now), NEVER)
 
     def _publish(self, case: Case, now: int) -> None:
-        assert case.verdict is not None
         verdict, rows = case.verdict, self._history.rows
         time = float(rows["time"][now - rows.offset])
         if verdict.kind == MISMATCH:
-            self.problems, case.due = [Problem(MISMATCH, verdict.evidence, time, fatal=True)], None
+            self.problems, case.due = [Problem(MISMATCH, verdict.evidence, time, fatal=True)], NEVER
             return
         if case.number is None:
             case.number = len(self.findings)
             self.findings.append(Finding(time, (), verdict.signal, "unknown"))
         earlier, sizes = self.findings[case.number], tuple(float(f"{size:.4g}") for size in verdict.size)
-        finding = Finding(
-            earlier.time, verdict.joints, verdict.signal, verdict.kind, sizes, verdict.evidence, case.number
-        )
-        if finding != earlier:
+        what = (verdict.joints, verdict.signal, verdict.kind, sizes, verdict.evidence)
+        if (finding := Finding(earlier.time, *what, case.number)) != earlier:
             self.findings[case.number] = finding
             self._changed.add(case.number)
-
-
-def _accounts_for(verdict: Verdict, detector: Detector, channel: Channel, fresh: bool) -> bool:
-    """Whether a fault would raise an alarm of ``detector`` on ``channel``. ``fresh`` says that it just began."""
-    signal, name = channel
-    same = verdict.signal == signal and name in verdict.joints and verdict.kind not in PLANT_KINDS
-    if detector.self_evident:
-        return same and (verdict.kind == "dropout") == (detector.signals == SIGNALS)
-    if verdict.signal in MOTION_SIGNALS:
-        # The controller reacts to the fault, and that shakes every load until the arm has settled on an offset.
-        shakes = fresh or verdict.kind not in ("bias", "drift", "gain")
-        return name in verdict.joints or (shakes and signal not in MOTION_SIGNALS)
-    return same or (signal not in MOTION_SIGNALS and verdict.kind in (*PLANT_KINDS, MISMATCH))
-
-
-def _alike(first: Verdict, second: Verdict) -> bool:
-    """Whether two verdicts can be one fault of several sensors."""
-    both_motion = (
-        first.signal in MOTION_SIGNALS and second.signal in MOTION_SIGNALS and first.kind != "dropout"
-    )
-    return (both_motion or first.signal == second.signal) and not {first.kind, second.kind} & set(PLANT_KINDS)
-
-
-def _may_be_the_plant(verdict: Verdict) -> bool:
-    """Whether a change to the plant, which a second signal has now shown, may have been mistaken for this."""
-    return verdict.signal not in MOTION_SIGNALS and verdict.kind not in ("dropout", "stuck", "noise")
-
-
-def _joined(first: Verdict, second: Verdict, order: Sequence[str]) -> Verdict:
-    sizes = dict(zip(first.joints, first.size, strict=False)) | dict(
-        zip(second.joints, second.size, strict=False)
-    )
-    joints = tuple(name for name in order if name in first.joints + second.joints)
-    sized = first.kind == second.kind and len(sizes) == len(joints)
-    return replace(first, joints=joints, size=tuple(sizes[name] for name in joints) if sized else ())
-
-
-def _without(verdict: Verdict, known: frozenset[Channel]) -> Verdict:
-    kept = [index for index, name in enumerate(verdict.joints) if (verdict.signal, name) not in known]
-    if len(kept) in (0, len(verdict.joints)):
-        return verdict
-    sizes = tuple(verdict.size[index] for index in kept) if verdict.size else ()
-    return replace(verdict, joints=tuple(verdict.joints[index] for index in kept), size=sizes)
-
-
-def _undoes(step: Verdict, bias: Verdict) -> bool:
-    """Whether a step takes a bias back, and so marks its end."""
-    if (step.signal, step.kind, step.joints, len(step.size)) != (
-        "position",
-        "bias",
-        bias.joints,
-        len(bias.size),
-    ):
-        return False
-    return all(abs(now + then) < 0.35 * abs(then) for now, then in zip(step.size, bias.size, strict=True))

@@ -14,9 +14,6 @@ from bench.diagnosis.sensors import Sensors, checked
 from bench.diagnosis.settings import MonitorSettings
 from bench.diagnosis.verdicts import Alarm, Verdict
 
-QUIET_SECONDS = 1.0
-"""A channel must stay within its limit for this long before it can raise another alarm."""
-
 
 class Detector(ABC):
     """Watches one stream. A score is a residual over its limit, so beyond ±1 it raises an alarm.
@@ -29,12 +26,13 @@ class Detector(ABC):
         on_frames: Whether it scores frames rather than rows.
         title: What its scores are called in a report; empty if they are not plotted.
         headline: Which row of its limits calibration prints, if it has a title.
+        quiet: Seconds for which a channel must stay within its limit before it can raise another alarm.
         wait: Seconds from an alarm to the first call of `isolate`.
         retry: Seconds between further calls, for as long as it gives no verdict.
         patience: Seconds after which the alarm is dropped.
         memory: For how many seconds a fault that is over can still raise an alarm.
         together: Alarms that are fewer seconds apart than this share one finding.
-        self_evident: Whether its alarms stand even while another fault disturbs the arm.
+        proves: The kind of fault that an alarm proves even while another fault shakes the arm, if any.
     """
 
     signals: ClassVar[tuple[Signal, ...]]
@@ -42,12 +40,13 @@ class Detector(ABC):
     on_frames: ClassVar[bool] = True
     title: ClassVar[str] = ""
     headline: ClassVar[int] = 0
+    quiet: ClassVar[float] = 1.0
     wait: ClassVar[float] = 0.0
     retry: ClassVar[float] = 0.2
     patience: ClassVar[float] = 0.0
     memory: ClassVar[float] = 1.0
     together: ClassVar[float] = 0.1
-    self_evident: ClassVar[bool] = False
+    proves: ClassVar[str] = ""
 
     def __init__(self, sensors: Sensors, limits: Array) -> None:
         self.sensors = sensors
@@ -79,7 +78,7 @@ class Detector(ABC):
         """Take the wrench after the row ``now`` as the new baseline, if this detector keeps one."""
 
     def watch(self, history: History) -> list[tuple[int, int, int]]:
-        """Score the latest rows. Returns each alarm's row, its channel, and how many rows it was quiet for."""
+        """Score the latest rows. Returns each alarm's row, its channel, and the quiet rows before it."""
         if len(self.rows):
             self._earlier, self.rows = self.scores[-1], self.rows[:0]
         tape = history.frames if self.on_frames else history.rows
@@ -90,7 +89,7 @@ class Detector(ABC):
             self.rows = tape["row"][tape.latest].astype(np.int64)
         else:
             self.rows = np.arange(tape.start + tape.offset, tape.stop + tape.offset)
-        return _alarms(self.rows, scores, self._last_beyond, self.sensors.rows(QUIET_SECONDS))[1:]
+        return _alarms(self.rows, scores, self._last_beyond, self.sensors.rows(self.quiet))[1:]
 
     def score_at(self, row: int) -> Array:
         """Each channel's score as it stood at one of the latest rows."""

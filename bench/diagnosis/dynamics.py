@@ -86,7 +86,7 @@ class Dynamics:
         return np.reshape(torques, position.shape)
 
     def force_response(self, position: Array) -> tuple[Array, Array]:
-        """What a force on the tip, in base axes, adds to the torques (F, J, 3) and to the wrench (F, 3, 3)."""
+        """What a force on the tip, in base axes, adds to the torques (F, J, 3) and the forces (F, 3, 3)."""
         torques, forces = np.empty((*position.shape, 3)), np.empty((len(position), 3, 3))
         for frame, q in enumerate(position):
             jacobian = pin.computeFrameJacobian(

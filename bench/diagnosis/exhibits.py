@@ -53,7 +53,7 @@ def finding_sections(
     findings: Sequence[Finding], problems: Sequence[Problem], unobservable: Sequence[Unobservable]
 ) -> list[Section]:
     """The findings with the recording's problems, and then what the monitor cannot see."""
-    caption = "A size has the unit of its fault: the signal's for a bias, per second for a drift, a share for a gain."
+    caption = "A size is in the signal's unit; per second for a drift, a share for a gain, s for a delay."
     found: list[Table | Text] = [
         Table("", FINDING_COLUMNS, [finding_row(each) for each in findings], caption)
         if findings
@@ -93,7 +93,8 @@ def trace_sections(trace: "Trace", findings: Sequence[Finding], events: Sequence
     ]
     # An unloaded sensor shows nothing but its noise.
     forces = readings[:, trace.sensors.columns("wrench")]
-    if not joints or (abs(forces) > 1).any() or any(each.signal == "wrench" for each in (*findings, *events)):
+    named = [each.signal for each in findings] + [each.signal for each in events]
+    if not joints or (abs(forces) > 1).any() or "wrench" in named:
         plots += [
             Plot("The wrench", axis, wrench),
             Plot("Its residual against the limit", axis, wrench_scored),

@@ -70,7 +70,7 @@ def roughness(values: Array, first_column: int, lasts: np.ndarray, count: int) -
 def window_means(values: Array, age: Array, start: int, stop: int, count: int, back: int) -> Array:
     """For each frame from ``start`` up to ``stop``, the mean of ``count`` frames that end ``back`` earlier.
 
-    Early in a segment the window moves up to the segment's start. What it then lacks counts as zero, as NaN does.
+    Early in a segment the window moves up to the segment's start. What it lacks counts as zero, as NaN does.
     """
     means = np.zeros((stop - start, values.shape[1]))
     for frame in range(start, stop):

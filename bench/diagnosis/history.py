@@ -35,8 +35,8 @@ class History:
 
     - ``row``, the stream's row that completed it, and ``age``;
     - means of ``readings``, ``parity``, and the tracks in `MOTION` (J,);
-    - for the efforts and the wrench (J + 6,): ``roughness``, ``predicted``, ``residual``, and ``slack``, by how
-      much the prediction may be off; for the wrench alone, its ``tare``.
+    - for the efforts and the wrench (J + 6,): ``roughness``, ``predicted``, ``residual``, and ``slack``,
+      by how much the prediction may be off; for the wrench alone, its ``tare``.
 
     Args:
         sensors: How the sensors behave.
@@ -67,6 +67,7 @@ class History:
         self._admitted[0] = np.nan
         self._last_fresh = np.full((count, 4), -np.inf)
         self._timely_gain = np.where(abs(sensors.lag) < LONGEST_LAG, sensors.gain, np.nan)
+        self._noise = sensors.row_noise
         self._columns = [sensors.columns(signal) for signal in JOINT_SIGNALS]
         self._wrench_time, self._wrench = np.full(1, -np.inf), np.zeros((1, 6))
         self._age = 0
@@ -87,13 +88,13 @@ class History:
             readings[new, -6:] = self._wrench_at(time[new.start - self.delay : new.stop - self.delay])
         parity.admit(readings, rows["blind"], *span, sensors.wraps, self._admitted)
         parity.accumulate_parity(
-            *(time, rows["starts"], readings, rows["parity"], *span, sensors.gain, sensors.lag),
-            *(1.6 * sensors.period + 4 * sensors.stamp_scatter, self._last_fresh),
+            *(time, rows["age"], rows["starts"], readings, rows["parity"], *span, sensors.gain, sensors.lag),
+            *(self._noise, sensors.longest_step, sensors.stamp_scatter, self._last_fresh),
         )
         parity.accumulate_jumps(time, rows["starts"], readings, rows["jumps"], *span)
         parity.track_motion(
             *(time, rows["age"], readings, rows["speed"], rows["jolt"], *span),
-            *(self._timely_gain, sensors.usual_acceleration, sensors.period),
+            *(self._timely_gain, sensors.usual_acceleration, sensors.period, sensors.longest_step),
         )
         self._close_frames()
 

@@ -11,7 +11,7 @@ from bench.core.errors import InputError
 from bench.core.samples import JOINT_SIGNALS, Array, Samples
 from bench.diagnosis.stream import StreamGuard
 
-SHORT_GAP = 0.25
+SHORT_GAP = 0.06
 """A segment carries on across a gap of fewer seconds than this."""
 
 
@@ -29,7 +29,7 @@ class Piece(NamedTuple):
 
 
 class Intake:
-    """The front door of calibration and of the monitor. With no ``joints``, the wrench's rows stand in for theirs."""
+    """Serves calibration and the monitor alike. With no ``joints``, the wrench's rows stand in for theirs."""
 
     def __init__(self, joints: Sequence[str]) -> None:
         self.joints = tuple(joints)

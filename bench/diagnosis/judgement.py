@@ -52,5 +52,6 @@ def _summary(findings: Sequence[Finding], problems: Sequence[Problem], rows: int
     summary = f"No fault was found in {counted(rows, 'sample')}."
     if findings:
         more = [f"{len(findings) - NAMED_FINDINGS} more"] if len(findings) > NAMED_FINDINGS else []
-        summary = f"{counted(len(findings), 'finding')}: {'; '.join([*map(headline, findings[:NAMED_FINDINGS]), *more])}."
+        named = "; ".join([*map(headline, findings[:NAMED_FINDINGS]), *more])
+        summary = f"{counted(len(findings), 'finding')}: {named}."
     return summary + (f" The recording has {counted(len(problems), 'problem')}." if problems else "")

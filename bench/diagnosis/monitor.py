@@ -10,6 +10,7 @@ from bench.core.exhibits import Section
 from bench.core.findings import Event, Finding, Problem
 from bench.core.samples import SIGNALS, Samples
 from bench.diagnosis.casebook import Casebook
+from bench.diagnosis.causes.signatures import load_kernels
 from bench.diagnosis.detector import DETECTORS
 from bench.diagnosis.exhibits import finding_sections, trace_sections
 from bench.diagnosis.history import History
@@ -33,6 +34,10 @@ class ResidualMonitor:
     def __init__(self, model: "MonitorModel", trace: bool = False) -> None:
         self.model = model
         self._traced = trace
+        # Both would otherwise load in mid-stream, and stall a live node.
+        load_kernels()
+        if model.loads.robot:
+            _ = model.loads.dynamics
         self.reset()
 
     def reset(self) -> None:

@@ -12,9 +12,9 @@ from bench.core.jit import kernel
 from bench.core.samples import Array
 
 REPEAT_SECONDS = 0.2
-"""A driver may publish the same sample again for this long. By then the stream's guard has called it frozen."""
-BRIDGED = 2e-4
-"""The most that a stretch of lost rows adds to the parity, unless it hid a clear jump."""
+"""A driver may publish the same sample again for this long. By then the guard has called it frozen."""
+HIDDEN_JOLT = 4.0
+"""Lost rows may hide anything, so they count as a jolt of this many rad/s²."""
 
 
 @kernel()
@@ -47,6 +47,7 @@ def admit(readings: Array, blind: Array, start: int, stop: int, wraps: Array, st
 @kernel()
 def accumulate_parity(
     time: Array,
+    age: Array,
     starts: Array,
     readings: Array,
     parity: Array,
@@ -54,7 +55,9 @@ def accumulate_parity(
     stop: int,
     gain: Array,
     lag: Array,
+    noise: Array,
     longest_step: float,
+    stamp_scatter: float,
     last: Array,
 ) -> None:
     """Add up the position's change less the change that the velocity accounts for.
@@ -65,7 +68,7 @@ def accumulate_parity(
     for row in range(start, stop):
         for j in range(joints):
             parity[row, j] = parity[row - 1, j]
-            if starts[row]:
+            if age[row] == 0:
                 last[j, 0] = -np.inf
             position, velocity = readings[row, j], readings[row, joints + j]
             effort = readings[row, 2 * joints + j]
@@ -74,15 +77,16 @@ def accumulate_parity(
             if math.isnan(position + velocity) or (repeated and velocity != 0 and elapsed < REPEAT_SECONDS):
                 continue
             last[j, 0], last[j, 1], last[j, 2], last[j, 3] = time[row], position, velocity, effort
-            if math.isinf(elapsed) or (elapsed > 5 * longest_step + 0.05 and not repeated):
+            if math.isinf(elapsed):
                 continue
             error = moved - gain[j] * elapsed * (velocity - change / 2) - lag[j] * change
-            if (
-                elapsed > longest_step
-                and not repeated
-                and abs(error) < elapsed * (abs(change) + 10 * elapsed)
-            ):
-                error = min(max(error, -BRIDGED), BRIDGED)  # the motion between the two rows is unknown
+            if elapsed > longest_step and not repeated:
+                # The motion between the two rows is unknown. Noise and jitter must pass, to cancel in the
+                # next row, and so must a jump that no motion explains, unless the stream broke there.
+                small = abs(error) < 4 * noise[j] + 3 * stamp_scatter * abs(velocity)
+                huge = abs(error) > elapsed * (abs(change) + 10 * elapsed) and not starts[row]
+                if not (small or huge):
+                    continue
             parity[row, j] += error
 
 
@@ -119,6 +123,7 @@ def track_motion(
     gain: Array,
     usual: Array,
     period: float,
+    longest_step: float,
 ) -> None:
     """Estimate each joint's speed, and by how much the arm lately exceeded its ``usual`` accelerations.
 
@@ -129,6 +134,8 @@ def track_motion(
     decay = math.exp(-period / 0.15)  # a jolted arm rings for about this long
     for row in range(start, stop):
         excess = jolt[row - 1] * decay if jolt[row - 1] > 1e-6 else 0.0
+        if max(longest_step, 0.015) < time[row] - time[row - 1] < 1:
+            excess = max(excess, HIDDEN_JOLT)
         back = int(min(long, age[row]))
         per_second = 1 / max(time[row] - time[row - brief], brief * period)
         for j in range(joints):

@@ -8,6 +8,8 @@ import numpy as np
 
 from bench.core.samples import SIGNALS, WRENCH_AXES, Array, Signal
 
+SOFTEST = 3e-4
+"""The largest `Sensors.flex`: that of an arm that rings at 9 Hz."""
 FRAME_SECONDS = 0.04
 """Slow residuals are computed on means over this long, so their cost does not grow with the rate."""
 
@@ -63,7 +65,7 @@ class Sensors:
         """Sensors that agree exactly: the starting point of calibration."""
         ones, columns = np.ones(len(joints)), np.ones(3 * len(joints) + 6)
         zeros = dict.fromkeys(("lag", "curl", "derived", "top_speed", "usual_acceleration", "flex"), 0 * ones)
-        units = dict.fromkeys(("gain", "scatter", "memory"), ones)
+        units = {"gain": ones, "scatter": 5e-5 * ones, "memory": ones}
         return cls(tuple(joints), period, stamp_scatter, columns, 0 * columns, wraps, **zeros, **units)
 
     @classmethod
@@ -107,6 +109,16 @@ class Sensors:
     def frames(self, seconds: float) -> int:
         """How many frames span ``seconds``: at least one."""
         return max(1, round(seconds / self.period / self.rows(FRAME_SECONDS)))
+
+    @property
+    def longest_step(self) -> float:
+        """A longer time between two rows means that some were lost, s."""
+        return 1.6 * self.period + 4 * self.stamp_scatter
+
+    @property
+    def row_noise(self) -> Array:
+        """The standard deviation of the white noise in one row of the parity, shape (J,)."""
+        return self.scatter * np.sqrt(abs(self.memory) * self.rows(0.01))
 
     @property
     def step_rows(self) -> int:

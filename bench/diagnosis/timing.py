@@ -37,7 +37,7 @@ def step_scores(
 
     Args:
         limits: The joints' limits and the limit on the timing error in seconds, shape (2, J).
-        growth: The top speed, then the limit's growth with speed beyond it, with bending and with jolt: (4, J).
+        growth: The top speed, then the limit's growth with more speed, with bending and with jolt: (4, J).
         state: The running difference of the windows, and the recent mean squares of the residuals and (in its
             first column) of the timing error, shape (3, J).
         forgetting: The weight of each row in those mean squares.
@@ -86,16 +86,21 @@ def _adapted(square: float, recent: float) -> float:
     return max(square, min(HEADROOM**2 * recent, MOST_GROWTH**2 * square))
 
 
-def without_timing(steps: Array, speed: Array, limits: Array, timing: float, known: np.ndarray) -> Array:
+def without_timing(
+    steps: Array, speed: Array, limits: Array, timing: float, known: np.ndarray, glitch: float
+) -> Array:
     """The steps less the timing error that leaves the fewest joints to blame. All arrays have shape (J,).
 
     This is a penalised likelihood: each joint costs its squared score, but never more than the price of
     calling it faulty. A joint that is ``known`` to be faulty costs nothing. ``timing`` is the squared limit.
+    A ``glitch`` of up to so many seconds costs a little more than one joint, so two must vouch for it.
     """
-    weights, prior = ~known / limits**2, 1 / (timing + 1e-18)
-    errors = np.append(steps * speed / (speed**2 + 1e-12), 0)[:, None]
+    weights, price = ~known / limits**2, STANDS_OUT**2
+    priors = np.repeat([1 / (timing + 1e-18), 1e-9], len(steps) + 1)
+    errors = np.tile(np.append(steps * speed / (speed**2 + 1e-12), 0), 2)
     for _ in range(2):
-        healthy = weights * (abs(steps - errors * speed) < STANDS_OUT * limits)
-        errors = (healthy @ (steps * speed) / (healthy @ speed**2 + prior))[:, None]
-    costs = np.minimum(weights * (steps - errors * speed) ** 2, STANDS_OUT**2).sum(axis=1)
-    return steps - errors[np.argmin(costs + prior * errors[:, 0] ** 2)] * speed
+        healthy = weights * (abs(steps - errors[:, None] * speed) < STANDS_OUT * limits)
+        errors = healthy @ (steps * speed) / (healthy @ speed**2 + priors)
+    costs = np.minimum(weights * (steps - errors[:, None] * speed) ** 2, price).sum(axis=1)
+    costs += np.minimum(priors[0] * errors**2, np.where(abs(errors) < glitch, 1.2 * price, np.inf))
+    return steps - errors[np.argmin(costs)] * speed

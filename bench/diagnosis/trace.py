@@ -25,7 +25,7 @@ class Outline:
         self._width = 1
 
     def add(self, rows: np.ndarray, time: Array, values: Array) -> None:
-        """Take ``values`` (N, columns), which belong to the stream's ascending ``rows`` with stamps ``time``."""
+        """Take ``values`` (N, columns) of the stream's ascending ``rows``, whose stamps are ``time``."""
         while rows[-1] >= BINS * self._width:
             merged = (
                 np.fmin(self._bins[::2, 0], self._bins[1::2, 0]),

@@ -36,9 +36,7 @@ def _some(
 
 def _missing(sensors: Sensors) -> Iterator[Unobservable]:
     for signal in SIGNALS:
-        yield from _some(
-            sensors, signal, ~sensors.has(signal), (), f"The calibration's logs do not provide this {signal}."
-        )
+        yield from _some(sensors, signal, ~sensors.has(signal), (), "The calibration's logs do not hold it.")
 
 
 def _in_motion(sensors: Sensors, limits: Mapping[str, Array]) -> Iterator[Unobservable]:
@@ -46,7 +44,7 @@ def _in_motion(sensors: Sensors, limits: Mapping[str, Array]) -> Iterator[Unobse
     kinds = ("drift", "gain", "stuck", "delay")
     reason = "No velocity contradicts the position, so only its jumps show."
     yield from _some(sensors, "position", position & ~velocity, kinds, reason)
-    reason = "The velocity seems to be derived from the position, so a fault of their encoder moves both; only jumps show."
+    reason = "The velocity seems derived from the position, so an encoder fault moves both; only jumps show."
     yield from _some(sensors, "position", position & velocity & (sensors.derived > 0), kinds, reason)
     reason = "No position contradicts the velocity."
     yield from _some(
@@ -57,7 +55,9 @@ def _in_motion(sensors: Sensors, limits: Mapping[str, Array]) -> Iterator[Unobse
         reason,
     )
     if position.any():
-        reason = "Position and velocity agree whatever the position's zero, so only an offset that shifts the loads shows."
+        reason = (
+            "Velocity says nothing of the position's zero, so only an offset that shifts the loads shows."
+        )
         yield Unobservable("position", ("bias",), (), reason, from_start=True)
 
 

@@ -10,7 +10,7 @@ from bench.diagnosis.tape import Tracks
 from bench.diagnosis.verdicts import Alarm
 
 LOUDEST = 600.0
-"""When a sensor is weighed against the plant, neither the efforts nor the wrench count for more χ² than this.
+"""The most χ² that the efforts, or the wrench, count for when a sensor is weighed against the plant.
 Otherwise a small misfit of a huge wrench would drown whether the efforts felt it too."""
 
 
@@ -23,6 +23,7 @@ class Evidence:
         weight: One over the noise; zero where a channel is missing, has no model or is known to be faulty.
         expected: What a healthy sensor would have read.
         onsets: The fault began in one of the first this many frames.
+        noise: The χ² that noise alone would give each channel, shape (J + 6,).
     """
 
     frames: Tracks
@@ -30,6 +31,7 @@ class Evidence:
     weight: Array
     expected: Array
     onsets: int
+    noise: Array
 
     @property
     def total(self) -> float:
@@ -47,11 +49,16 @@ class Evidence:
     def tempered(self) -> "Evidence":
         """The same with its `volumes` applied."""
         volumes = self.volumes()
-        return replace(self, residual=self.residual * volumes, weight=self.weight * volumes)
+        return replace(
+            self,
+            residual=self.residual * volumes,
+            weight=self.weight * volumes,
+            noise=self.noise * volumes**2,
+        )
 
     def share(self, explained: float) -> float:
         """How much of the residual above its noise a fit explains."""
-        left = self.total - explained - 2 * np.count_nonzero(self.weight) * float(self.volumes().min()) ** 2
+        left = self.total - explained - 2 * self.noise.sum()
         return float(explained / (explained + max(left, 0) + 1e-12))
 
     def fit(self, effects: Array, columns: np.ndarray | slice = slice(None)) -> tuple[Array, Array]:
@@ -73,19 +80,17 @@ class Evidence:
         sizes = np.linalg.solve(gram, moment)
         explained = (sizes * moment).sum(axis=(1, 2))
         # A fault begins within a frame, so the frame before the first full one may hold any share of it.
-        explained[1:] += self._partial(effects, sizes[..., 0], residual, weight, levels, free_zero)
-        return explained, sizes[..., 0]
+        before, sizes = slice(self.onsets - 1), sizes[..., 0]
+        left = residual[before] + weight[before] * np.einsum("kcp,kp->kc", levels[1:], sizes[1:]) * free_zero
+        explained[1:] += _explained_in_part(left, np.einsum("kcp,kp->kc", effects[before], sizes[1:]))
+        return explained, sizes
 
-    def _partial(
-        self, effects: Array, sizes: Array, residual: Array, weight: Array, levels: Array, free_zero: Array
-    ) -> Array:
-        before = slice(self.onsets - 1)
-        zeros = np.einsum("kcp,kp->kc", levels[1:], sizes[1:]) * free_zero
-        left = residual[before] + weight[before] * zeros
-        effect = np.einsum("kcp,kp->kc", effects[before], sizes[1:])
-        overlap, energy = (left * effect).sum(axis=1), np.square(effect).sum(axis=1) + 1e-30
-        share = np.clip(overlap / energy, 0, 1)
-        return share * (2 * overlap - share * energy)
+
+def _explained_in_part(residual: Array, effect: Array) -> Array:
+    """The χ² of each row of ``residual`` that the best share, from 0 to 1, of that of ``effect`` explains."""
+    overlap, energy = (residual * effect).sum(axis=1), np.square(effect).sum(axis=1) + 1e-30
+    share = np.clip(overlap / energy, 0, 1)
+    return share * (2 * overlap - share * energy)
 
 
 def gather(history: History, alarm: Alarm, now: int, look_back: float) -> Evidence | None:
@@ -106,4 +111,4 @@ def gather(history: History, alarm: Alarm, now: int, look_back: float) -> Eviden
     weight, residual = np.where(usable, 1 / noise, 0), np.nan_to_num(residual)
     trust = np.square(weight[:, -6:])
     residual[:, -6:] -= (trust * residual[:, -6:]).sum(axis=0) / (trust.sum(axis=0) + 1e-30)
-    return Evidence(frames, residual * weight, weight, np.nan_to_num(expected), onsets)
+    return Evidence(frames, residual * weight, weight, np.nan_to_num(expected), onsets, usable.sum(axis=0))

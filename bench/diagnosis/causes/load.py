@@ -14,9 +14,10 @@ from bench.diagnosis.causes.evidence import Evidence, gather
 from bench.diagnosis.causes.plant import plant_changes
 from bench.diagnosis.causes.shapes import repeats
 from bench.diagnosis.history import History
-from bench.diagnosis.verdicts import GOOD_FIT, MISMATCH, Alarm, Verdict
+from bench.diagnosis.verdicts import GOOD_FIT, MISMATCH, PLANT_KINDS, Alarm, Verdict
 
-LOOK_BACK = 3.5
+SHORTEST_LOOK, LOOK_BACK = 0.8, 3.5
+"""The least that a verdict rests on, and how far before the alarm it looks, in seconds."""
 PRICE = 6.0
 """What one more unknown must explain, in units of χ²."""
 CLEAR = 6.0
@@ -52,14 +53,16 @@ def explain_load(
     decide: bool = False,
     earlier: Verdict | None = None,
 ) -> Verdict | None:
-    """The cause of an alarm on ``signal``, whose channels now have ``scores``. None if it is too early to say.
+    """The cause of an alarm on ``signal``, whose channels now have ``scores``. None if it is too early.
 
-    With ``decide``, the best hypothesis wins however narrowly. An ``earlier`` verdict yields to a good fit only.
+    With ``decide``, the best hypothesis wins however narrowly. ``earlier`` is the verdict under review.
     """
     if (evidence := gather(history, alarm, now, LOOK_BACK)) is None:
         return None
     if plain := _mismatch(evidence) or _held(history, alarm, now, signal):
         return plain
+    if len(evidence.residual) < history.sensors.frames(SHORTEST_LOOK) and not decide:
+        return None
     named = earlier.joints if earlier and earlier.signal == signal else ()
     suspects = (abs(scores) > (1 if earlier else 0.6)) | np.isin(history.sensors.names(signal), named)
     suspects[alarm.channels] = True
@@ -73,18 +76,32 @@ def explain_load(
     if lead < CLEAR and not decide and earlier is None:
         return None
     verdict = replace(best.verdict, fit=evidence.share(best.explained), strength=float(abs(scores).max()))
-    if signal == "wrench" and verdict.fit < GOOD_FIT:
-        words = "The wrench rose and varied as a push does, not as a sensor fails or a payload weighs."
-        verdict = replace(verdict, joints=(), kind="contact", size=(), evidence=words, fit=0.0)
-    if verdict.kind == "contact":
-        verdict = replace(verdict, lasting=verdict.strength > 1)
-    if earlier and verdict.fit < min(earlier.fit, GOOD_FIT):
-        return replace(earlier, lasting=verdict.strength > 1) if earlier.kind == "contact" else earlier
-    return verdict
+    young = (now - alarm.row) * history.sensors.period < 1
+    return _settled(verdict, earlier, young)
+
+
+def _settled(verdict: Verdict, earlier: Verdict | None, young: bool) -> Verdict:
+    """The verdict that stands. A load that comes and goes in no steady way is a contact."""
+    steady_fits = verdict.fit >= GOOD_FIT
+    one_sensor = verdict.kind not in PLANT_KINDS and len(verdict.joints) == 1
+    still_there = verdict.kind in PLANT_KINDS and verdict.strength > 1
+    blunt = verdict.signal == "wrench" and verdict.fit < 0.98  # a failing sensor's edge is sharper
+    if young and (verdict.kind == "drift" or blunt or not one_sensor):
+        verdict = replace(
+            verdict, fit=min(verdict.fit, 0.99 * GOOD_FIT)
+        )  # so far, a push would look the same
+    if earlier and not steady_fits and earlier.fit >= GOOD_FIT:
+        verdict = replace(
+            earlier, strength=verdict.strength
+        )  # it has ended, and the longer look only blurs it
+    elif not steady_fits and (verdict.signal == "wrench" or not (one_sensor or still_there)):
+        words = "The load rose and fell as a push does, not as a sensor fails or a payload weighs."
+        verdict = replace(verdict, joints=(), kind="contact", size=(), evidence=words)
+    return replace(verdict, lasting=verdict.kind != "contact" or verdict.strength > 1)
 
 
 def _best(evidence: Evidence, hypotheses: list[Hypothesis]) -> tuple[Hypothesis, float]:
-    """The hypothesis that explains most for its price, and its lead. Unknowns cost more where none fits well."""
+    """The hypothesis that explains most for its price, and its lead. Unknowns cost more if none fits."""
     left = evidence.total - max(each.explained for each in hypotheses)
     price = PRICE * max(1, left / (np.count_nonzero(evidence.weight) + 1))
     merits = [each.explained - price * each.unknowns for each in hypotheses]
@@ -93,19 +110,25 @@ def _best(evidence: Evidence, hypotheses: list[Hypothesis]) -> tuple[Hypothesis,
 
 
 def _mismatch(evidence: Evidence) -> Verdict | None:
-    """Every loaded joint is off by a large factor from the start: the unit or the sign is another."""
+    """Most efforts are off by a large factor, and none was right before: the unit or the sign is another."""
     expected = (evidence.expected * evidence.weight)[:, :-6]
-    energy = np.square(expected).sum(axis=0)
-    loaded = energy > 10 * len(expected)
-    factors = 1 + (evidence.residual[:, :-6] * expected).sum(axis=0)[loaded] / energy[loaded]
-    if evidence.frames["age"][0] > 0 or len(factors) < 2 or ((factors > 0.35) & (factors < 3)).any():
+    measured = evidence.residual[:, :-6] + expected
+
+    def right_and_wrong(frames: slice) -> tuple[np.ndarray, np.ndarray]:
+        energy, read = np.square(expected[frames]).sum(axis=0), np.square(measured[frames]).sum(axis=0)
+        factors = (measured[frames] * expected[frames]).sum(axis=0) / (energy + 1e-30)
+        plausible, clear = (factors > 0.35) & (factors < 3), (factors - 1) ** 2 * energy > 9
+        return plausible & (energy > 3), (clear & ~plausible) | (read > 9 * (energy + len(measured[frames])))
+
+    right, wrong = right_and_wrong(slice(None))
+    if wrong.sum() < max(2, 2 * right.sum()) or right_and_wrong(slice(evidence.onsets))[0].any():
         return None
-    message = f"the efforts are {np.median(factors):.3g} times the model's from the start: their unit or sign differs"
-    return Verdict("effort", (), MISMATCH, evidence=message, fit=1.0)
+    words = "the efforts are several times larger or smaller than the model's, or of the opposite sign"
+    return Verdict("effort", (), MISMATCH, evidence=words, fit=1.0)
 
 
 def _held(history: History, alarm: Alarm, now: int, signal: Signal) -> Verdict | None:
-    """The channels that raised the alarm were frozen just before it, which they never were in the calibration."""
+    """The channels that froze just before the alarm, for far longer than they otherwise repeat."""
     sensors = history.sensors
     rows = history.rows_until(now, now - alarm.row + sensors.rows(0.8))
     values, alarmed = rows["readings"][:, sensors.columns(signal)], len(rows["time"]) - (now - alarm.row)
@@ -146,7 +169,7 @@ def _sensor_faults(
         onset = int(np.argmax(explained.sum(axis=0)))
         gains, sizes = explained[:, onset], sizes[:, onset]
         (level, slope), (began, ended) = sizes[np.argmax(gains), [0, -1]], time[[onset, -1], 0]
-        if kind == "drift" and abs(level + slope * began) > abs(slope * (ended - began)):
+        if kind == "drift" and 2 * abs(level + slope * began) > abs(level + slope * ended):
             continue  # it jumped by more than it has drifted since
         faulty = gains >= min(gains.max(), 3 * PRICE)
         verdict = _blame(signal, tuple(names[faulty].tolist()), kind, tuple(sizes[faulty, -1]))
@@ -174,7 +197,7 @@ def _plant_changes(history: History, evidence: Evidence, signal: Signal) -> list
         sizes = sizes[np.argmax(explained)]
         if kind == "payload" and np.linalg.norm(sizes[1:4]) > LONGEST_LEVER * abs(sizes[0]):
             continue
-        size = float(sizes[0] if kind in ("payload", "joint_zero") else np.linalg.norm(sizes))
+        size = float(sizes[0] if kind in ("payload", "joint_zero") else np.linalg.norm(sizes[:3]))
         if kind in ("base", "joint_zero") and abs(size) > LARGEST_MISALIGNMENT:
             continue
         joints = () if joint is None else (history.sensors.joints[joint],)

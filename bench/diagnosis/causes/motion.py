@@ -178,13 +178,14 @@ def _noise(episode: Episode) -> Cause | None:
     if len(bends) < 10 or bends[1:] @ bends[:-1] > 0.4 * (bends @ bends):  # an oscillation is no noise
         return None
     before, after = slice(max(episode.onset // 2, 3)), episode.aftermath
-    calibrated = sensors.scatter[j] * np.sqrt(sensors.memory[j] * sensors.rows(0.01))
     in_parity, in_velocity = noise_in(episode.parity[after]), noise_in(episode.velocity[after])
-    if in_parity < 2.5 * max(noise_in(episode.parity[before]), calibrated):
+    if in_parity < 2.5 * max(noise_in(episode.parity[before]), sensors.row_noise[j]):
         return None
     if in_velocity * max(sensors.period, abs(sensors.lag[j])) > 1.5 * in_parity:
+        # The controller adds real roughness to the velocity, so the size is worked back from the parity.
+        size = in_parity / np.hypot(sensors.period / np.sqrt(12), sensors.lag[j])
         cause = Cause(
-            "velocity", "noise", in_velocity, "The velocity turned rough, and the position did not."
+            "velocity", "noise", float(size), "The velocity turned rough, and the position did not."
         )
     else:
         cause = Cause("position", "noise", in_parity, "The position turned rough, and the velocity did not.")
@@ -228,15 +229,7 @@ def _signature(episode: Episode) -> Cause:
         )
     )
     latest = max(1, min((episode.alarm - skipped) // count, len(time) - 1))
-    fit = best_signature(
-        time,
-        parity,
-        position,
-        _mid_speed(time, position, speed),
-        latest,
-        sensors.memory[j],
-        sensors.scatter[j],
-    )
+    fit = best_signature(time, parity, position, _mid_speed(time, position, speed), latest, sensors, j)
     evidence = (
         f"A {fit.signal} {fit.kind} explains {fit.share:.0%} of how position parted from integrated velocity."
     )
@@ -261,7 +254,7 @@ def _mid_speed(time: Array, position: Array, speed: Array) -> Array:
 
 
 def _velocity_jumped(speed: Array, onset: int, size: float) -> bool:
-    """Whether the velocity shows the edge of a bias. A small one does not, and looks like a drift of position."""
+    """Whether the velocity shows the edge of a bias. A small one looks like a drift of position."""
     changes = np.diff(speed[max(onset - 12, 0) : onset + 2])
     edges = (changes - np.median(changes)) / size
     return bool(len(edges) > 8 and edges[-3:].max() > 0.45 and abs(edges[:-3]).max() < 0.2)

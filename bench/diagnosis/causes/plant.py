@@ -18,20 +18,20 @@ Change = tuple[str, int | None, Array]
 def plant_changes(loads: LoadModel, frames: Tracks) -> list[Change]:
     """Every change that might explain a residual in ``frames``.
 
-    A payload comes in four forms: a mass at the tip, on the tip's axis, anywhere, and one that is still growing.
+    A payload comes in four forms: at the tip, on the tip's axis, anywhere, and still growing.
     """
     if loads.robot is None:
         return []
     dynamics, gain = loads.dynamics, loads.gain[:, None]
-    motion = [np.nan_to_num(values) for values in loads.motion(frames)]
-    terms = dynamics.terms(*motion)
+    motion = np.nan_to_num(np.array(loads.motion(frames)))
+    terms = dynamics.terms(motion[0], motion[1], motion[2])
     torques, wrench = dynamics.payload_response(terms)
     payload = np.concatenate([gain * torques, wrench], axis=1)
 
     count = len(payload)
     picked = np.unique(np.r_[0:count:STRIDE, count - 1])
     spread = np.array([np.interp(np.arange(count), picked, row) for row in np.eye(len(picked))]).T
-    position, speed, acceleration = (values[picked] for values in motion)
+    position, speed, acceleration = motion[:, picked]
     nominal = loads.rigid(terms)[picked, :, 0]
     nudged = [dynamics.tilted(tilt).terms(position, speed, acceleration) for tilt in NUDGE * np.eye(3)[:2]]
     nudged += [dynamics.terms(position + shift, speed, acceleration) for shift in NUDGE * np.eye(len(gain))]
@@ -43,16 +43,18 @@ def plant_changes(loads: LoadModel, frames: Tracks) -> list[Change]:
         ("payload", None, payload[..., :1]),
         ("payload", None, payload[..., [0, 3]]),
         ("payload", None, payload),
-        (
-            "payload",
-            None,
-            np.concatenate([payload, payload * np.linspace(-1, 0, count)[:, None, None]], axis=-1),
-        ),
+        ("payload", None, _growing(payload)),
         ("tool", None, payload[..., 1:]),
         ("base", None, slopes[..., :2]),
         ("contact", None, contact),
+        ("contact", None, _growing(contact)),
         *(
             ("joint_zero", j, slopes[..., 2 + j, None])
             for j in np.flatnonzero(~zero_is_hidden(loads.robot)).tolist()
         ),
     ]
+
+
+def _growing(effect: Array) -> Array:
+    """The effects of a change that still grows: first those of its latest size, then those of its growth."""
+    return np.concatenate([effect, effect * np.linspace(-1, 0, len(effect))[:, None, None]], axis=-1)

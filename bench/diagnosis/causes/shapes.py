@@ -5,9 +5,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from bench.core.samples import Array
 
-SIGMAS_A_BEND = 0.605
-"""White noise's standard deviation, over the median size of its second difference."""
-
 
 def grid_step(values: Array, resolution: float) -> float:
     """The step of the grid on which the values lie, if it is much coarser than ``resolution``; else zero."""
@@ -33,7 +30,8 @@ def noise_in(values: Array) -> float:
     """The standard deviation of the white noise on a smooth signal. Steps, spikes and NaN do not count."""
     bends = abs(np.diff(values, 2))
     bends = bends[np.isfinite(bends)]
-    return SIGMAS_A_BEND * float(np.median(bends)) if len(bends) else 0.0
+    usual = bends[bends <= 5 * np.median(bends)] if len(bends) else np.zeros(1)
+    return float(np.sqrt(np.mean(usual**2) / 6))
 
 
 def outliers(values: Array) -> Array:

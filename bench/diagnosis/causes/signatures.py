@@ -10,6 +10,7 @@ import numpy as np
 
 from bench.core.jit import kernel
 from bench.core.samples import Array, Signal
+from bench.diagnosis.sensors import SOFTEST, Sensors
 
 SIGNATURES: tuple[tuple[Signal, str], ...] = (
     ("position", "bias"),
@@ -35,15 +36,10 @@ class Fit(NamedTuple):
 
 
 def best_signature(
-    time: Array,
-    parity: Array,
-    position: Array,
-    speed: Array,
-    latest_onset: int,
-    memory: float,
-    scatter: float,
+    time: Array, parity: Array, position: Array, speed: Array, latest_onset: int, sensors: Sensors, joint: int
 ) -> Fit:
     """The signature that fits ``parity`` best. All arrays have shape (N,), and hold no NaN."""
+    memory, scatter = sensors.memory[joint], sensors.scatter[joint]
     series = np.array([time, position, speed])
     whitened = whiten(parity, memory)
     stride = max(1, latest_onset // 24)
@@ -56,7 +52,10 @@ def best_signature(
         fits.append(_fit(whitened, series, signature, nearby, memory))
     explained, total = np.array([fit[0] for fit in fits]), float(whitened @ whitened)
     noise = (total - explained.max()) / len(whitened)
-    explained[PLAINER:] -= 4 * noise + 0.3 * max(total - explained.max() - 2 * len(whitened) * scatter**2, 0)
+    # An arm that bends leaves a parity that follows its motion, as these signatures do.
+    explained[PLAINER:] -= (4 + 40 * sensors.flex[joint] / SOFTEST) * noise + 0.3 * max(
+        total - explained.max() - 2 * len(whitened) * scatter**2, 0
+    )
     best = int(np.argmax(explained))
     energy, size, onset = fits[best]
     signal, kind = SIGNATURES[best]
@@ -69,6 +68,11 @@ def best_signature(
         onset,
         energy / (energy + max(total - energy - 4 * len(whitened) * scatter**2, 0) + 1e-30),
     )
+
+
+def load_kernels() -> None:
+    """Load or compile this module's kernels now, rather than at the first alarm."""
+    _fit(whiten(np.zeros(2), 0.0), np.zeros((3, 2)), 0, np.ones(1, np.int64), 0.0)
 
 
 @kernel()
@@ -84,7 +88,7 @@ def whiten(values: Array, memory: float) -> Array:
 def _fit(
     whitened: Array, series: Array, signature: int, onsets: np.ndarray, memory: float
 ) -> tuple[float, float, int]:
-    """The energy that one of `SIGNATURES` explains at the best of ``onsets``, with its size and that onset."""
+    """The energy that one of `SIGNATURES` explains at the best of ``onsets``, its size, and that onset."""
     best = (0.0, 0.0, onsets[-1])
     for onset in onsets:
         before = innovation = product = energy = 0.0

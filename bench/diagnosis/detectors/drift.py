@@ -15,6 +15,8 @@ from bench.diagnosis.verdicts import Alarm, Verdict
 
 WINDOWS = ((0.12, 0.6), (0.4, 4.4))
 """The length of two means of the parity, and the time between them, in seconds."""
+ENOUGH_SECONDS = 60.0
+"""A shorter calibration has not shown its worst, so its limits are widened."""
 
 
 @DETECTORS.register("drift")
@@ -22,8 +24,8 @@ class Drift(Detector):
     """Position parts from integrated velocity over 0.6 s or 4.4 s.
 
     Gears twist under load, so a position read after the gear parts from a velocity read before it. That twist
-    is fitted on the effort. An alarm needs both the plain and the corrected parity beyond the limit, so a faulty
-    effort cannot raise one.
+    is fitted on the effort, and taken off. The plain parity must come near the limit too, so that a faulty
+    effort cannot raise an alarm.
 
     Its limits are the twist's three coefficients, then for each window: the limit, the limit in a log without
     effort, and the largest changes of position and speed in the calibration.
@@ -48,15 +50,17 @@ class Drift(Detector):
             for window in WINDOWS
         ]
         twist = np.column_stack([_fit_twist(changes[0][..., j]) for j in range(len(watched))])
-        longest = max(history.now for history in histories) * sensors.period
+        seconds = [history.now * sensors.period for history in histories]
         limits = [twist]
         for (parity, *causes), (_, span) in zip(changes, WINDOWS, strict=True):
-            corrected = np.minimum(abs(parity), abs(parity - _twisted(np.array(causes), twist)))
+            corrected = parity - _twisted(np.array(causes), twist)
             sizes = np.array([extreme(np.where(np.isnan(corrected), parity, corrected)), extreme(parity)])
             # A few minutes hold few such long windows, so the joints pool them, as far as they are alike.
             typical = np.median(sizes[:, watched], axis=1, keepdims=True)
             sizes = np.maximum(sizes, np.minimum(sizes[:, watched].max(axis=1, keepdims=True), 1.6 * typical))
-            sizes *= settings.margin * max(1, 1.5 * span / longest)
+            sizes *= settings.margin * max(
+                1, 1.5 * span / max(seconds), (ENOUGH_SECONDS / sum(seconds)) ** 0.25
+            )
             limits.append(np.where(watched, np.maximum(sizes, 5 * settings.position_floor), np.inf))
             limits.append(np.array([largest(causes[0]), largest(causes[1])]))
         return np.vstack(limits)
@@ -69,7 +73,15 @@ class Drift(Detector):
             limit = np.where(np.isnan(corrected), limits[1], limits[0])
             limit += beyond(changes[1], limits[2], limit, 0.03) + beyond(changes[2], limits[3], limit, 0.03)
             limit += self._allowance(history, length, span)
-            scores.append(np.copysign(np.fmin(abs(parity), abs(corrected)), parity) / limit)
+            scores.append(
+                np.copysign(
+                    np.fmin(
+                        abs(parity) + 0.35 * limit, abs(np.where(np.isnan(corrected), parity, corrected))
+                    ),
+                    parity,
+                )
+                / limit
+            )
         return np.where(abs(scores[0]) > abs(scores[1]), *scores)
 
     def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Verdict:

@@ -24,7 +24,7 @@ class Dropout(Detector):
 
     signals = SIGNALS
     on_frames = False
-    self_evident = True
+    proves = "dropout"
 
     def __init__(self, sensors: Sensors, limits: Array) -> None:
         super().__init__(sensors, limits)

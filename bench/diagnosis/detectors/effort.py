@@ -1,10 +1,11 @@
 """The efforts part from what the arm's motion needs."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 
-from bench.core.samples import Array
+from bench.core.samples import Array, Signal
 from bench.diagnosis.causes.load import explain_load
 from bench.diagnosis.detector import DETECTORS, Detector, strain
 from bench.diagnosis.fitting.statistics import largest, rms
@@ -21,7 +22,7 @@ LIGHTEST = 0.15
 class Effort(Detector):
     """The mean effort over 0.8 s parts from the identified dynamics."""
 
-    signals = ("effort",)
+    signals: ClassVar[tuple[Signal, ...]] = ("effort",)
     title = "Effort against the dynamics"
     wait = 0.08
     retry = 0.12

@@ -17,7 +17,7 @@ EXTRA_MARGIN = 1.5
 
 @DETECTORS.register("jump")
 class Jump(Step):
-    """Position jumps off its own smooth course. It stands in for `step` where velocity is absent or derived."""
+    """Position jumps off its own smooth course. It stands in where velocity is absent or derived."""
 
     title = "Jump in position"
     track = "jumps"
@@ -25,6 +25,10 @@ class Jump(Step):
     @classmethod
     def watched(cls, sensors: Sensors) -> np.ndarray:
         return sensors.has("position")
+
+    @classmethod
+    def least(cls, sensors: Sensors) -> Array:
+        return np.zeros(len(sensors.joints))
 
     @classmethod
     def calibrate(cls, histories: Sequence[History], settings: MonitorSettings) -> Array | None:

@@ -59,6 +59,10 @@ class Noise(Detector):
         evidence = "The signal was several times rougher than at any time in the calibration."
         return Verdict(signal, self.names(channels), kind, tuple(size for _, size in shapes), evidence)
 
+    def review(self, history: History, alarm: Alarm, verdict: Verdict, now: int) -> Verdict:
+        again = self.isolate(history, alarm, now, last_chance=True)
+        return again if again and (again.kind, again.joints) == (verdict.kind, verdict.joints) else verdict
+
 
 def _shape(values: Array, since: int, resolution: float, limit: float) -> tuple[str | None, float]:
     """The kind and size of what made ``values`` rough in their last ``since`` rows, or just before."""

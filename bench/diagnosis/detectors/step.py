@@ -8,7 +8,7 @@ import numpy as np
 from bench.core.samples import Array
 from bench.diagnosis.causes.motion import review_motion
 from bench.diagnosis.detector import DETECTORS, Detector
-from bench.diagnosis.fitting.statistics import extreme, largest, rms
+from bench.diagnosis.fitting.steps import largest_steps
 from bench.diagnosis.frames import CREEP
 from bench.diagnosis.history import History
 from bench.diagnosis.sensors import Sensors
@@ -17,7 +17,7 @@ from bench.diagnosis.timing import STANDS_OUT, row_before, step_scores, without_
 from bench.diagnosis.verdicts import Alarm, Verdict
 
 SUDDEN, LONGEST_LEAD = 20.0, 0.01
-"""A change of acceleration, in rad/s², that no filter may turn into an alarm, and the most that this may cost."""
+"""A change of acceleration (rad/s²) that no filter may turn into an alarm, and its highest price (rad)."""
 RECENT_SECONDS = 0.3
 """The limits follow the residual's RMS over about this long."""
 
@@ -34,6 +34,7 @@ class Step(Detector):
     on_frames = False
     title = "Step in position against velocity"
     headline = 2
+    quiet = 0.05
     retry = 0.0
     patience = 0.025
     track: ClassVar[str] = "parity"
@@ -42,12 +43,11 @@ class Step(Detector):
         super().__init__(sensors, limits)
         self._windows = (1, sensors.step_rows)
         self._scales = self.limits.reshape(2, 2, -1)
-        self._growth = [
-            _growth(sensors, *scale, window)
-            for scale, window in zip(self._scales, self._windows, strict=True)
-        ]
+        self._growth = [_growth(sensors, self._scales[scale], self._windows[scale]) for scale in (0, 1)]
         self._states = np.zeros((2, 3, len(sensors.joints)))
         self._forgetting = min(sensors.period / RECENT_SECONDS, 0.035)
+        exact_stamps = sensors.stamp_scatter < 0.005 * sensors.period
+        self._glitch = 0.0 if exact_stamps else sensors.period + 0.01
         self._in_force: list[list[Array]] = []
 
     @classmethod
@@ -56,56 +56,28 @@ class Step(Detector):
         return sensors.has("position") & sensors.has("velocity")
 
     @classmethod
-    def calibrate(cls, histories: Sequence[History], settings: MonitorSettings) -> Array | None:
-        sensors = histories[0].sensors
-        if not cls.watched(sensors).any():
-            return None
-        return np.vstack(
-            [cls._calibrate_window(histories, window, settings) for window in (1, sensors.step_rows)]
-        )
+    def least(cls, sensors: Sensors) -> Array:
+        """The lowest safe limits. A filtered velocity tells of a sudden acceleration too late."""
+        sudden = min(8 * sensors.usual_acceleration.max(), SUDDEN)
+        return np.minimum(sudden * sensors.curl, LONGEST_LEAD) + np.minimum(0.02 * abs(sensors.lag), 1e-3)
 
     @classmethod
-    def _calibrate_window(cls, histories: Sequence[History], window: int, settings: MonitorSettings) -> Array:
-        sensors = histories[0].sensors
-        ones = np.ones(len(sensors.joints))
-
-        def scores(limits: Array, timing: float) -> Array:
-            fixed = np.array([limits, timing * ones]), np.zeros((4, len(ones)))
-            return _calm(
-                histories,
-                [
-                    step_scores(
-                        rows[cls.track],
-                        rows["speed"],
-                        rows["jolt"],
-                        rows["age"],
-                        rows.start,
-                        rows.stop,
-                        window,
-                        *fixed,
-                        np.zeros((3, len(ones))),
-                        0.0,
-                    )[0]
-                    for rows in (history.rows for history in histories)
-                ],
+    def calibrate(cls, histories: Sequence[History], settings: MonitorSettings) -> Array | None:
+        sensors, limits = histories[0].sensors, []
+        if not (watched := cls.watched(sensors)).any():
+            return None
+        resolution = sensors.resolution[sensors.columns("position")]
+        for window in (1, sensors.step_rows):
+            floor = np.clip(
+                2.5 * resolution / np.sqrt(window), settings.position_floor, 10 * settings.position_floor
             )
-
-        steps = scores(ones, 0.0)
-        speeds = _calm(
-            histories, [h.rows["speed"][h.rows.start - window : h.rows.stop - window] for h in histories]
-        )
-        floor = np.maximum(settings.position_floor, 2.5 * sensors.resolution[: len(ones)] / np.sqrt(window))
-        floor = np.minimum(floor, 10 * settings.position_floor) / settings.margin
-        limits, timing = np.maximum(4 * rms(steps), floor), 0.0
-        for _ in range(3):
-            timing = _largest_timing_error(steps, speeds, limits, sensors.stamp_scatter / np.sqrt(window))
-            limits = np.maximum(limits * extreme(scores(limits, timing)), floor)
-        # Joints of one arm are built alike, and one that was idle in the calibration is no better than the rest.
-        limits = np.maximum(limits, np.median(limits[cls.watched(sensors)]))
-        if cls.track == "parity":  # a filtered velocity tells of a sudden acceleration too late
-            sudden = min(8 * sensors.usual_acceleration.max(), SUDDEN)
-            limits = np.maximum(limits, np.minimum(sudden * sensors.curl, LONGEST_LEAD) / settings.margin)
-        return settings.margin * np.array([np.where(cls.watched(sensors), limits, np.inf), timing * ones])
+            steps, timing = largest_steps(histories, cls.track, window, floor / settings.margin)
+            # Joints are built alike, and one that was idle in the calibration is no better than the rest.
+            steps = np.maximum(
+                settings.margin * np.maximum(steps, np.median(steps[watched])), cls.least(sensors)
+            )
+            limits += [np.where(watched, steps, np.inf), np.full(len(steps), settings.margin * timing)]
+        return np.array(limits)
 
     def score(self, history: History) -> Array | None:
         rows = history.rows
@@ -151,21 +123,22 @@ class Step(Detector):
         """The steps without the timing error, and their sizes as multiples of the limits."""
         limits, timing = (values[index - history.rows.start] for values in self._in_force[scale])
         known = np.array([channel in alarm.known for channel in self.channels])
-        steps = without_timing(
-            steps, history.rows["speed"][row_before(index, after, history.rows["age"])], limits, timing, known
-        )
+        speed = history.rows["speed"][row_before(index, after, history.rows["age"])]
+        steps = without_timing(steps, speed, limits, timing, known, self._glitch)
         return steps, abs(steps) / limits * ~known
 
     def _verdict(self, steps: Array, scores: Array, onset: int) -> Verdict:
-        faulty = np.flatnonzero(scores > STANDS_OUT).tolist()
+        # A joint within its own limit only joins in if it is not far behind the worst.
+        faulty = np.flatnonzero(scores > np.clip(0.45 * scores.max(), STANDS_OUT, 1)).tolist()
         evidence = f"Position jumped by {scores.max():.1f} times its limit."
         return Verdict(
             "position", self.names(faulty), "bias", tuple(steps[faulty]), evidence, onset, lasting=False
         )
 
 
-def _growth(sensors: Sensors, limits: Array, timing: Array, window: int) -> Array:
+def _growth(sensors: Sensors, scale: Array, window: int) -> Array:
     """How the limits grow on motion that the calibration did not cover, as `step_scores` takes it."""
+    limits, timing = scale
     with_speed = np.minimum(limits / (sensors.top_speed + 1e-9), 2e-3)
     # The trapezoid rule errs, a filter is more than a lag, and an arm that never moved has shown no lag.
     with_jolt = 0.0025 * sensors.period + 0.2 * sensors.curl + 1e-3 * (sensors.top_speed.max() < 2 * CREEP)
@@ -173,23 +146,8 @@ def _growth(sensors: Sensors, limits: Array, timing: Array, window: int) -> Arra
     return np.array([sensors.top_speed, with_speed, 2 * sensors.flex, with_jolt])
 
 
-def _calm(histories: Sequence[History], parts: Sequence[Array]) -> Array:
-    """The rows in which the arm was not jolted. The others get an allowance of their own."""
-    calm = [history.rows["jolt"][history.rows.latest] < 0.5 for history in histories]
-    return np.concatenate([part[rows] for part, rows in zip(parts, calm, strict=True)])
-
-
-def _largest_timing_error(steps: Array, speeds: Array, limits: Array, stamp_scatter: float) -> float:
-    """The largest error of the stamps, in seconds, that the calibration shows or cannot rule out."""
-    information = np.square(speeds) @ limits**-2.0 + 1e-12
-    errors = (steps * speeds) @ limits**-2.0 / information
-    shown = np.max(abs(errors) - information**-0.5, initial=0)
-    possible = largest(errors[information >= np.quantile(information, 0.75)])
-    return float(max(shown, min(possible, 3 * stamp_scatter)))
-
-
 def _likeliest_step(track: Array, limits: Array, least: int) -> tuple[int, Array]:
-    """How many of the last rows of ``track`` (2 W, J) follow a step, at least ``least``, and its size (J,)."""
+    """How many of the last rows of ``track`` (2 W, J) follow a step, ``least`` or more, and its size."""
     window = len(track) // 2
     after = np.arange(min(least, window), window + 1)
     totals = np.cumsum(track[::-1] - track[0], axis=0)

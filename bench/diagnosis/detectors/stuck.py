@@ -21,7 +21,7 @@ class Stuck(Detector):
 
     signals = ("effort", "wrench")
     on_frames = False
-    self_evident = True
+    proves = "stuck"
     together = 1.0
 
     def __init__(self, sensors: Sensors, limits: Array) -> None:

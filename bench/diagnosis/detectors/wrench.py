@@ -83,17 +83,21 @@ def _from_baseline(
 ) -> Array:
     """The smoothed residual less its baseline: a tare, which goes into ``tare``, and the creep since.
 
-    ``state`` is (4, 6): for each axis the frames in the tare so far, the tare, the creep, and the last result.
+    ``state`` is (4, 6): the frames in the tare so far, the tare, the creep, and the last result.
     """
     deviations = np.zeros(limits.shape)
     for frame in range(len(age)):
-        at_zero, jumped = True, False
+        reading = jump = before = 0.0
         for axis in range(6):
-            at_zero &= abs(readings[frame, axis - 6]) < near_zero[axis]
-            jumped |= abs(residual[frame, axis - 6] - state[1, axis] - state[2, axis]) > 2 * near_zero[axis]
+            reading = max(reading, abs(readings[frame, axis - 6]) / near_zero[axis])
+            jump = max(
+                jump, abs(residual[frame, axis - 6] - state[1, axis] - state[2, axis]) / near_zero[axis]
+            )
+            before = max(before, abs(state[3, axis]) / near_zero[axis])
+        retared = jump > 2 and reading < 1 + 0.15 * jump and before < 0.53 * jump  # it landed at zero at once
         for axis in range(6):
             value = residual[frame, axis - 6]
-            if age[frame] == 0 or (at_zero and jumped):
+            if age[frame] == 0 or retared:
                 state[0, axis] = state[1, axis] = state[2, axis] = state[3, axis] = 0
             if state[0, axis] < TARE_FRAMES and not math.isnan(value):
                 state[0, axis] += 1

@@ -42,10 +42,11 @@ def fit_loads(histories: Sequence[History], robot: Robot | None, profile: Mappin
     model = LoadModel.blank(robot if needed and not why_no_dynamics(robot) else None, len(sensors.joints))
     frames = _usable_frames(histories)
     if model.robot and len(frames["age"]) > ALIKE:
+        base_frames = (*model.robot.bodies[0].frames, "base", "world")
         if sensors.has("effort").any() and not model.robot.massless_links:
             model = _fit_efforts(model, sensors, frames, profile.get("effort_unit"))
         if sensors.has("wrench").any():
-            named = profile.get("wrench", {}).get("frame") in (*model.robot.bodies[0].frames, "base", "world")
+            named = profile.get("wrench", {}).get("frame") in base_frames
             (hinted, left), (other, other_left) = (
                 _fit_wrench(model, frames, axes) for axes in (named, not named)
             )
@@ -112,7 +113,7 @@ def _drive_gains(
         known = np.isfinite(efforts[:, j])
         table = np.column_stack([efforts[:, j], torques[:, j], drives[:, j]])[known] * weights[known, j, None]
         table = smoothed(table, SMOOTHING)
-        # An offset is cheap to explain away, but a steady gravity torque tells the gain better than nothing does.
+        # Hold the offset near zero, so that a steady gravity torque tells the gain too.
         table = np.vstack([table, 3 * np.sqrt(len(table)) * np.eye(table.shape[1])[2]])
         effort, torque = (table[:, :2] - table[:, 2:] @ np.linalg.lstsq(table[:, 2:], table[:, :2])[0]).T
         if rms(torque) > 1e-6:

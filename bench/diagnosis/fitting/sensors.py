@@ -9,16 +9,14 @@ from bench.core.errors import InputError
 from bench.core.samples import Array, Samples
 from bench.diagnosis.fitting.statistics import largest, rms, smoothed
 from bench.diagnosis.history import History
-from bench.diagnosis.sensors import Sensors
+from bench.diagnosis.sensors import SOFTEST, Sensors
 from bench.robots import Robot
 
 Run = tuple[Samples, np.ndarray]
 """One segment of clean samples, and for each joint row whether rows were lost before it."""
 
 SLOW_SECONDS = 0.24
-"""The velocity is fitted on changes of means over this long, where neither noise nor jitter biases its lag."""
-SOFTEST = 3e-4
-"""The largest `Sensors.flex`: that of an arm that rings at 9 Hz."""
+"""The velocity is fitted on changes of means over this long, where noise and jitter do not bias its lag."""
 
 
 def replay(runs: Sequence[Run], sensors: Sensors) -> list[History]:
@@ -108,7 +106,7 @@ def _fit_velocity(sensors: Sensors, histories: Sequence[History]) -> Sensors:
 
 
 def _slow_changes(history: History) -> Array:
-    """How integrated velocity, velocity, parity and acceleration change in `SLOW_SECONDS`, shape (J, F, 4)."""
+    """How integrated velocity, velocity, parity and acceleration change in `SLOW_SECONDS`: (J, F, 4)."""
     sensors, frames = history.sensors, history.frames.view(history.frames.latest)
     half = sensors.frames(SLOW_SECONDS / 2)
     position, velocity = (frames["readings"][:, sensors.columns(name)] for name in ("position", "velocity"))

@@ -1,0 +1,166 @@
+"""The monitor on real arms' logs. Faults are added here, with plain arithmetic, to runs that it never saw."""
+
+import warnings
+from copy import deepcopy
+
+import numpy as np
+import pytest
+
+import bench
+from bench.core.samples import Samples
+from bench.diagnosis.calibration import calibrate
+from bench.logs.profile import load_profile
+
+pytestmark = pytest.mark.acceptance
+
+HEALTHY = (
+    "23_free",
+    "unload",
+    "20sec_12harm",
+    "8harm",
+    "5harm",
+    "30sec_12harm",
+    "40sec_12harm",
+    "14harm50sec",
+)
+LOADED = ("load_2600", "31-load", "50secLoad")
+
+
+@pytest.fixture(scope="module")
+def ur10e(data):
+    """The robot, the healthy runs, and every other run by its name."""
+    profile = load_profile(data / "ur10e/profile.yaml")
+    with warnings.catch_warnings(action="ignore"):
+        runs = {path.stem: bench.open_log(path, profile).read() for path in sorted(data.glob("ur10e/*.csv"))}
+    healthy = [runs.pop(name) for name in list(runs) if name.endswith(HEALTHY)]
+    assert (len(healthy), len(runs)) == (8, 15)
+    return profile.load_robot(), healthy, runs
+
+
+@pytest.fixture(scope="module")
+def folds(ur10e):
+    """Each healthy run, with a model of the other seven."""
+    robot, healthy, _ = ur10e
+    return [(calibrate([other for other in healthy if other is not run], robot), run) for run in healthy]
+
+
+def isolation_rate(folds, trials, signal, within, error, only_moving=False):
+    """The share of faults that are one finding, in time, on exactly their joint. ``error`` is added."""
+    rng, isolated = np.random.default_rng(0), []
+    for model, run in folds:
+        monitor, fed = model.monitor(), -np.inf
+        for start in np.sort(rng.uniform(run.time[0] + 0.05, run.time[-1] - within - 0.02, trials)):
+            monitor.feed(run.between(fed, fed := start))
+            joint, block = rng.integers(len(run.joints)), run.between(start, start + within)
+            if only_moving and np.mean(abs(block.velocity[:, joint]) > 0.02) < 0.8:
+                continue
+            values = getattr(block, signal).copy()
+            values[:, joint] += rng.choice([-1, 1]) * error(run, joint, block.time - start)
+            trial = deepcopy(monitor)
+            trial.feed(block.with_signal(signal, values))
+            isolated.append(
+                [(each.joints, each.signal) for each in trial.findings] == [((run.joints[joint],), signal)]
+            )
+    print(f"{np.mean(isolated):.1%} of {len(isolated)}")
+    return np.mean(isolated)
+
+
+def step(size):
+    return lambda run, joint, elapsed: size
+
+
+def test_no_false_alarm_on_a_healthy_run_that_was_left_out(folds, watch):
+    for model, run in folds:
+        monitor = watch(model, run)
+        assert (monitor.findings, monitor.problems) == ([], [])
+
+
+@pytest.mark.parametrize(("step_size", "share"), [(5e-3, 1), (2e-3, 0.99), (1e-3, 0.9)])
+def test_steps_are_isolated_within_50_ms(folds, size, step_size, share):
+    assert isolation_rate(folds, size(30, 600), "position", 0.05, step(step_size)) >= share
+
+
+def test_drifts_are_isolated_within_5_s(folds, size):
+    assert (
+        isolation_rate(folds, size(20, 300), "position", 5, lambda run, joint, elapsed: 1e-3 * elapsed)
+        >= 0.95
+    )
+
+
+def test_effort_biases_are_isolated_within_1_s(folds, size):
+    def bias(run, joint, elapsed):
+        return 0.8 * np.sqrt(np.mean(run.effort[:, joint] ** 2))
+
+    assert isolation_rate(folds, size(20, 300), "effort", 1, bias, only_moving=True) >= 0.95
+
+
+def test_payloads_are_named_and_the_other_runs_raise_nothing(ur10e, folds, watch, size):
+    robot, healthy, others = ur10e
+    for model in [calibrate(healthy, robot), *(model for model, _ in folds[size(-2, 0) :])]:
+        for name, run in others.items():
+            findings = watch(model, run).findings
+            assert [(each.kind, each.joints) for each in findings] == [("payload", ())] * name.endswith(
+                LOADED
+            ), name
+            assert all(each.time - run.time[0] <= 8 and 1.5 < each.size[0] < 3.5 for each in findings), name
+
+
+def test_one_run_is_enough_to_raise_no_false_alarm(ur10e, watch, size):
+    robot, healthy, others = ur10e
+    unloaded = healthy + [run for name, run in others.items() if not name.endswith(LOADED)]
+    for run in healthy[: size(2, 8)]:
+        model = calibrate([run], robot)
+        assert not any(watch(model, other).findings for other in unloaded)
+
+
+@pytest.mark.parametrize("burst", [1, 7])
+def test_lost_messages_raise_no_alarm(folds, watch, burst):
+    rng = np.random.default_rng(0)
+    for model, run in folds:
+        kept = np.repeat(rng.random(len(run)) > 0.2, burst)[: len(run)]
+        assert watch(model, run.take(kept, slice(0))).findings == []
+
+
+def test_the_commands_on_a_payload_run_and_on_the_corrupt_file(data, cli):
+    folder = data / "ur10e"
+    healthy = [path for path in folder.glob("*.csv") if path.stem.endswith(HEALTHY)]
+    assert cli("calibrate", *healthy, "--profile", folder / "profile.yaml", "--model", "ur.model").code == 0
+    loaded = cli("diagnose", folder / "ur-20_01_31-load.csv", "--model", "ur.model", "--json")
+    assert (loaded.code, [each["kind"] for each in loaded.json["findings"]]) == (1, ["payload"])
+    corrupt = cli("diagnose", folder / "ur-19_09_27-11_32_02.csv", "--model", "ur.model", "--json")
+    assert (corrupt.code, corrupt.json["findings"]) == (0, [])
+    assert [problem["kind"] for problem in corrupt.json["problems"]] == ["corrupt_rows"]
+
+
+def panda(data):
+    def read(name):
+        return np.loadtxt(data / f"panda/exciting_traj_{name}.txt")
+
+    joints = tuple(f"panda_joint{number}" for number in range(1, 8))
+    signals = (read(name).reshape(-1, 7) for name in ("positions", "velocity", "torques"))
+    return Samples(read("time"), joints, *signals), data / "urdf/plain/erd__panda.urdf"
+
+
+def tiago(data):
+    tables = [
+        np.loadtxt(data / f"tiago/tiago_{name}.csv", delimiter=",", skiprows=1)
+        for name in ("position", "velocity", "effort")
+    ]
+    joints = ("torso_lift_joint", *(f"arm_{number}_joint" for number in range(1, 8)))
+    return Samples(
+        tables[0][:, 0], joints, *(table[:, 1:] for table in tables)
+    ), data / "tiago/tiago_48_schunk.urdf"
+
+
+@pytest.mark.parametrize("arm", [panda, tiago])
+@pytest.mark.parametrize("with_urdf", [False, True])
+def test_the_first_half_of_a_log_calibrates_for_the_second(data, tmp_path, size, arm, with_urdf):
+    run, urdf = arm(data)
+    first, second = run.split([len(run) // 2])
+    bench.write_log(tmp_path / "first.csv", first)
+    bench.write_log(tmp_path / "second.csv", second)
+    profile = load_profile({"robot": str(urdf), "joints": list(run.joints)} if with_urdf else None)
+    model = bench.calibrate(tmp_path / "first.csv", profile=profile)
+    assert ("effort" in model.limits) == with_urdf
+    assert bench.diagnose(tmp_path / "second.csv", model).healthy
+    assert isolation_rate([(model, second)], size(40, 500), "position", 0.05, step(5e-3)) == 1
