@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 
 import numpy as np
 from scipy.special import gammaincinv
@@ -19,6 +20,8 @@ from bench.experiments.detectability.search import Smallest, Target, find_smalle
 from bench.experiments.detectability.settings import MapSettings, mappable_kinds
 
 CONFIDENCE = 0.95
+LARGEST_SHARE = 10.0
+"""The largest gain tried. It is so high for channels that read little, such as a level wrist's side force."""
 
 
 @dataclass(frozen=True)
@@ -80,28 +83,33 @@ def chart(
 ) -> DetectabilityMap:
     """Map what ``model`` notices when faults are added to named healthy runs."""
     held_out, basis = hold_out(model, runs)
-    targets = list(_targets([each.run for each in held_out], settings))
-    if not targets:
+    rows = list(_targets([each.run for each in held_out], settings))
+    if not rows:
         raise InputError(f"no {' or '.join(settings.signals)} signal is in all of the logs", runs[0][0])
     # Twice the trials, so that enough remain where a joint must be moving.
     healthy = survey(held_out, 2 * settings.trials, settings.within, stream(seed, 0, "detectability"))
-    found = context.map(partial(find_smallest, healthy.moments, settings, seed), targets, "Trying faults")
-    cells = [_cell(target, each, model, settings) for target, each in zip(targets, found, strict=True)]
+    found = context.map(partial(find_smallest, healthy.moments, settings, seed), rows, "Trying faults")
+    cells = [
+        _cell(target, each, model, settings) for target, each in zip(chain(*rows), chain(*found), strict=True)
+    ]
     return DetectabilityMap(
         cells, healthy.false_alarms, healthy.seconds / 3600, basis, model.unobservable, settings
     )
 
 
-def _targets(runs: Sequence[Samples], settings: MapSettings) -> Iterator[Target]:
+def _targets(runs: Sequence[Samples], settings: MapSettings) -> Iterator[list[Target]]:
+    """The cells of the map, a channel at a time."""
     kinds = mappable_kinds()
     for signal in dict.fromkeys(settings.signals):
         if not all(signal in run.signals for run in runs):
             continue
         for column, channel in enumerate(runs[0].channels(signal)):
             reach = _reach(signal, np.concatenate([run.signals[signal][:, column] for run in runs]))
-            for name in dict.fromkeys(settings.kinds or kinds):
-                largest = {"s": settings.within, "": 10.0}.get(kinds[name].unit, reach)
-                yield Target(signal, channel, name, largest)
+            largest = {"s": settings.within, "": LARGEST_SHARE}
+            yield [
+                Target(signal, channel, name, largest.get(kinds[name].unit, reach))
+                for name in dict.fromkeys(settings.kinds or kinds)
+            ]
 
 
 def _reach(signal: Signal, values: np.ndarray) -> float:

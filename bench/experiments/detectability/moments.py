@@ -1,7 +1,6 @@
-"""Counts the false alarms on healthy runs, and prepares a monitor at random moments of them."""
+"""Counts the false alarms on healthy runs, and draws the moments at which faults are tried."""
 
 from collections.abc import Sequence
-from copy import deepcopy
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -18,27 +17,48 @@ from bench.experiments.detectability.holdout import HeldOut
 from bench.experiments.detectability.settings import SETTLE
 from bench.faults.fault import STAMP_TOLERANCE
 
-WARM_UP = 12.0
-"""The most seconds that a monitor is fed before a trial: longer than any of its windows."""
 FIRST_LOOK = 0.25
 """Seconds. Most findings come within this time, which spares their trials the rest."""
 
 
 @dataclass(frozen=True, eq=False)
 class Moment:
-    """Where a trial begins.
+    """Where a trial begins: at the stamp ``start`` of a segment, with ``within`` seconds to go."""
 
-    Attributes:
-        start: The stamp at which the fault starts.
-        monitor: The monitor as it was just before. A trial works on a copy.
-        blocks: The healthy samples that follow, for as long as the monitor is given.
-        speeds: How fast each joint moves at first, shape (J,).
-    """
-
+    model: Model
+    segment: Samples
     start: float
-    monitor: Monitor
-    blocks: tuple[Samples, ...]
-    speeds: Array
+    within: float
+
+    @property
+    def end(self) -> float:
+        return self.start + self.within + STAMP_TOLERANCE
+
+    @property
+    def blocks(self) -> tuple[Samples, Samples]:
+        """The healthy samples of the trial: a first look, and the rest."""
+        middle = self.start + min(FIRST_LOOK, self.within)
+        return self.segment.between(self.start, middle), self.segment.between(middle, self.end)
+
+    def warm_monitor(self) -> Monitor:
+        """A monitor that has heard what came just before. An older one may hold back after an alarm."""
+        monitor = self.model.monitor()
+        monitor.feed(self.segment.between(self.start - SETTLE, self.start))
+        return monitor
+
+    def is_quiet(self) -> bool:
+        """Whether the healthy signals raise no finding here, which a trial would take for its own."""
+        return not self.model.monitor().feed(self.segment.between(self.start - SETTLE, self.end))
+
+    def speed(self, joint: str) -> float:
+        """How fast the joint moves at first."""
+        block = self.blocks[0]
+        column = block.joints.index(joint)
+        if block.position is not None and len(block) > 1:
+            speed = (block.position[-1, column] - block.position[0, column]) / np.ptp(block.time)
+        else:
+            speed = 0.0 if block.velocity is None else block.velocity[0, column]
+        return abs(float(np.nan_to_num(speed)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,11 +88,16 @@ def survey(runs: Sequence[HeldOut], count: int, within: float, rng: np.random.Ge
             runs[0].name,
         )
     chosen = rng.choice(len(starts), min(count, len(starts)), replace=False)
-    moments = [_moment(segments[owners[index]], float(starts[index]), within) for index in chosen]
-    if not any(moments):
+    starts, owners = starts[chosen], owners[chosen]
+    kept = {owner: _around(segments[owner].run, starts[owners == owner], within) for owner in set(owners)}
+    drawn = (
+        Moment(segments[owner].model, kept[owner], float(start), within)
+        for owner, start in zip(owners, starts, strict=True)
+    )
+    if not (moments := [moment for moment in drawn if moment.is_quiet()]):
         message = "the monitor alarms wherever a fault could be tried: check the log with 'bench diagnose'"
         raise InputError(message, runs[0].name)
-    return Survey(list(filter(None, moments)), false_alarms, sum(float(np.ptp(clock)) for clock in clocks))
+    return Survey(moments, false_alarms, sum(float(np.ptp(clock)) for clock in clocks))
 
 
 def _judge(held_out: HeldOut) -> list[Finding]:
@@ -85,19 +110,14 @@ def _judge(held_out: HeldOut) -> list[Finding]:
     return monitor.findings
 
 
-def _moment(held_out: HeldOut, start: float, within: float) -> Moment | None:
-    """None if the healthy signals raise a finding here, which a trial would take for its own.
-
-    The monitor is new, because one that has alarmed earlier holds back further findings on those joints.
-    """
-    segment, monitor = held_out.run, held_out.model.monitor()
-    middle, end = start + min(FIRST_LOOK, within), start + within + STAMP_TOLERANCE
-    if monitor.feed(segment.between(start - WARM_UP, start)) or deepcopy(monitor).feed(
-        segment.between(start, end)
-    ):
-        return None
-    blocks = (segment.between(start, middle), segment.between(middle, end))
-    return Moment(start, monitor, blocks, _speeds(blocks[0]))
+def _around(segment: Samples, starts: Array, within: float) -> Samples:
+    """Only the rows that trials at ``starts`` read, because they travel to each worker."""
+    opens, closes = np.sort(starts) - SETTLE, np.sort(starts) + within + STAMP_TOLERANCE
+    joint_rows, wrench_rows = (
+        opens.searchsorted(stamps, "right") > closes.searchsorted(stamps)
+        for stamps in (segment.time, segment.stamps("wrench"))
+    )
+    return segment.take(joint_rows, wrench_rows)
 
 
 def _segments(recorded: Samples) -> list[Samples]:
@@ -116,11 +136,3 @@ def _segments(recorded: Samples) -> list[Samples]:
         # In a log that loops, several laps match: keep each stamp once, in order.
         pieces.append(run.take(slice(*span), inside[np.unique(wrench_time[inside], return_index=True)[1]]))
     return pieces
-
-
-def _speeds(block: Samples) -> Array:
-    if block.position is not None and len(block) > 1:
-        return np.nan_to_num(np.abs(block.position[-1] - block.position[0]) / np.ptp(block.time))
-    if block.velocity is not None and len(block):
-        return np.nan_to_num(np.abs(block.velocity.mean(axis=0)))
-    return np.zeros(len(block.joints))

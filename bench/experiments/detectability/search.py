@@ -1,13 +1,16 @@
 """Finds the smallest fault of one kind on one channel that is isolated often enough."""
 
-from collections.abc import Sequence
+import pickle
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import lru_cache
 from math import ceil, floor, log10
 
 import numpy as np
 
 from bench.core.samples import Signal
+from bench.diagnosis.protocol import Monitor
 from bench.experiments.detectability.moments import Moment
 from bench.experiments.detectability.settings import MapSettings
 from bench.experiments.scoring import match
@@ -17,6 +20,8 @@ RUNGS = (1, 1.5, 2, 3, 5, 7)
 """The sizes tried in each decade."""
 DECADES = 6
 """How far below the largest size the search goes."""
+CACHE_BYTES = 150 * 2**20
+"""Enough for every moment's monitor at 100 Hz, and for the hardest ones at 1 kHz."""
 MOVING = 0.2
 """A joint moves if it is faster than this share of its RMS speed."""
 
@@ -46,10 +51,21 @@ class Smallest:
     trials: int
 
 
-def find_smallest(moments: Sequence[Moment], settings: MapSettings, seed: int, target: Target) -> Smallest:
+def find_smallest(
+    moments: Sequence[Moment], settings: MapSettings, seed: int, targets: Sequence[Target]
+) -> list[Smallest]:
+    """Search each of ``targets``. They share their warm monitors, as many as `CACHE_BYTES` allows."""
+    room = CACHE_BYTES // len(pickle.dumps(moments[0].warm_monitor()))
+    warm = lru_cache(room)(Moment.warm_monitor)
+    return [
+        _climb(_Trials(_suitable(moments, target)[: settings.trials], warm, target, settings.share, seed))
+        for target in targets
+    ]
+
+
+def _climb(trials: "_Trials") -> Smallest:
     """Climb a ladder of sizes until one passes. Every trial is run at the size that is returned."""
-    trials = _Trials(_suitable(moments, target)[: settings.trials], target, settings.share, seed)
-    sizes = ladder(target.largest)
+    sizes = ladder(trials.target.largest)
     for size in sizes[_first_rung(trials, sizes) :]:
         if delays := trials.run_all(size):
             return Smallest(size, delays, len(trials.moments))
@@ -61,8 +77,7 @@ def _suitable(moments: Sequence[Moment], target: Target) -> list[Moment]:
     kind = KINDS.get(target.kind)
     if target.signal == "wrench" or (issubclass(kind, SensorFault) and kind.additive):
         return list(moments)
-    column = moments[0].blocks[0].joints.index(target.channel)
-    speeds = np.array([moment.speeds[column] for moment in moments])
+    speeds = np.array([moment.speed(target.channel) for moment in moments])
     slowest = MOVING * np.sqrt(np.mean(speeds**2))
     return [moment for moment, speed in zip(moments, speeds, strict=True) if speed >= slowest]
 
@@ -88,9 +103,16 @@ def _first_rung(trials: "_Trials", sizes: list[float]) -> int:
 class _Trials:
     """Tries one fault at many moments."""
 
-    def __init__(self, moments: list[Moment], target: Target, share: float, seed: int) -> None:
+    def __init__(
+        self,
+        moments: list[Moment],
+        warm: Callable[[Moment], Monitor],
+        target: Target,
+        share: float,
+        seed: int,
+    ) -> None:
         self.moments = list(enumerate(moments))
-        self.target, self.seed = target, seed
+        self.warm, self.target, self.seed = warm, target, seed
         self.misses_allowed = len(moments) - ceil(round(share * len(moments), 9))
 
     def might_pass(self, size: float) -> bool:
@@ -113,8 +135,8 @@ class _Trials:
 
     def _delay(self, fault: Fault, number: int, moment: Moment) -> float | None:
         """Seconds until the fault is isolated; None if it is missed or the first finding is wrong."""
-        monitor = deepcopy(moment.monitor)
-        injector = Injector([fault], moment.blocks[0].joints, self.seed, number, origin=moment.start)
+        monitor = deepcopy(self.warm(moment))
+        injector = Injector([fault], moment.segment.joints, self.seed, number, origin=moment.start)
         for block in moment.blocks:
             if raised := monitor.feed(injector.apply(block)):
                 verdict = match(raised, injector.events).verdicts[0]
