@@ -11,7 +11,7 @@ from bench.core.findings import Finding
 from bench.core.progress import track
 from bench.core.samples import Array, Samples
 from bench.diagnosis.intake import SHORT_GAP
-from bench.diagnosis.protocol import Monitor
+from bench.diagnosis.protocol import Model, Monitor
 from bench.diagnosis.stream import StreamGuard
 from bench.experiments.detectability.holdout import HeldOut
 from bench.experiments.detectability.settings import SETTLE
