@@ -57,7 +57,7 @@ def bag_row(bag: Path, seconds: int, model: Path) -> Row:
         time_command("diagnose", bag, "--model", model, repeats=1),
         "rosbags, only decoding",
         time_process(sys.executable, "-c", PLAIN_LOOP, bag, repeats=1),
-        "0.8× and under 500 MB for an hour",
+        "0.8× and under 500 MB for an hour" if seconds >= 600 else "",
     )
 
 

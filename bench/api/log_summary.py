@@ -118,7 +118,7 @@ class _Census:
         for column, name in enumerate(names):
             alive[name] = alive.get(name, False) or bool(telling[:, column].any())
         missing = heard & ~there
-        for column in np.flatnonzero(missing.any(axis=0)):
+        for column in np.flatnonzero(missing.any(axis=0)).tolist():
             stamps = block.stamps(signal)[missing[:, column]]
             cause = "channels lack values, which 'bench diagnose' judges as a dropout"
             self.problems.add("missing_values", cause, names[column], time=stamps[0], count=len(stamps))

@@ -18,7 +18,7 @@ MAX_WORKBOOK = 100 * 2**20
 MAX_WORKBOOK_CELLS = 3_000_000
 WORKBOOK_SEPARATOR = "\t"
 
-_BLOCK = 2**21
+_BLOCK = 2**19
 _EMPTY = ' \t,;"\0'
 
 Records = tuple[list[int], list[str]]
@@ -31,7 +31,7 @@ def is_workbook(path: Path) -> bool:
 
 
 def read_records(path: Path) -> Iterator[Records]:
-    """Yield the rows of a file in blocks of about 2 MB."""
+    """Yield the rows of a file in blocks of about half a megabyte."""
     with reading(path):
         yield from _workbook_records(path) if is_workbook(path) else _text_records(path)
 
@@ -58,7 +58,8 @@ def _text_records(path: Path) -> Iterator[Records]:
     first = 1
     with path.open(encoding="utf-8-sig") as file:
         while text := file.read(_BLOCK):
-            text += file.readline(MAX_LINE + 1)
+            # Three lines more, so that even the widest header has data beside it.
+            text += "".join(file.readline(MAX_LINE + 1) for _ in range(3))
             if _ends_in_quotes(text):
                 text += _rest_of_cell(file)
             lines = text.removesuffix("\n").split("\n")

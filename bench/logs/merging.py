@@ -33,6 +33,7 @@ class Merger:
         """Whether no message is waiting for the rest of its row."""
         return not self._fresh
 
+    @np.errstate(invalid="ignore", over="ignore")
     def pass_whole(self, time: Array) -> None:
         """Take note of messages with these stamps that held every joint, and so needed no merging."""
         self._period = time[-1] - (self._heard if len(time) == 1 else np.full(len(self._joints), time[-2]))
@@ -40,6 +41,7 @@ class Merger:
         self._values = np.full_like(self._values, np.nan)
         self._row_time = time[-1]
 
+    @np.errstate(invalid="ignore", over="ignore")  # corrupt rows pass through, for the guard to name
     def merge(self, time: Array, values: Array, present: NDArray[np.bool_]) -> tuple[Array, Array]:
         """Stamps (R,) and values (3, R, J) of the rows that some more messages complete.
 
@@ -67,8 +69,7 @@ class Merger:
         values = np.concatenate([self._values, values], axis=1)
         self._values, self._heard, self._period = values[:, latest[-1:], columns], heard[-1], period[-1]
         merged = values[:, latest[rows], columns]
-        with np.errstate(invalid="ignore", over="ignore"):
-            merged[0] += np.where(np.isfinite(merged[1]) & ~present[rows], merged[1] * age[rows], 0.0)
+        merged[0] += np.where(np.isfinite(merged[1]) & ~present[rows], merged[1] * age[rows], 0.0)
         merged[:, silent[rows]] = np.nan
         self._report(time[rows], silent[rows])
         return time[rows], merged

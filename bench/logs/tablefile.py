@@ -104,9 +104,10 @@ class _Reader:
         self._table, self._dialect = table, dialect
         used = dialect.used_columns
         self._index = {column: index for index, column in enumerate(used)}
-        cells = table.read(used)
+        self._cells = cells = table.read(used)
         self._whole = _whole_rows(table, cells, problems)
         stamped = ~self._pick(cells.text, dialect.clock_columns, False).any(axis=1)
+        stamped &= self._filled(dialect.clock_columns).any(axis=1) | ~cells.text.any(axis=1)
         for row in np.flatnonzero(self._whole & ~stamped).tolist():  # units, totals, a repeated header
             _report_row(table, row, f"has no stamp: {table.records[row][:30]!r}", problems)
         self._whole &= stamped
@@ -114,7 +115,6 @@ class _Reader:
             self._whole[-1] = False
             _report_row(table, len(table) - 1, "stops in the middle of a number", problems)
         _report_text(table, used, cells, self._whole, problems)
-        self._cells = cells
 
     def batches(self) -> list[Batch]:
         dialect = self._dialect

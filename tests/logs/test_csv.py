@@ -35,7 +35,7 @@ def test_columns_are_found_in_any_order_case_and_locale(tmp_path, motion, same):
 def test_rows_of_units_totals_and_repeated_headers_are_skipped_and_named(tmp_path, motion, same):
     header, rows = ours(motion())
     log = opened(
-        tmp_path, text(header, [["s"] + ["-"] * 15, *rows[:9], header, *rows[9:], ["Total"] + [1] * 15])
+        tmp_path, text(header, [[""] + ["-"] * 15, *rows[:9], header, *rows[9:], ["Total"] + [1] * 15])
     )
     same(log.read(), motion())
     assert [(problem.count, "line 12 has no stamp" in problem.message) for problem in log.problems] == [
