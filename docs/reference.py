@@ -10,7 +10,6 @@ import typer
 from pydantic import BaseModel
 
 import bench
-from bench import faults
 from bench.cli.main import build_app
 from bench.core.jsontext import dumps
 from bench.experiments.base import KINDS, Experiment
@@ -62,7 +61,7 @@ def settings() -> Iterator[str]:
             _table(list(_keys(trajectory, {}, skip={"kind"}))),
         )
     yield "## Faults"
-    yield f"The kinds are {', '.join(f'`{name}`' for name in faults.KINDS.all())}. [Faults](../faults.md) has their keys."
+    yield "See [Faults](../faults.md)."
     yield from ("## Profiles", _table(list(_keys(Profile, {}))))
 
 
@@ -104,7 +103,7 @@ def _model_in(annotation: Any) -> type[BaseModel] | None:
 
 def python() -> Iterator[str]:
     yield "# Python"
-    yield "Each command is a call in `bench`. Bad input raises `bench.InputError`, and work that cannot finish raises `bench.RunError`."
+    yield "Each command is a call. Bad input raises `InputError`; work that cannot finish, `RunError`."
     for name in bench.__all__:
         entry = getattr(bench, name)
         heading = ""

@@ -17,7 +17,7 @@ def cell_text(value: object) -> str:
     if isinstance(value, Real):
         if math.isnan(value):
             return "–"
-        return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.4g}"
+        return f"{value:,.0f}" if 1e4 <= abs(float(value)) < 1e15 else f"{value:.4g}"
     return "–" if value is None else str(value)
 
 

@@ -4,7 +4,7 @@ import pkgutil
 from collections.abc import Callable
 from importlib import import_module
 from importlib.metadata import entry_points
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 from bench.core.errors import InputError, unknown
 
@@ -35,8 +35,9 @@ class Registry(Generic[T]):
         """A decorator that enters a class or function under ``name``."""
 
         def enter(entry: S) -> S:
-            if self._entries.setdefault(name, entry) is not entry:  # type: ignore[arg-type]
+            if name in self._entries:
                 raise InputError(f"the {self.what} {name!r} is registered twice; rename the plugin's")
+            self._entries[name] = cast(T, entry)
             return entry
 
         return enter

@@ -44,7 +44,7 @@ class SweepRanking(RankingSettings):
         summary = "No point has every metric that ranks them."
         if rows:
             all_costs = [name for name in self.metrics if name in costs or name in self.costs]
-            values = [[metrics[name] for name in self.metrics] for metrics in rows.values()]
+            values: Any = [[metrics[name] for name in self.metrics] for metrics in rows.values()]
             ranking = rank_rows(
                 list(rows), self.metrics, values, self.model_copy(update={"costs": all_costs})
             )

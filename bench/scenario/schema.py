@@ -14,8 +14,9 @@ DIALECT = "https://json-schema.org/draft/2020-12/schema"
 def scenario_schema() -> dict[str, Any]:
     """The schema of a scenario of any registered kind."""
     kinds = KINDS.all()
+    models: dict[str, Any] = {"": Frame, **kinds}
     roots, shared = TypeAdapter.json_schemas(
-        [(name, "validation", TypeAdapter(model)) for name, model in {"": Frame, **kinds}.items()]
+        [(name, "validation", TypeAdapter(model)) for name, model in models.items()]
     )
     definitions = shared["$defs"]
     named = {name: definitions[root["$ref"].rpartition("/")[2]] for (name, _), root in roots.items()}
