@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import (
     AfterValidator,
@@ -37,16 +37,34 @@ class Settings(BaseModel):
 
     @model_validator(mode="wrap")
     @classmethod
-    def _explain_keys_and_paths(cls, data: Any, handler: ModelWrapValidatorHandler[Any]) -> Any:
+    def _read_as_people_type(cls, data: Any, handler: ModelWrapValidatorHandler[Any]) -> Any:
         if isinstance(data, Mapping):
-            names = [field.alias or name for name, field in cls.model_fields.items()]
+            types = {field.alias or name: field.annotation for name, field in cls.model_fields.items()}
             for key in data:
-                if key not in names:
-                    raise refusal(unknown("key", key, names), key)
+                if key not in types:
+                    raise refusal(unknown("key", key, types), key)
+            data = {key: _as_spelt_in(types[key], value) for key, value in data.items()}
         try:
             return handler(data)
         except OSError as error:
             raise ValueError(f"{error.filename!s:.80}: {error.strerror}") from None
+
+
+def _as_spelt_in(annotation: Any, value: Any) -> Any:
+    """A value that names one of a field's fixed choices, in any letter case or in quotes, as that choice."""
+    if isinstance(value, list):
+        return [_as_spelt_in(annotation, item) for item in value]
+    if isinstance(value, str):
+        return next(
+            (choice for choice in _choices(annotation) if str(choice).lower() == value.lower()), value
+        )
+    return value
+
+
+def _choices(annotation: Any) -> list[Any]:
+    if get_origin(annotation) is Literal:
+        return list(get_args(annotation))
+    return [choice for part in get_args(annotation) for choice in _choices(part)]
 
 
 def refusal(message: str, *key: str | int) -> PydanticCustomError:
@@ -94,7 +112,7 @@ def model_of_kind(registry: Registry[type[M]], data: Any) -> type[M]:
     if not isinstance(data, Mapping) or "kind" not in data:
         raise InputError(f"expected a mapping with the key 'kind', one of: {', '.join(registry.all())}")
     try:
-        return registry.get(str(data["kind"]))
+        return registry.get(str(data["kind"]).lower())
     except InputError as error:
         raise InputError(error.message, key=("kind",)) from None
 

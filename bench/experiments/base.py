@@ -4,9 +4,9 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Literal, TypeVar
+from typing import Annotated, ClassVar, Literal, TypeVar
 
-from pydantic import Field
+from pydantic import Field, StringConstraints
 
 from bench.core.outcome import Outcome
 from bench.core.progress import track
@@ -55,7 +55,7 @@ class Experiment(Settings):
 
     version: Literal[1] = 1
     """The version of the file format."""
-    kind: str
+    kind: Annotated[str, StringConstraints(to_lower=True)]
     """What sort of experiment this is."""
     seed: int = Field(default=0, ge=0, lt=2**63)
     """The source of all randomness."""

@@ -168,7 +168,7 @@ def load_robot(
     ('shoulder', 'elbow', 'lift')
     """
     builtin = builtin_robots()
-    path = builtin.get(str(name_or_path), Path(name_or_path))
+    path = builtin.get(str(name_or_path).lower(), Path(name_or_path))
     if not path.suffix and len(path.parts) <= 1 and not path.is_file():
         raise InputError(unknown("robot", str(name_or_path), [*builtin, "the path of a URDF"]))
     text = read_text(path, MAX_BYTES)

@@ -12,8 +12,8 @@ from bench.robots.robot import Robot, builtin_robots, load_robot
 
 
 def _resolve_unless_a_name(value: str, info: ValidationInfo) -> str:
-    if value in builtin_robots():
-        return value
+    if value.lower() in builtin_robots():
+        return value.lower()
     path = resolve(Path(value), info)
     # A bare word that is no file is a misspelt name, and `load_robot` will offer the right ones.
     return value if value.isidentifier() and not path.is_file() else str(path)

@@ -128,3 +128,16 @@ def test_any_value_anywhere_is_accepted_or_refused_with_its_place(name, data):
         load_scenario(path, {key: data.draw(VALUES)})
     except InputError as error:
         assert error.where
+
+
+@pytest.mark.parametrize("name", built_in())
+def test_names_in_capitals_and_a_quoted_version_mean_the_same(name):
+    path = built_in()[name]
+    clean = load_scenario(path).experiment
+    typed = load_scenario(
+        path,
+        {"version": "1", "kind": clean.kind.upper(), "robot": clean.robot.upper()}
+        if hasattr(clean, "robot")
+        else {"kind": clean.kind.title()},
+    )
+    assert typed.experiment == clean
