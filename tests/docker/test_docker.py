@@ -66,6 +66,8 @@ def container():
     image = f"localhost/arm-testbench-test-{uuid.uuid4().hex[:8]}"
     buildah("build", "--file", DOCKER / "Dockerfile", "--build-arg", f"BASE={base}", "--tag", image, ROOT)
     name = buildah("from", image)
+    # buildah 1.28 may mount the anonymous volume over the one that is asked for; Docker does not.
+    buildah("config", "--volume", "/work/results-", name)
     yield name
     buildah("rm", name)
     buildah("rmi", image)

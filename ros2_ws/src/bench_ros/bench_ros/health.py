@@ -105,7 +105,7 @@ class Health:
     def _doubt(self, recent: Sequence[Problem], unready: str) -> State | None:
         """Why messages that do arrive say nothing about the arm."""
         if unready:
-            return WARN, unready
+            return WARN, unready + self._stamp_hint()
         if is_silent(self._judged_at):
             causes = [each.message for each in recent if each.kind != "no_data"] or [
                 "none has been usable yet"

@@ -51,6 +51,7 @@ def node(
     return Node(
         package=package,
         executable=executable,
+        exec_name=executable,  # or its lines would carry the name of the prefix
         namespace=context.launch_configurations["namespace"] or None,
         parameters=[typed],
         remappings=list(remappings),

@@ -69,7 +69,7 @@ class Learner:
         return self._calibration.result() if self._calibration and self._calibration.done() else None
 
     def _calibrate(self) -> Model:
-        model = calibrate([self._joined], self._robot, profile=self._profile.portable())
+        model = calibrate([concatenate(self._joined)], self._robot, profile=self._profile.portable())
         model.save(self._path)
         warm_up(model)
         return model
