@@ -73,8 +73,8 @@ def accumulate_parity(
             position, velocity = readings[row, j], readings[row, joints + j]
             effort = readings[row, 2 * joints + j]
             elapsed, moved, change = time[row] - last[j, 0], position - last[j, 1], velocity - last[j, 2]
-            repeated = moved == 0 and change == 0 and not abs(effort - last[j, 3]) > 0
-            if math.isnan(position + velocity) or (repeated and velocity != 0 and elapsed < REPEAT_SECONDS):
+            repeated = moved == change == 0 and abs(velocity) > 1e-3 and not abs(effort - last[j, 3]) > 0
+            if math.isnan(position + velocity) or (repeated and elapsed < REPEAT_SECONDS):
                 continue
             last[j, 0], last[j, 1], last[j, 2], last[j, 3] = time[row], position, velocity, effort
             if math.isinf(elapsed):
@@ -84,7 +84,7 @@ def accumulate_parity(
                 # The motion between the two rows is unknown. Noise and jitter must pass, to cancel in the
                 # next row, and so must a jump that no motion explains, unless the stream broke there.
                 small = abs(error) < 4 * noise[j] + 3 * stamp_scatter * abs(velocity)
-                huge = abs(error) > elapsed * (abs(change) + 10 * elapsed) and not starts[row]
+                huge = abs(error) > elapsed * (abs(change) / 2 + 3 * elapsed) and not starts[row]
                 if not (small or huge):
                     continue
             parity[row, j] += error

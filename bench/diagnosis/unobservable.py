@@ -80,6 +80,7 @@ def _in_loads(sensors: Sensors, robot: Robot | None, limits: Mapping[str, Array]
     if wrench.any():
         reason = "The first samples are taken as the tare, and the baseline follows slow creep."
         yield Unobservable("wrench", ("bias",), (), reason, from_start=True)
+        yield Unobservable("wrench", ("gain",), (), "It shows only on the axes that carry a load.")
 
 
 def _in_the_plant(sensors: Sensors, robot: Robot | None) -> Iterator[Unobservable]:
@@ -99,6 +100,9 @@ def _in_the_plant(sensors: Sensors, robot: Robot | None) -> Iterator[Unobservabl
         reason = "Moving the rest of the arm about or along the vertical changes no load."
         yield Unobservable(None, ("joint_zero",), idle, reason)
         yield Unobservable("position", ("bias",), idle, reason, from_start=True)
+    if faint := tuple(np.array(sensors.joints)[_always_upright(robot) & ~zero_is_hidden(robot)].tolist()):
+        reason = "Gravity does not load a vertical joint, so only a large offset shows, through inertia."
+        yield Unobservable(None, ("joint_zero",), faint, reason)
     yield Unobservable(
         None, ("base",), (), "Only a tilt changes the loads; a shift, or a turn about the vertical, does not."
     )
@@ -110,11 +114,19 @@ def zero_is_hidden(robot: Robot) -> np.ndarray:
 
     That holds for a first joint that slides or is vertical, and for a vertical slide on vertical joints.
     """
-    hidden, rotation, upright = [], np.eye(3), True
-    for index, body in enumerate(robot.chain):
+    slides, upright = np.array(robot.types) == "prismatic", _always_upright(robot)
+    hidden = slides & upright
+    hidden[0] = slides[0] or upright[0]
+    return hidden
+
+
+def _always_upright(robot: Robot) -> np.ndarray:
+    """For each joint, whether its axis is vertical in every pose, shape (J,)."""
+    upright, rotation, level = [], np.eye(3), True
+    for body in robot.chain:
         assert body.joint is not None
         rotation = rotation @ body.placement[:3, :3]
-        slides, vertical = body.joint.type == "prismatic", abs(rotation[2] @ body.joint.axis) > 0.999
-        hidden.append((index == 0 and (slides or vertical)) or (upright and slides and vertical))
-        upright &= slides or vertical
-    return np.array(hidden, bool)
+        vertical = abs(rotation[2] @ body.joint.axis) > 0.999
+        upright.append(level and vertical)
+        level &= vertical or body.joint.type == "prismatic"
+    return np.array(upright, bool)

@@ -24,8 +24,8 @@ class Drift(Detector):
     """Position parts from integrated velocity over 0.6 s or 4.4 s.
 
     Gears twist under load, so a position read after the gear parts from a velocity read before it. That twist
-    is fitted on the effort, and taken off. The plain parity must come near the limit too, so that a faulty
-    effort cannot raise an alarm.
+    is fitted on the effort, and taken off. The plain parity must pass the limit too, so that a faulty effort
+    cannot raise an alarm.
 
     Its limits are the twist's three coefficients, then for each window: the limit, the limit in a log without
     effort, and the largest changes of position and speed in the calibration.
@@ -75,9 +75,7 @@ class Drift(Detector):
             limit += self._allowance(history, length, span)
             scores.append(
                 np.copysign(
-                    np.fmin(
-                        abs(parity) + 0.35 * limit, abs(np.where(np.isnan(corrected), parity, corrected))
-                    ),
+                    np.fmin(abs(parity), abs(corrected)),
                     parity,
                 )
                 / limit

@@ -59,6 +59,7 @@ class Step(Detector):
     def least(cls, sensors: Sensors) -> Array:
         """The lowest safe limits. A filtered velocity tells of a sudden acceleration too late."""
         sudden = min(8 * sensors.usual_acceleration.max(), SUDDEN)
+        sudden *= np.minimum(10 * sensors.curl / (sensors.lag**2 + 1e-12), 1)  # a first-order filter does not
         return np.minimum(sudden * sensors.curl, LONGEST_LEAD) + np.minimum(0.02 * abs(sensors.lag), 1e-3)
 
     @classmethod
@@ -142,8 +143,8 @@ def _growth(sensors: Sensors, scale: Array, window: int) -> Array:
     with_speed = np.minimum(limits / (sensors.top_speed + 1e-9), 2e-3)
     # The trapezoid rule errs, a filter is more than a lag, and an arm that never moved has shown no lag.
     with_jolt = 0.0025 * sensors.period + 0.2 * sensors.curl + 1e-3 * (sensors.top_speed.max() < 2 * CREEP)
-    with_jolt += timing * (window * sensors.period + 0.02)  # the speed along which jitter acts is this stale
-    return np.array([sensors.top_speed, with_speed, 2 * sensors.flex, with_jolt])
+    stale = window * sensors.period + 0.02  # how old the speed is along which jitter is taken off
+    return np.array([sensors.top_speed, with_speed, 2 * sensors.flex + timing * stale, with_jolt])
 
 
 def _likeliest_step(track: Array, limits: Array, least: int) -> tuple[int, Array]:

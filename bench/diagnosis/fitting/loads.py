@@ -119,7 +119,7 @@ def _drive_gains(
         if rms(torque) > 1e-6:
             gains[j] = effort @ torque / (torque @ torque)
             doubts[j] = rms(effort - gains[j] * torque) / rms(torque) + 1e-12
-        left += float(rms(effort - gains[j] * torque) / rms(table[:, 0])) ** 2
+        left += float(rms(effort - gains[j] * torque) / (rms(table[:, 0]) + 1e-30)) ** 2
     # A light wrist says little about its own drive, so it leans on the joints that say more.
     clear = doubts < 0.3 * abs(gains)
     typical = float(np.median(gains[clear])) if clear.any() else 1.0

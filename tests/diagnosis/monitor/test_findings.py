@@ -164,5 +164,5 @@ def test_a_derived_velocity_is_recognised_and_its_steps_still_show(scara, found)
 
 
 def test_the_zeros_that_change_no_load_are_listed(scara, puma):
-    for arm, joints in ((scara, ("shoulder", "lift")), (puma, ("waist",))):
-        assert [item.joints for item in arm.model.unobservable if item.kinds == ("joint_zero",)] == [joints]
+    for arm, joints in ((scara, [("shoulder", "lift"), ("elbow",)]), (puma, [("waist",)])):
+        assert [item.joints for item in arm.model.unobservable if item.kinds == ("joint_zero",)] == joints
