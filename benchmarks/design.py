@@ -12,7 +12,7 @@ import roboticstoolbox
 from sklearn.decomposition import PCA, KernelPCA
 from sklearn.preprocessing import scale
 
-from bench.core.spreadsheet import write_table
+from bench.core.tables import write_table
 from bench.design.isotropy import local_indices
 from bench.design.mobility import mobility_of
 from bench.design.ranking import rank_rows

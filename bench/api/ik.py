@@ -10,8 +10,7 @@ from numpy.typing import ArrayLike
 from bench.core.errors import InputError
 from bench.core.files import PathLike, protect_inputs
 from bench.core.settings import parse
-from bench.core.spreadsheet import write_table
-from bench.core.tables import Table, read_table
+from bench.core.tables import Table, read_table, write_table
 from bench.motion.ik.arm import ShapedArm, shaped_arm
 from bench.motion.ik.settings import IkSettings
 from bench.motion.ik.solver import LARGEST, IkSolver, Solutions

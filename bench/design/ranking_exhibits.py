@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from bench.core.exhibits import Bars, Cell, Exhibit, Heatmap, Panel, Plot, Points, Section, Table, Text
-from bench.core.spreadsheet import write_table
+from bench.core.tables import write_table
 from bench.design.ranking import Ranking
 
 SHOWN_ROWS = 20

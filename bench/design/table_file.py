@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bench.core.cells import parse_number
 from bench.core.errors import InputError
 from bench.core.tables import Table, read_table
+from bench.core.tables.cells import parse_number
 from bench.design.alternatives import check_columns
 
 MAX_ROWS = 1_000_000

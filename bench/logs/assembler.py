@@ -8,11 +8,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from bench.core.display import listed
 from bench.core.errors import InputError
 from bench.core.findings import Problem
 from bench.core.problems import ProblemLog
 from bench.core.samples import JOINT_SIGNALS, WRENCH_AXES, Array, Samples, Signal
-from bench.core.tables import listed
 from bench.logs.batches import Batch
 from bench.logs.merging import Merger
 from bench.logs.profile import MAX_JOINTS, Profile

@@ -4,9 +4,10 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from bench.core.display import listed
 from bench.core.errors import InputError
 from bench.core.samples import JOINT_SIGNALS, WRENCH_AXES, Signal
-from bench.core.tables import Table, listed, name_key
+from bench.core.tables import Table, name_key
 from bench.logs.profile import SECONDS_PER, Columns, Profile, load_profile
 from bench.logs.topics import choose_topics
 

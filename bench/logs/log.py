@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from bench.core.display import listed
 from bench.core.errors import InputError
 from bench.core.files import PathLike
 from bench.core.findings import Problem
 from bench.core.problems import ProblemLog
 from bench.core.progress import progress
 from bench.core.samples import Samples, concatenate
-from bench.core.tables import listed
 from bench.logs.assembler import Assembler, survey_joints
 from bench.logs.bags.bagfile import BagFile
 from bench.logs.bags.folder import is_bag

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.core.cells import parse_number
 from bench.core.errors import InputError
 from bench.core.files import writing
 from bench.core.problems import MOST_PLACES, ProblemLog
-from bench.core.records import is_workbook, join_record
 from bench.core.samples import JOINT_SIGNALS, WRENCH_AXES, Array, Signal
 from bench.core.tables import Cells, Table, read_blocks
+from bench.core.tables.cells import parse_number
+from bench.core.tables.records import is_workbook, join_record
 from bench.logs.batches import Batch, Change
 from bench.logs.dialects import Clock, Dialect, find_dialect
 from bench.logs.profile import Profile

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from bench.core.display import listed
 from bench.core.errors import InputError
 from bench.core.problems import ProblemLog
-from bench.core.tables import listed
 from bench.logs.profile import Topics
 
 _NOT_MEASURED = re.compile(r"command|cmd|desired|target|reference|setpoint|goal|truth", re.IGNORECASE)

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from bench.core.display import listed
 from bench.core.errors import InputError
 from bench.core.files import PathLike
 from bench.core.picks import Trial
 from bench.core.samples import WRENCH_AXES
-from bench.core.spreadsheet import write_table
-from bench.core.tables import Table, listed, read_table
+from bench.core.tables import Table, read_table, write_table
 
 COLUMNS = ("trial", "label", "time", *WRENCH_AXES)
 MAX_TRIALS = 100_000

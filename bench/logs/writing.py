@@ -9,9 +9,9 @@ import numpy as np
 
 from bench.core.errors import InputError
 from bench.core.files import PathLike, writing
-from bench.core.records import is_workbook
 from bench.core.samples import JOINT_SIGNALS, Samples, Signal
-from bench.core.spreadsheet import defused
+from bench.core.tables.records import is_workbook
+from bench.core.tables.writing import defused
 from bench.logs.profile import Topics
 
 

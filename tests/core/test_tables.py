@@ -4,10 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bench.core import records
 from bench.core.errors import InputError
-from bench.core.spreadsheet import write_table
-from bench.core.tables import read_blocks, read_table
+from bench.core.tables import read_blocks, read_table, records, write_table
 
 NAMES = ["Arm A", "Arm B", "Arm C"]
 VALUES = [[1.5, -20.0], [2.25, 30.0], [0.125, 1234.5]]

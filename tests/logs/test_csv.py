@@ -3,7 +3,7 @@ import pytest
 
 from bench.core.errors import InputError
 from bench.core.samples import Samples
-from bench.core.spreadsheet import write_table
+from bench.core.tables import write_table
 from bench.logs import open_log
 from bench.logs.profile import load_profile
 

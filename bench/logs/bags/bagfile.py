@@ -4,9 +4,9 @@ import bisect
 from collections.abc import Iterator
 from pathlib import Path
 
+from bench.core.display import listed
 from bench.core.errors import InputError
 from bench.core.problems import ProblemLog
-from bench.core.tables import listed
 from bench.logs.bags.folder import Bag
 from bench.logs.bags.serialised import JOINT_STATE, WRENCH, Decoded, decode
 from bench.logs.bags.storage import Channel, Messages

@@ -6,10 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from bench.core.display import listed
 from bench.core.errors import InputError, RunError
 from bench.core.files import read_text, reading
 from bench.core.problems import ProblemLog
-from bench.core.tables import listed
 from bench.core.yamlfile import parse_yaml
 from bench.logs.bags import mcap, ros1, sqlite
 from bench.logs.bags.storage import MAX_RECORD, Messages, Storage, decompressor, zstd

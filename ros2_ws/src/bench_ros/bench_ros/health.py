@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from diagnostic_msgs.msg import DiagnosticStatus
 
+from bench.core.display import listed
 from bench.core.findings import Finding, Problem
-from bench.core.tables import listed
 from bench_ros import topics
 from bench_ros.messages import ERROR, OK, STALE, WARN, in_words, status
 from bench_ros.node import BenchNode

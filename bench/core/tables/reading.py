@@ -14,11 +14,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bench.core.cells import is_ambiguous, parse_number
+from bench.core.display import listed
 from bench.core.errors import InputError
 from bench.core.files import PathLike, check_size
-from bench.core.layout import Layout, find_layout
-from bench.core.records import WORKBOOK_SEPARATOR, is_workbook, read_records, split_record
+from bench.core.tables.cells import is_ambiguous, parse_number
+from bench.core.tables.layout import Layout, find_layout
+from bench.core.tables.records import WORKBOOK_SEPARATOR, is_workbook, read_records, split_record
 
 MAX_TABLE = 200 * 2**20
 """Bytes in a file that is read whole. `read_blocks` has no limit."""
@@ -45,12 +46,6 @@ class Cells(NamedTuple):
 def name_key(name: str) -> str:
     """What two spellings of one name share: letter case, Unicode form and word separators are dropped."""
     return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).strip().casefold())
-
-
-def listed(names: Sequence[str], most: int = 12) -> str:
-    """The first few of some names, for a message."""
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(repr(name[:60]) for name in names[:most]) + more
 
 
 @dataclass(frozen=True)

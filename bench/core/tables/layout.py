@@ -5,8 +5,8 @@ import statistics
 from collections import Counter
 from dataclasses import dataclass
 
-from bench.core.cells import decimal_mark, parse_number
-from bench.core.records import split_record
+from bench.core.tables.cells import decimal_mark, parse_number
+from bench.core.tables.records import split_record
 
 _HEAD = 100
 _HEAD_CHARACTERS = 200_000

@@ -5,10 +5,10 @@ import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from bench.core.cells import parse_number
 from bench.core.files import PathLike, writing
 from bench.core.jsontext import plain
-from bench.core.records import is_workbook
+from bench.core.tables.cells import parse_number
+from bench.core.tables.records import is_workbook
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 

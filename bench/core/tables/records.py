@@ -7,9 +7,9 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from bench.core.cells import parse_number
 from bench.core.errors import InputError
 from bench.core.files import reading
+from bench.core.tables.cells import parse_number
 
 MAX_LINE = 2**20
 """Characters in one row."""
