@@ -219,3 +219,12 @@ def test_the_scenario_gives_the_same_map_on_one_worker_and_on_two(cli):
 def test_a_scenario_too_short_for_a_trial_is_refused(cli):
     done = cli("validate", "scara_detectability", "--set", "duration=8")
     assert done.code == 2 and "at least 11 s" in done.err
+
+
+def test_a_real_ur10e_is_mapped_from_the_logs_that_calibrated_it(cli, data):
+    folder = data / "ur10e"
+    logs = [next(folder.glob(f"*{ending}.csv")) for ending in ("23_free", "8harm", "5harm", "14harm50sec")]
+    assert cli("calibrate", *logs, "--profile", folder / "profile.yaml", "--model", "ur.model").code == 0
+    found = cli("detectability", *logs, "--model", "ur.model", *QUICK, "--within", 0.05, "--json").json
+    assert "4 logs were cross-validated" in found["basis"]
+    assert found["metrics"]["smallest_position_bias"] <= 2e-3 and found["metrics"]["false_alarms"] == 0

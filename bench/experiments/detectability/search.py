@@ -91,13 +91,14 @@ def ladder(largest: float) -> list[float]:
 
 def _first_rung(trials: "_Trials", sizes: list[float]) -> int:
     """Descend a decade at a time to a size that is too small, which saves most of the climb."""
-    first = len(sizes)
+    first = None
     for rung in range(len(sizes) - 1, -1, -len(RUNGS)):
         if trials.might_pass(sizes[rung]):
             first = max(rung - len(RUNGS) + 1, 0)
-        elif first < len(sizes):
+        elif first is not None:
             break
-    return first
+    # A fault that is too large may be blamed on several joints, so a band between two probes may still pass.
+    return max(len(sizes) - 2 * len(RUNGS), 0) if first is None else first
 
 
 class _Trials:
