@@ -5,12 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bench.core.errors import InputError
+from bench.api.command import command_line
+from bench.core.errors import in_file
 from bench.core.files import PathLike, protect_inputs
 from bench.core.jsontext import plain
 from bench.core.outcome import Outcome, Result
 from bench.core.settings import parse
-from bench.design.settings import INDICES, MEASURES, RankingSettings, Sampling
+from bench.design.settings import INDICES, MEASURES, RANKING_FILES, RankingSettings, Sampling
 from bench.report import clear_report, write_report
 
 if TYPE_CHECKING:
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 
 __all__ = ["indices", "rank"]
 
-TABLES = ("ranking.csv", "ranking.xlsx")
 DONE = ("Done", "Failed")
 
 
@@ -64,9 +64,9 @@ def indices(
         outcome = Outcome(
             summary, arm.values, sections, {"indices": arm.indices, "axes": arm.axes}, arm.errors
         )
-        xacro_words = [f"{name}={value}" for name, value in (xacro_args or {}).items()]
-        options = {"tip": arm.tip, **plain(sampling), "seed": seed, "joint": joints, "xacro-arg": xacro_words}
-        command = _command("indices", robot, options)
+        command = command_line(
+            "indices", robot, tip=arm.tip, **plain(sampling), seed=seed, joint=joints, xacro_arg=xacro_args
+        )
         result = Result(
             arm.robot, outcome, (), command, seed, plain(sampling), DONE, meanings=INDICES | MEASURES
         )
@@ -102,14 +102,12 @@ def rank(
     if target and one_file:
         protect_inputs(target, [source])
     elif target:
-        for name in TABLES:
+        for name in RANKING_FILES:
             protect_inputs(target / name, [source])
         clear_report(target, [source])
     names, columns, values, remarks = read_alternatives(source)
-    try:
+    with in_file(source):
         ranking = replace(rank_rows(names, columns, values, settings), remarks=remarks)
-    except InputError as error:
-        raise InputError(error.message, source, error.key) from None
     if target and one_file:
         write_ranking(target, ranking)
     elif target:
@@ -123,26 +121,12 @@ def _report_ranking(folder: Path, source: Path, ranking: "Ranking") -> None:
 
     settings = plain(ranking.settings)
     options = {name: settings[name] for name in ("method", "parameter", "scaling", "resamples", "seed")}
-    options |= {
-        "cost": settings["costs"],
-        "weight": [f"{name}={share}" for name, share in settings["weights"].items()],
-    }
+    options |= {"cost": settings["costs"], "weight": settings["weights"]}
     options |= dict(zip(("good", "poor"), settings["groups"] or (), strict=False))
     sections = [*ranking_sections(ranking), kernel_section(ranking)]
     outcome = Outcome(ranking.summary, {}, sections, ranking.document())
-    for name in TABLES:
+    for name in RANKING_FILES:
         write_ranking(folder / name, ranking)
-    result = Result(
-        source.stem, outcome, (), _command("rank", source, options), ranking.settings.seed, settings, DONE
-    )
+    command = command_line("rank", source, **options)
+    result = Result(source.stem, outcome, (), command, ranking.settings.seed, settings, DONE)
     write_report(folder, result, [source], junit=False)
-
-
-def _command(name: str, argument: object, options: Mapping[str, Any]) -> list[str]:
-    """The words of a command; an option whose value is a list is repeated."""
-    words = ["bench", name, str(argument)]
-    for option, value in options.items():
-        for each in value if isinstance(value, list | tuple) else [value]:
-            if each is not None:
-                words += [f"--{option}", str(each)]
-    return words

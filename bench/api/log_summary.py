@@ -106,9 +106,7 @@ class _Census:
 
     def _count_signal(self, block: Samples, signal: Signal) -> None:
         values = block.signals[signal]
-        names = [
-            f"wrench.{name}" if signal == "wrench" else f"{name}.{signal}" for name in block.channels(signal)
-        ]
+        names = block.labels(signal)
         there = ~np.isnan(values)
         heard = np.logical_or.accumulate(there) | self.heard.get(signal, False)
         self.heard[signal] = heard[-1]

@@ -1,15 +1,15 @@
 """Learning force/torque classes from labelled trials, and labelling new ones."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from bench.api.command import command_line
 from bench.core.display import counted
-from bench.core.errors import InputError
+from bench.core.errors import in_file
 from bench.core.exhibits import Exhibit, Line, Panel, Plot, Section, Table, Text
 from bench.core.files import PathLike, protect_inputs
 from bench.core.outcome import Outcome, Result
@@ -71,15 +71,15 @@ def train(
     if out:
         clear_report(Path(out), [source, Path(model)])
     examples = read_trials(source, labelled=True)
-    with _in_file(source):
+    with in_file(source):
         recogniser = Recogniser.fit(examples, training, seed)
         confusion = cross_validate(examples, training, seed) if validate else None
     counts = Counter(trial.label for trial in examples)
     trained = Trained(recogniser, {label: counts[label] for label in recogniser.labels}, confusion)
     recogniser.save(model)
     if out:
-        command = ["bench", "train", str(trials), "--model", str(model), f"--seed={seed}"]
-        command += [f"--{name}={value}" for name, value in training.model_dump(exclude_defaults=True).items()]
+        changed = training.model_dump(exclude_defaults=True)
+        command = command_line("train", trials, model=model, seed=seed, **changed)
         outcome = _outcome(trained, examples)
         result = Result(source.stem, outcome, (), command, seed, training.model_dump(), ("Trained", "Failed"))
         write_report(Path(out), result, [source, Path(model)])
@@ -90,16 +90,8 @@ def recognize(trials: PathLike, model: PathLike) -> list[Recognition]:
     """Label each trial of a file. Any labels in the file play no part."""
     recogniser = Recogniser.load(model)
     unlabelled = read_trials(trials)
-    with _in_file(Path(trials)):
+    with in_file(Path(trials)):
         return [recogniser.recognize(trial) for trial in unlabelled]
-
-
-@contextmanager
-def _in_file(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(error.message, path) from None
 
 
 def _outcome(trained: Trained, trials: Sequence[Trial]) -> Outcome:

@@ -61,3 +61,14 @@ def under(*key: str | int) -> Iterator[None]:
         if error.where:
             raise InputError(str(error), key=key) from error
         raise InputError(error.message, key=(*key, *error.key)) from error
+
+
+@contextmanager
+def in_file(path: object) -> Iterator[None]:
+    """Name ``path`` as the place of any `InputError` raised in the block that has none."""
+    try:
+        yield
+    except InputError as error:
+        if error.where:
+            raise
+        raise InputError(error.message, path, error.key) from None

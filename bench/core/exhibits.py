@@ -118,7 +118,7 @@ class Heatmap:
 
 
 @dataclass(frozen=True)
-class Arm:
+class ArmPicture:
     """A picture of an arm.
 
     Attributes:
@@ -175,7 +175,7 @@ class Table:
     caption: str = ""
 
 
-Exhibit = Text | Table | Plot | Heatmap | Arm | Animation
+Exhibit = Text | Table | Plot | Heatmap | ArmPicture | Animation
 
 
 @dataclass(frozen=True)

@@ -59,6 +59,12 @@ class Samples:
         """The names of a signal's columns."""
         return WRENCH_AXES if signal == "wrench" else self.joints
 
+    def labels(self, signal: Signal) -> list[str]:
+        """A signal's columns as logs and messages name them: ``elbow.position``, ``wrench.fx``."""
+        return [
+            f"wrench.{name}" if signal == "wrench" else f"{name}.{signal}" for name in self.channels(signal)
+        ]
+
     def stamps(self, signal: Signal) -> Array:
         """The stamps of a signal's rows."""
         return self.wrench_time if signal == "wrench" and self.wrench_time is not None else self.time

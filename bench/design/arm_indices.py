@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from bench.core.exhibits import Cell, Panel, Plot, Points, Section, Table
+from bench.core.uncertainty import standard_error
 from bench.design.indices import estimate
 from bench.design.isotropy import local_indices
 from bench.design.mobility import mobility_of
-from bench.design.sampling import REPLICATES, replicate_points, replicate_size, standard_error
+from bench.design.sampling import REPLICATES, replicate_points, replicate_size
 from bench.design.settings import INDICES, MEASURES, Sampling
 from bench.robots import Robot
 from bench.robots.chain import chain_of

@@ -42,8 +42,3 @@ def replicate_points(lower: np.ndarray, upper: np.ndarray, samples: int, seed: i
     """The points of `replicate_blocks` at once, shape (REPLICATES, N, D)."""
     blocks = [points for _, points in replicate_blocks(lower, upper, samples, seed)]
     return np.concatenate(blocks).reshape(REPLICATES, -1, len(lower))
-
-
-def standard_error(replicates: np.ndarray) -> np.ndarray:
-    """The standard error of the mean over the first axis."""
-    return replicates.std(axis=0, ddof=1) / np.sqrt(len(replicates))

@@ -22,6 +22,8 @@ MEASURES = {
     "workspace_volume": "What the tip can reach, m³; for a planar arm, m²",
 }
 
+RANKING_FILES = ("ranking.csv", "ranking.xlsx")
+"""The tables that go beside the report of a ranking."""
 Scaling = Literal["z-score", "0-1", "1-2"]
 
 

@@ -14,8 +14,9 @@ from bench.core.exhibits import Heatmap, Line, Panel, Plot, Section
 from bench.core.files import write_text
 from bench.core.outcome import Outcome
 from bench.core.settings import refusal
+from bench.core.uncertainty import standard_error
 from bench.design.dimensions import Dimension, Template
-from bench.design.settings import INDICES, MEASURES, RankingSettings, Sampling
+from bench.design.settings import INDICES, MEASURES, RANKING_FILES, RankingSettings, Sampling
 from bench.experiments.base import KINDS, Context, Experiment
 from bench.robots.source import RobotSettings
 
@@ -80,7 +81,6 @@ class Design(Experiment, RobotSettings, Sampling):
         from bench.design.kernel_study import kernel_section
         from bench.design.ranking import rank_rows
         from bench.design.ranking_exhibits import ranking_sections, write_ranking
-        from bench.design.sampling import standard_error
 
         template, designs = self._template(), list(itertools.product(*self._choices()))
         replicates = self._estimate(context, template, designs)
@@ -90,7 +90,7 @@ class Design(Experiment, RobotSettings, Sampling):
         best = ranking.rows[0].index
         if context.folder:
             write_text(context.folder / "winner.urdf", template.urdf(designs[best]))
-            for name in ("ranking.csv", "ranking.xlsx"):
+            for name in RANKING_FILES:
                 write_ranking(context.folder / name, ranking)
 
         metrics = {

@@ -1,12 +1,11 @@
 """One way to open every kind of recording."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from bench.core.display import listed
-from bench.core.errors import InputError
+from bench.core.errors import InputError, in_file
 from bench.core.files import PathLike
 from bench.core.findings import Problem
 from bench.core.problems import ProblemLog
@@ -37,7 +36,7 @@ class Log:
         self._problems = ProblemLog()
         self.wrench_frame = profile.wrench.frame
         wanted = tuple((profile.joints or ()) if joints is None else joints)
-        with self._naming_the_file():
+        with in_file(self.path):
             self.source: Source = BagFile(path, profile) if is_bag(path) else TableFile(path, profile, wanted)
             self._opening = self._first_batches(wanted)
             self._surveyed = self.source.has_joints and not wanted
@@ -56,7 +55,7 @@ class Log:
             survey_joints(self._opening, self._problems)  # to report the joints that it leaves out
         assembler = Assembler(self.profile, self.joints, self._problems)
         done = 0.0
-        with progress(f"Reading {self.path.name}", 1.0) as advance, self._naming_the_file():
+        with progress(f"Reading {self.path.name}", 1.0) as advance, in_file(self.path):
             for batches, share in self.source.read(self._problems):
                 block = assembler.assemble(batches)
                 self.wrench_frame = assembler.wrench_frame or self.wrench_frame
@@ -111,13 +110,6 @@ class Log:
                 f"a {self.source.format} log gives effort in {fixed}, but the profile says {stated}"
             )
         return stated or fixed
-
-    @contextmanager
-    def _naming_the_file(self) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            raise error if error.where else InputError(error.message, self.path) from None
 
 
 def open_log(

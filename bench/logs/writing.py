@@ -9,7 +9,7 @@ import numpy as np
 
 from bench.core.errors import InputError
 from bench.core.files import PathLike, writing
-from bench.core.samples import JOINT_SIGNALS, Samples, Signal
+from bench.core.samples import SIGNALS, Samples, Signal
 from bench.core.tables.records import is_workbook
 from bench.core.tables.writing import defused
 from bench.logs.profile import Topics
@@ -18,7 +18,7 @@ from bench.logs.profile import Topics
 def write_log(path: PathLike, samples: Samples | Iterable[Samples], topics: Topics | None = None) -> None:
     """Write a log whole, or not at all: CSV, or a ROS 2 bag if ``path`` has no suffix or is .mcap or .db3.
 
-    A CSV file has the columns of the signals that the first block provides.
+    A CSV file has the columns of the signals that the first three blocks provide.
     """
     path = Path(path)
     blocks = iter([samples] if isinstance(samples, Samples) else samples)
@@ -33,18 +33,16 @@ def write_log(path: PathLike, samples: Samples | Iterable[Samples], topics: Topi
         return
     # Either stream may start a little before the other.
     head = list(itertools.islice(blocks, 3))
-    channels = {signal: block.channels(signal) for block in head for signal in block.signals}
-    channels = {signal: channels[signal] for signal in (*JOINT_SIGNALS, "wrench") if signal in channels}
-    names = [
-        f"wrench.{name}" if s == "wrench" else f"{name}.{s}" for s, each in channels.items() for name in each
-    ]
+    channels = {signal: block.labels(signal) for block in head for signal in block.signals}
+    channels = {signal: channels[signal] for signal in SIGNALS if signal in channels}
+    names = itertools.chain(*channels.values())
     with writing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, lineterminator="\n").writerow(map(defused, ["time", *names]))
         for block in itertools.chain(head, blocks):
             file.writelines(_lines(block, channels))
 
 
-def _lines(block: Samples, channels: dict[Signal, tuple[str, ...]]) -> list[str]:
+def _lines(block: Samples, channels: dict[Signal, list[str]]) -> list[str]:
     """Where the wrench has stamps of its own it has rows of its own, in which the joints are blank."""
     widths = {signal: len(names) for signal, names in channels.items() if signal != "wrench"}
     arrays = [

@@ -52,6 +52,8 @@ TrajectorySpec = Annotated[Trajectory, ByKind(TRAJECTORIES)]
 
 QUINTIC_PEAK_SPEED = 1.875
 """The top speed of a `quintic` move, as a multiple of its mean speed."""
+SHORTEST_MOVE = 0.4
+"""Seconds. It keeps the acceleration of a short move within reason."""
 
 
 def top_speeds(robot: Robot) -> Array:
@@ -96,3 +98,24 @@ def quintic(start: Array, end: Array, duration: float | Array, time: Array) -> S
         distance * (30 * (done * left) ** 2 / duration),
         distance * (60 * done * left * (left - done) / duration**2),
     )
+
+
+class Timetable:
+    """When each of a series of `quintic` moves takes place.
+
+    Args:
+        at_top_speed: The seconds that each move would take at its top speed throughout, shape (moves,).
+        pause: Seconds at rest before each move.
+        repeat: Whether the series starts again after its last move.
+    """
+
+    def __init__(self, at_top_speed: Array, pause: float, repeat: bool) -> None:
+        self._durations = np.maximum(QUINTIC_PEAK_SPEED * at_top_speed, SHORTEST_MOVE)
+        self._arrivals = np.cumsum(self._durations + pause)
+        self._repeat = repeat
+
+    def locate(self, time: Array) -> tuple[np.ndarray, Array, Array]:
+        """At each time (N,): the number of the move (N,), its duration (N, 1), and seconds into it (N,)."""
+        time = time % self._arrivals[-1] if self._repeat else time
+        move = self._arrivals[:-1].searchsorted(time)
+        return move, self._durations[move, None], time - (self._arrivals - self._durations)[move]

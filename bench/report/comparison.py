@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from bench.core.errors import InputError
+from bench.core.errors import InputError, in_file
 from bench.core.jsontext import dumps
 from bench.core.settings import parse
 from bench.report.folder import RECORD
@@ -95,7 +95,5 @@ def changes(old: Readings, new: Readings, tolerance: float) -> Iterator[Change]:
 
 def _read(path: Path) -> _Stored:
     document = read_record(path)
-    try:
+    with in_file(path):
         return parse(_Stored, document)
-    except InputError as error:
-        raise InputError(error.message, path, error.key) from None

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bench.core.exhibits import Animation, Arm
+from bench.core.exhibits import Animation, ArmPicture
 from bench.core.samples import Array
 from bench.report.canvas import PALETTE, TONES, Picture, colour_of, svg_address
 from bench.report.templates import template
@@ -63,7 +63,7 @@ def draw_animation(animation: Animation) -> Picture:
     return Picture(sheet.address(seconds=animation.seconds))
 
 
-def draw_arm(arm: Arm) -> Picture:
+def draw_arm(arm: ArmPicture) -> Picture:
     """Draw the arm above a floor grid, seen from the side on which it reaches furthest."""
     points = np.asarray(arm.points, float)
     path = np.empty((0, 3)) if arm.path is None else np.asarray(arm.path, float)

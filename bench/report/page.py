@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from bench.core.display import cell_text
-from bench.core.exhibits import Animation, Arm, Heatmap, Plot, Table
+from bench.core.exhibits import Animation, ArmPicture, Heatmap, Plot, Table
 from bench.core.jsontext import dumps
 from bench.core.outcome import Result
 from bench.core.provenance import versions
@@ -21,7 +21,7 @@ _HALF_PAGE_CHARACTERS = 72
 _PAINTERS: dict[type, Callable[[Any], Picture]] = {
     Plot: draw_plot,
     Heatmap: draw_heatmap,
-    Arm: draw_arm,
+    ArmPicture: draw_arm,
     Animation: draw_animation,
 }
 

@@ -10,19 +10,20 @@ from bench.robots.urdf import Description, Joint
 
 @dataclass(eq=False)
 class Body:
-    """A link, with every link that is fixed or locked to it. Its frame is that of the first link.
-
-    Its joint's position is `multiplier * q[index] + offset`, for the robot's joint positions `q`.
-    """
+    """A link, with every link that is fixed or locked to it. Its frame is that of the first link."""
 
     joint: Joint | None  # None for the base
     parent: int  # a position in `Robot.bodies`; −1 for the base
     placement: np.ndarray  # (4, 4): this body's frame in its parent's, at joint position 0
-    index: int = -1
+    index: int = -1  # the independent joint that drives it
     multiplier: float = 1.0
     offset: float = 0.0
     inertial: Inertial = field(default_factory=Inertial.none)
     frames: dict[str, np.ndarray] = field(default_factory=dict)  # link name -> (4, 4) in this body
+
+    def position(self, q: np.ndarray) -> float:
+        """Its joint's position when the robot's joints are at `q` (J,)."""
+        return self.multiplier * float(q[self.index]) + self.offset
 
 
 def lump_bodies(description: Description, free: list[str], tip: str) -> tuple[list[Body], list[str]]:

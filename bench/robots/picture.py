@@ -4,22 +4,23 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bench.core.exhibits import Arm
+from bench.core.exhibits import ArmPicture
 from bench.core.samples import Array
 from bench.robots.robot import Robot
 from bench.robots.spatial import joint_motion
 
 
-def arm_picture(robot: Robot, pose: Array, flagged: Sequence[str] = (), path: Array | None = None) -> Arm:
+def arm_picture(
+    robot: Robot, pose: Array, flagged: Sequence[str] = (), path: Array | None = None
+) -> ArmPicture:
     """The arm at ``pose`` (J,), with the ``flagged`` joints marked, and the tool's ``path`` (N, 3)."""
     frame = np.eye(4)
     points, names, axes = [frame[:3, 3]], [], []
     for body in robot.chain:
         assert body.joint is not None  # only the base has none
-        position = body.multiplier * pose[body.index] + body.offset
-        frame = frame @ body.placement @ joint_motion(body.joint.type, body.joint.axis, position)
+        frame = frame @ body.placement @ joint_motion(body.joint.type, body.joint.axis, body.position(pose))
         points.append(frame[:3, 3])
         names.append(body.joint.name)
         axes.append(frame[:3, :3] @ body.joint.axis)
     points.append((frame @ robot.tip_placement)[:3, 3])
-    return Arm(robot.name, np.array(points), names, flagged, path, np.array(axes))
+    return ArmPicture(robot.name, np.array(points), names, flagged, path, np.array(axes))

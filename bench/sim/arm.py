@@ -21,7 +21,7 @@ TYPICAL_DAMPING = 0.02
 
 
 @dataclass(frozen=True, eq=False)
-class Arm:
+class DrivenArm:
     """A robot with its drives and its tool.
 
     Attributes:
@@ -39,7 +39,7 @@ class Arm:
         return _with_load(self.robot, self.tool)
 
 
-def nominal_arm(robot: Robot, settings: PlantSettings) -> Arm:
+def nominal_arm(robot: Robot, settings: PlantSettings) -> DrivenArm:
     """The arm of the controller's model. A URDF's zero or absent drive values become typical ones."""
     robot.require_mass()
     robot, tool = _detach_tool(robot)
@@ -52,12 +52,12 @@ def nominal_arm(robot: Robot, settings: PlantSettings) -> Arm:
         "damping": np.where(robot.damping > 0, robot.damping, TYPICAL_DAMPING * rated),
     }
     drives = {key: per_joint(getattr(settings, key), robot.joints, value) for key, value in defaults.items()}
-    return Arm(
+    return DrivenArm(
         _with_drives(robot, **drives, effort_limit=np.where(np.isfinite(limit), limit, rated)), tool, rated
     )
 
 
-def as_built(arm: Arm, settings: PlantSettings) -> Arm:
+def as_built(arm: DrivenArm, settings: PlantSettings) -> DrivenArm:
     """One specimen of the arm, whose masses and friction are a little off the model's."""
     robot = arm.robot
 
@@ -80,7 +80,7 @@ def as_built(arm: Arm, settings: PlantSettings) -> Arm:
     return replace(arm, robot=built)
 
 
-def changed(arm: Arm, state: PlantState) -> Arm:
+def changed(arm: DrivenArm, state: PlantState) -> DrivenArm:
     """The arm with its misalignments and payload. The wrist sensor stays at the URDF's tip frame."""
     bodies = list(arm.robot.bodies)
     for number, body in enumerate(bodies):
@@ -94,7 +94,7 @@ def changed(arm: Arm, state: PlantState) -> Arm:
     return replace(arm, robot=replace(arm.robot, bodies=tuple(bodies)), tool=tool)
 
 
-def tool_chain(arm: Arm, state: PlantState) -> Chain:
+def tool_chain(arm: DrivenArm, state: PlantState) -> Chain:
     """The kinematics from encoder positions to the true tool, for an arm that `changed` has returned."""
     bodies = list(arm.robot.bodies)
     last = bodies[arm.robot.tip_body]

@@ -7,9 +7,10 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from bench.core.errors import InputError
+from bench.sim.closable import Closable
 
 GRAVITY = 9.81
 
@@ -39,7 +40,7 @@ with silenced():
 _LOAD_FLAGS = pybullet.URDF_USE_INERTIA_FROM_FILE | pybullet.URDF_MAINTAIN_LINK_ORDER
 
 
-class Engine:
+class Engine(Closable):
     """A world that advances by ``step`` seconds at a time. Close it, or use it in a ``with`` block.
 
     ``client`` offers every PyBullet call and constant. A hot loop saves a microsecond a call by using
@@ -88,9 +89,3 @@ class Engine:
             with silenced():
                 pybullet.disconnect(physicsClientId=self.id)
             self.client._client = -1
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.close()

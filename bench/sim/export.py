@@ -4,11 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pinocchio as pin
 
 from bench.core.samples import Array
 from bench.robots import Robot
-from bench.robots.spatial import Inertial
+from bench.robots.spatial import Inertial, placement
 
 # The engine divides by each body's inertia, so a bare frame or a point mass gets these.
 LEAST_MASS = 1e-6
@@ -49,7 +48,7 @@ def origin(frame: Array) -> str:
     rotation = frame[:3, :3]
     # Roll and pitch are taken from what yaw leaves, which stays exact where pitch is a right angle.
     yaw = np.arctan2(rotation[1, 0], rotation[0, 0])
-    rest = pin.rpy.rpyToMatrix(0.0, 0.0, -yaw) @ rotation
+    rest = placement(rpy=(0, 0, -yaw))[:3, :3] @ rotation
     rpy = np.arctan2(-rest[1, 2], rest[1, 1]), np.arctan2(-rest[2, 0], rest[0, 0]), yaw
     return f'<origin xyz="{_words(frame[:3, 3])}" rpy="{_words(rpy)}"/>'
 

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 import pinocchio as pin
@@ -15,6 +14,7 @@ from bench.robots import Robot
 from bench.robots.kinematics import forward
 from bench.sim import servo
 from bench.sim.arm import as_built, changed, nominal_arm, tool_chain
+from bench.sim.closable import Closable
 from bench.sim.plant import Plant
 from bench.sim.sensors import make_sensors
 from bench.sim.settings import PlantSettings, SensorSettings
@@ -73,7 +73,7 @@ class Rig:
         self.built = as_built(self.nominal, plant)
 
 
-class Simulation:
+class Simulation(Closable):
     """One run of a rig. Any cutting of its ticks into blocks gives the same results. Close it when done.
 
     Args:
@@ -139,12 +139,6 @@ class Simulation:
         self.plant.close()
         if self._window:
             self._window.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.close()
 
     def _servo_table(self, start: Array) -> Array:
         table, rate, velocity = np.zeros((servo.ROWS, len(start))), self.rig.rate, self.rig.sensors.velocity

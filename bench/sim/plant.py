@@ -10,7 +10,7 @@ import pinocchio as pin
 from bench.core.samples import Array
 from bench.robots import Robot
 from bench.sim import drives
-from bench.sim.arm import Arm
+from bench.sim.arm import DrivenArm
 from bench.sim.engine import Engine, pybullet
 from bench.sim.export import Principal, engine_urdf
 from bench.sim.mimic import Linkage
@@ -28,14 +28,13 @@ class Plant:
 
     tick: Callable[[Array], None]
 
-    def __init__(self, arm: Arm, rate: float, physics_rate: float, position: Array) -> None:
+    def __init__(self, arm: DrivenArm, rate: float, physics_rate: float, position: Array) -> None:
         self._steps = math.ceil(physics_rate / rate - 1e-9)
         self._step = 1 / (rate * self._steps)
         moving = arm.robot.bodies[1:]
         follows = [bool(body.joint and body.joint.mimic) for body in moving]
-        self._order = sorted(
-            range(len(moving)), key=follows.__getitem__
-        )  # the engine's joints, leaders first
+        # The engine's joints, leaders first.
+        self._order = sorted(range(len(moving)), key=follows.__getitem__)
         self.table = drives.drive_table(arm.robot, columns=len(moving))
         self.position, self.velocity = self.table[drives.STATE, : len(position)]
         self.position[:] = position
@@ -43,7 +42,7 @@ class Plant:
         self.body: int | None = None
         self.rebuild(arm)
 
-    def rebuild(self, arm: Arm) -> None:
+    def rebuild(self, arm: DrivenArm) -> None:
         """Give the arm another geometry or mass, and keep its motion.
 
         The body is loaded afresh, because PyBullet can move neither a joint nor a centre of mass.
@@ -65,10 +64,7 @@ class Plant:
         """Put the joints at this position and velocity, each of shape (J,)."""
         for column, joint in enumerate(self._order):
             body = self.arm.robot.bodies[joint + 1]
-            state = (
-                body.multiplier * position[body.index] + body.offset,
-                body.multiplier * velocity[body.index],
-            )
+            state = body.position(position), body.multiplier * velocity[body.index]
             self.engine.client.resetJointState(self.body, joint, *state)
             self.table[drives.STATE, column] = state
 
@@ -77,13 +73,8 @@ class Plant:
 
     def _ticker(self, robot: Robot) -> Callable[[Array], None]:
         """The innermost loop. It uses local names and positional arguments only, which are the fastest."""
-        table, step, steps, body, world = (
-            self.table,
-            self._step,
-            range(self._steps),
-            self.body,
-            self.engine.id,
-        )
+        table, step, steps = self.table, self._step, range(self._steps)
+        body, world = self.body, self.engine.id
         joints = tuple(self._order)
         store, memory = struct.Struct(f"{2 * len(joints)}d").pack_into, table.data
         position, velocity = table[drives.STATE]

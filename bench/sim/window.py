@@ -36,7 +36,7 @@ class Window:
             self._engine.client.resetJointStatesMultiDof(
                 self._body,
                 range(len(moving)),
-                [[body.multiplier * position[body.index] + body.offset] for body in moving],
+                [[body.position(position)] for body in moving],
             )
 
     def close(self) -> None:

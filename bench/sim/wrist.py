@@ -11,13 +11,13 @@ import pinocchio as pin
 
 from bench.core.samples import Array
 from bench.robots.spatial import Inertial
-from bench.sim.arm import Arm
+from bench.sim.arm import DrivenArm
 
 
 class Wrist:
     """The load on the sensor at an arm's tip."""
 
-    def __init__(self, arm: Arm) -> None:
+    def __init__(self, arm: DrivenArm) -> None:
         self._loaded = arm.tool.mass > 0
         weightless = tuple(replace(body, inertial=Inertial.none()) for body in arm.robot.bodies)
         self._model = replace(arm, robot=replace(arm.robot, bodies=weightless)).whole().pinocchio()

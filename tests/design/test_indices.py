@@ -1,13 +1,14 @@
 import numpy as np
 import pytest
 
+from bench.core.uncertainty import standard_error
 from bench.design.arm_indices import measure_arm
 from bench.design.dexterity import DexterityMeter
 from bench.design.indices import estimate
 from bench.design.isotropy import local_indices
 from bench.design.matrices import eigenvalue_sizes
 from bench.design.mobility import mobility_of
-from bench.design.sampling import replicate_points, standard_error
+from bench.design.sampling import replicate_points
 from bench.design.settings import INDICES, Sampling
 from bench.robots import Robot, load_robot
 from bench.robots.chain import chain_of

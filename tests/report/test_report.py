@@ -30,7 +30,7 @@ def everything(text):
         show.Plot(text, text, [show.Panel(text, layers, log_y=True)], text),
         show.Plot(text, text, [show.Panel(text, [show.Bars([text], [1], text)])]),
         show.Heatmap(text, [[1, np.nan]], [text], [text, text], text, labels=[[text, text]]),
-        show.Arm(text, np.eye(3), [text], [text]),
+        show.ArmPicture(text, np.eye(3), [text], [text]),
         show.Animation(text, [show.Shape(np.arange(12.0).reshape(2, 3, 2))], 1),
     ]
 

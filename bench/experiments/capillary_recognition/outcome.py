@@ -8,6 +8,7 @@ import numpy as np
 from bench.core.exhibits import Band, Exhibit, Panel, Plot, Points, Rule, Section
 from bench.core.outcome import Outcome
 from bench.core.picks import LABELS, OFFSET_LABELS
+from bench.core.uncertainty import share_error
 from bench.diagnosis.picks.paper import THRESHOLD
 from bench.diagnosis.picks.validation import Confusion
 from bench.experiments.base import Context
@@ -57,7 +58,7 @@ def run(experiment: CapillaryRecognition, context: Context) -> Outcome:
             study.section(),
         ],
         {"boundaries": {" to ".join(pair): edge for pair, edge in unseen.boundaries(tested).items()}},
-        {name: float(np.sqrt(rate * (1 - rate) / len(tested))) for name, rate in rates.items()},
+        {name: share_error(rate, len(tested)) for name, rate in rates.items()},
     )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from bench.core.display import counted
 from bench.core.exhibits import Cell, Colour, Exhibit, Heatmap, Section, Table
 from bench.core.outcome import Outcome
+from bench.core.uncertainty import share_error
 from bench.experiments.capillary import pictures
 from bench.sim.capillary.cell import Attempt, PlateRun
 from bench.sim.capillary.settings import COLUMNS
@@ -74,7 +75,7 @@ def outcome(runs: Sequence[PlateRun], rivals: Mapping[str, Sequence[PlateRun]], 
             Section("The pick", [pictures.traces(examples), pictures.animation(seed)]),
         ],
         {"fates": {name: fates[name] for name in FATES}},
-        {name: float(np.std(each) / np.sqrt(len(each))) for name, each in successes.items() if each},
+        {name: share_error(sum(each) / len(each), len(each)) for name, each in successes.items() if each},
         next((run.divergence for run in runs if run.divergence), None),
     )
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from bench.experiments.motion.results import EpisodeResult
 from bench.experiments.motion.tracking import Tracker
 from bench.faults import Fault, Injector
 from bench.motion.trajectory import Trajectory
+from bench.sim.closable import Closable
 from bench.sim.loop import Block, Rig, Simulation
 
 BLOCK_TICKS = 4096
@@ -42,7 +42,7 @@ class Stage:
         return concatenate(blocks)
 
 
-class Episode:
+class Episode(Closable):
     """A simulation on its trajectory. Blocks of any length give the same results. Close it when done.
 
     Args:
@@ -126,9 +126,3 @@ class Episode:
 
     def close(self) -> None:
         self._simulation.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.close()

@@ -9,6 +9,7 @@ import numpy as np
 
 from bench.core.display import cell_text, counted
 from bench.core.outcome import Outcome
+from bench.core.uncertainty import share_error
 from bench.experiments.motion.exhibits import episodes_section, truth_section
 from bench.experiments.motion.results import EpisodeResult, Tracking
 from bench.experiments.scoring import Score
@@ -85,7 +86,7 @@ class Tally:
             errors["false_alarms_per_hour"] = 3600 * errors["false_alarms"] / score.seconds
         for name, share in score.metrics().items():
             if name.endswith("_rate") and share is not None:
-                errors[name] = (share * (1 - share) / score.faults) ** 0.5
+                errors[name] = share_error(share, score.faults)
         for name, (count, total, squares) in self._sums.items():
             if count > 1:
                 spread = math.sqrt(max(squares - total * total / count, 0.0) / (count - 1))

@@ -27,6 +27,11 @@ class Arm:
     lower: np.ndarray
     upper: np.ndarray
 
+    @staticmethod
+    def of(robot: Robot) -> "Arm":
+        """All of a robot's joints, placing its tip."""
+        return Arm(robot.joints, robot.tip, chain_of(robot), robot.lower, robot.upper)
+
     @cached_property
     def coordinates(self) -> tuple[str, ...]:
         return AXES

@@ -9,7 +9,6 @@ from bench.motion.ik.reach import MARGIN, branches_of, reach
 from bench.motion.ik.settings import IkSettings
 from bench.motion.ik.training import train_solver
 from bench.robots import Robot
-from bench.robots.chain import chain_of
 
 _STARTS = 32  # poses from which an arm without a closed form looks for the path's first point
 
@@ -22,7 +21,7 @@ def tool_arm(robot: Robot) -> Arm:
             return arm
     except InputError:
         pass
-    return Arm(robot.joints, robot.tip, chain_of(robot), robot.lower, robot.upper)
+    return Arm.of(robot)
 
 
 def branch_for(arm: ShapedArm, path: np.ndarray, branch: str | None) -> str:

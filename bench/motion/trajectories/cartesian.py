@@ -11,12 +11,11 @@ from bench.core.settings import Settings
 from bench.motion.ik import paths
 from bench.motion.ik.arm import Arm, ShapedArm
 from bench.motion.ik.rows import lengths
-from bench.motion.trajectories.waypoints import SHORTEST_MOVE
 from bench.motion.trajectory import (
-    QUINTIC_PEAK_SPEED,
     TRAJECTORIES,
     Reference,
     Setpoints,
+    Timetable,
     Trajectory,
     check_within_limits,
     quintic,
@@ -117,17 +116,11 @@ class Cartesian(Trajectory):
         positions = paths.tool_arm(robot).positions
         distances = lengths(np.diff(path[:, positions], axis=0)).reshape(-1, PIECES).sum(axis=1)
         by_joints = (np.abs(pieces[2]) / (0.8 * top_speeds(robot))).max(axis=(0, 2))
-        durations = np.maximum(
-            QUINTIC_PEAK_SPEED * np.maximum(distances / self.speed, by_joints), SHORTEST_MOVE
-        )
-        arrivals = np.cumsum(durations + self.pause)
+        timetable = Timetable(np.maximum(distances / self.speed, by_joints), self.pause, self.repeat)
 
         def reference(time: Array) -> Setpoints:
-            time = time % arrivals[-1] if self.repeat else time
-            move = arrivals[:-1].searchsorted(time)
-            done, rate, change = quintic(
-                np.zeros(1), np.ones(1), durations[move, None], time - (arrivals - durations)[move]
-            )
+            move, duration, elapsed = timetable.locate(time)
+            done, rate, change = quintic(np.zeros(1), np.ones(1), duration, elapsed)
             piece = np.minimum((done * PIECES).astype(int), PIECES - 1)
             (a, b, c, d), s = pieces[:, piece[:, 0], move], done - piece / PIECES
             slope, bend = (3 * a * s + 2 * b) * s + c, 6 * a * s + 2 * b

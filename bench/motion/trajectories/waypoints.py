@@ -8,19 +8,16 @@ from pydantic import Field
 from bench.core.errors import InputError, under
 from bench.core.samples import Array
 from bench.motion.trajectory import (
-    QUINTIC_PEAK_SPEED,
     TRAJECTORIES,
     Reference,
     Setpoints,
+    Timetable,
     Trajectory,
     check_within_limits,
     quintic,
     top_speeds,
 )
 from bench.robots import Robot
-
-SHORTEST_MOVE = 0.4
-"""Seconds. It keeps the acceleration of a short move within reason."""
 
 
 @TRAJECTORIES.register("waypoints")
@@ -50,13 +47,10 @@ class Waypoints(Trajectory):
     def plan(self, robot: Robot, rng: np.random.Generator) -> Reference:
         points = np.array([*self.points, self.points[0 if self.repeat else -1]])
         at_top_speed = (np.abs(np.diff(points, axis=0)) / top_speeds(robot)).max(axis=1)
-        durations = np.maximum(QUINTIC_PEAK_SPEED * at_top_speed / self.speed, SHORTEST_MOVE)
-        arrivals = np.cumsum(durations + self.pause)
+        timetable = Timetable(at_top_speed / self.speed, self.pause, self.repeat)
 
         def reference(time: Array) -> Setpoints:
-            time = time % arrivals[-1] if self.repeat else time
-            move = arrivals[:-1].searchsorted(time)
-            since_departure = time - (arrivals - durations)[move]
-            return quintic(points[move], points[move + 1], durations[move, None], since_departure)
+            move, duration, elapsed = timetable.locate(time)
+            return quintic(points[move], points[move + 1], duration, elapsed)
 
         return reference

@@ -1,7 +1,6 @@
 """The SCARA works through a plate of tubes, and does what it is told after each pick."""
 
 from dataclasses import dataclass, field, replace
-from typing import Self
 
 import numpy as np
 
@@ -15,11 +14,11 @@ from bench.motion.ik.arm import Arm
 from bench.motion.ik.newton import refine
 from bench.motion.trajectory import Setpoints
 from bench.robots import load_robot
-from bench.robots.chain import chain_of
 from bench.sim.capillary.conditions import RATE, SENSOR_HEIGHT, Tube
 from bench.sim.capillary.contact import PickWorld
 from bench.sim.capillary.settings import COLUMNS, Physics, Plate
 from bench.sim.capillary.stroke import CLEARANCE, TICKS, TIP, TRAVEL, move, stroke
+from bench.sim.closable import Closable
 from bench.sim.loop import Block, Rig, Simulation
 from bench.sim.sensors import wrench_sensor
 from bench.sim.settings import SensorSettings
@@ -59,7 +58,7 @@ class PlateRun:
     divergence: str | None = None
 
 
-class Cell:
+class Cell(Closable):
     """One plate. Call `advance` until it is `waiting`, then `act`, until it is `done`. Close it after use.
 
     How its ticks are cut into blocks makes no difference.
@@ -77,7 +76,7 @@ class Cell:
         self._physics, self._seed, self._number = physics, seed, number
         self._offsets, self._occupied = plate.draw(stream(seed, number, "capillary/plate"))
         self._wells = sorted(range(plate.tubes), key=_serpentine)
-        self._arm = Arm(robot.joints, robot.tip, chain_of(robot), robot.lower, robot.upper)
+        self._arm = Arm.of(robot)
         self._top = self._arm.forward(np.array([[0, 0, TIP + CLEARANCE]]))[0, 2]
         self._pose = self._solve(FIRST_WELL, np.array([-0.8, 1.6, TIP]))
         self._injector = Injector(faults, robot.joints, seed, number, origin=0.0)
@@ -149,12 +148,6 @@ class Cell:
         """Free both worlds."""
         self._world.close()
         self._simulation.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.close()
 
     def _go_to_next_tube(self, still_holding: bool) -> None:
         well = self._wells[0]

@@ -1,7 +1,7 @@
 """One tube and the gripper above it: the contact physics of a pick."""
 
 import math
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from bench.core.samples import Array
 from bench.sim.capillary.bodies import SCALE, SEGMENTS, gripper, gripper_urdf, rack_urdf
 from bench.sim.capillary.conditions import RATE, SENSOR_HEIGHT, Tube
 from bench.sim.capillary.hinges import Hinges
+from bench.sim.closable import Closable
 from bench.sim.engine import Engine, pybullet
 
 CONTACT_STIFFNESS = 1e5
@@ -33,7 +34,7 @@ _SOCKET = 0
 _HINGES = list(range(1, 1 + 2 * SEGMENTS))
 
 
-class PickWorld:
+class PickWorld(Closable):
     """A small world with the tube's tip at its origin. The gripper stays upright. Close it after use.
 
     The tube keeps its bends from one attempt to the next.
@@ -188,9 +189,3 @@ class PickWorld:
     def close(self) -> None:
         """Free the world."""
         self._engine.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.close()
