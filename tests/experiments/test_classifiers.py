@@ -112,8 +112,12 @@ def test_any_cutting_gives_the_same_findings_one_for_each_event(study, eventful,
 
 @pytest.mark.parametrize(
     "spoil",
-    [lambda run: replace(run, velocity=None), lambda run: run.take(slice(0, None, 4), slice(0))],
-    ids=["no velocity", "too slow"],
+    [
+        lambda run: replace(run, velocity=None),
+        lambda run: replace(run, velocity=0 * run.velocity),
+        lambda run: run.take(slice(0, None, 4), slice(0)),
+    ],
+    ids=["no velocity", "zero velocity", "too slow"],
 )
 def test_a_stream_that_it_cannot_judge_is_never_healthy(study, eventful, spoil):
     monitor = load_model(study[1] / "knn.model").monitor()

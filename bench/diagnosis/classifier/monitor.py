@@ -37,7 +37,7 @@ class ClassifierMonitor:
         self._last_jump = dict.fromkeys(self.model.watched, -np.inf)
         self._last_stamp = -np.inf
         self._seen = self.rows = 0
-        self._finished = False
+        self._finished = self._velocity_heard = False
 
     @property
     def problems(self) -> list[Problem]:
@@ -73,7 +73,13 @@ class ClassifierMonitor:
         self._seen, self._last_stamp = self._seen + len(samples), samples.time[-1]
         if samples.position is not None and samples.velocity is not None:
             whole = np.isfinite((samples.position + samples.velocity)[:, self.model.columns]).any(axis=1)
-            self.rows += int(np.count_nonzero(whole & (steps < SLOWEST * self.model.features.sensors.period)))
+            # A velocity that has only ever been zero is a placeholder.
+            heard = (
+                np.logical_or.accumulate((np.abs(samples.velocity) > 0).any(axis=1)) | self._velocity_heard
+            )
+            self._velocity_heard = bool(heard[-1])
+            timely = steps < SLOWEST * self.model.features.sensors.period
+            self.rows += int(np.count_nonzero(whole & heard & timely))
 
     def _classify(self, time: Array, steps: Array) -> None:
         features, columns = self.model.features, self.model.columns
