@@ -76,7 +76,11 @@ def init(
         robot: The robot that a log is of.
         tip: The robot's tool link, where several could be meant.
     """
-    is_robot = str(source) in builtin_robots() or Path(source).suffix.lower() in (".urdf", ".xacro", ".xml")
+    is_robot = str(source).lower() in builtin_robots() or Path(source).suffix.lower() in (
+        ".urdf",
+        ".xacro",
+        ".xml",
+    )
     name = Path(source).resolve().name.partition(".")[0] or "arm"
     path = Path(out or f"{name}{'' if is_robot else '.profile'}.yaml")
     if path.exists():
@@ -100,7 +104,7 @@ def init(
 
 
 def _robot_lines(source: PathLike, arm: Robot, xacro_args: Mapping[str, str] | None, out: Path) -> str:
-    if str(source) in builtin_robots():
+    if str(source).lower() in builtin_robots():
         lines = [f"robot: {source} # built in; or the path of a URDF or xacro file"]
     else:
         relative = os.path.relpath(Path(source).resolve(), out.parent.resolve())

@@ -5,12 +5,20 @@ from typing import Annotated
 
 import typer
 
-from bench.cli.common import Json, ReportFolder, columns, finish
+from bench.cli.common import (
+    PRINTED_ROWS,
+    Joints,
+    Json,
+    ReportFolder,
+    Robot,
+    Seed,
+    Tip,
+    XacroArguments,
+    columns,
+    finish,
+    rows_left_out,
+)
 from bench.core.errors import InputError
-
-PRINTED_ROWS = 50
-
-Seed = Annotated[int, typer.Option(help="The source of all randomness.")]
 
 
 def register(app: typer.Typer) -> None:
@@ -19,8 +27,8 @@ def register(app: typer.Typer) -> None:
 
 
 def indices(
-    robot: Annotated[str, typer.Argument(help="A built-in robot, a URDF or a xacro file.")],
-    tip: Annotated[str | None, typer.Option(help="The tool link, where several could be meant.")] = None,
+    robot: Robot,
+    tip: Tip = None,
     samples: Annotated[int, typer.Option(help="How many poses to average over.")] = 2**17,
     measure: Annotated[
         str, typer.Option(help="'joint', or 'workspace' to weight poses by |det J|.")
@@ -28,8 +36,8 @@ def indices(
     norm: Annotated[
         str, typer.Option(help="The condition number's: 'spectral' or 'frobenius'.")
     ] = "spectral",
-    joint: Annotated[list[str] | None, typer.Option(help="A joint that moves; the rest are locked.")] = None,
-    xacro_arg: Annotated[list[str] | None, typer.Option(help="NAME=VALUE, for a xacro file.")] = None,
+    joint: Joints = None,
+    xacro_arg: XacroArguments = None,
     seed: Seed = 0,
     out: ReportFolder = None,
     as_json: Json = False,
@@ -95,8 +103,7 @@ def rank(
         for row in ranking.rows[:PRINTED_ROWS]
     ]
     lines = columns(("rank", "name", "score", "pareto", "wins", "weakest"), rows)
-    if len(ranking.rows) > PRINTED_ROWS:
-        lines.append(f"... and {len(ranking.rows) - PRINTED_ROWS:,} more: --out and --json give them all.")
+    lines += rows_left_out(len(ranking.rows))
     lines += ["", ranking.summary, *ranking.notes, *([f"Written: {out}"] if out else [])]
     finish(as_json, document, lines)
 

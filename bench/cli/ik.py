@@ -5,10 +5,20 @@ from typing import Annotated
 
 import typer
 
-from bench.cli.common import Json, columns, finish
+from bench.cli.common import (
+    PRINTED_ROWS,
+    Joints,
+    Json,
+    Robot,
+    Seed,
+    Tip,
+    XacroArguments,
+    columns,
+    finish,
+    given,
+    rows_left_out,
+)
 from bench.core.display import counted
-
-PRINTED_ROWS = 50
 
 Model = Annotated[Path, typer.Option(help="The model file.")]
 
@@ -21,11 +31,11 @@ def register(app: typer.Typer) -> None:
 
 
 def train(
-    robot: Annotated[str, typer.Argument(help="A built-in robot, a URDF or a xacro file.")],
+    robot: Robot,
     model: Model,
-    tip: Annotated[str | None, typer.Option(help="The tool link, where several could be meant.")] = None,
-    joint: Annotated[list[str] | None, typer.Option(help="A joint that moves; the rest are locked.")] = None,
-    xacro_arg: Annotated[list[str] | None, typer.Option(help="NAME=VALUE, for a xacro file.")] = None,
+    tip: Tip = None,
+    joint: Joints = None,
+    xacro_arg: XacroArguments = None,
     branch: Annotated[str | None, typer.Option(help="Use only this branch, such as 'left'.")] = None,
     pairs: Annotated[Path | None, typer.Option(help="A table of measured joint and tool positions.")] = None,
     inputs: Annotated[str | None, typer.Option(help="'polar' (default), or the paper's 'cartesian'.")] = None,
@@ -33,7 +43,7 @@ def train(
     rules: Annotated[int | None, typer.Option(help="The most rules for a joint (default 49).")] = None,
     samples: Annotated[int | None, typer.Option(help="Training poses for a branch (default 2000).")] = None,
     epochs: Annotated[int | None, typer.Option(help="The most updates of the memberships.")] = None,
-    seed: Annotated[int, typer.Option(help="The source of all randomness.")] = 0,
+    seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
     """Learn an arm's inverse kinematics, and save the model."""
@@ -41,18 +51,12 @@ def train(
     from bench.motion.ik.accuracy import held_out
     from bench.robots.source import parse_xacro_arguments
 
-    options = {
-        "branch": branch,
-        "inputs": inputs,
-        "trainer": trainer,
-        "rules": rules,
-        "samples": samples,
-        "epochs": epochs,
-    }
-    given = {name: value for name, value in options.items() if value is not None}
+    settings = given(
+        branch=branch, inputs=inputs, trainer=trainer, rules=rules, samples=samples, epochs=epochs
+    )
     arguments = parse_xacro_arguments(xacro_arg or [])
     solver = ik_train(
-        robot, model, tip=tip, joints=joint, xacro_args=arguments, pairs=pairs, seed=seed, **given
+        robot, model, tip=tip, joints=joint, xacro_args=arguments, pairs=pairs, seed=seed, **settings
     )
     rmse = dict(zip(solver.joints, held_out(solver, 10_000, seed).rmse.tolist(), strict=True))
     document = {**solver.summary(), "rmse": rmse, "calibration": solver.calibration, "model": model}
@@ -94,8 +98,7 @@ def solve(
         ],
     )
     count = len(solutions.reachable)
-    if count > PRINTED_ROWS:
-        lines.append(f"... and {count - PRINTED_ROWS:,} more: --out and --json give them all.")
+    lines += rows_left_out(count)
     lines.append(
         f"{solver.arm.point} reaches {int(solutions.reachable.sum()):,} of {counted(count, 'target')}."
     )

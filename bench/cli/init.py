@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bench.cli.common import Json, finish
+from bench.cli.common import Json, Tip, finish
 
 
 def register(app: typer.Typer) -> None:
@@ -16,7 +16,7 @@ def init(
     source: Annotated[str, typer.Argument(help="A URDF or xacro file, a built-in robot, or a log.")],
     out: Annotated[Path | None, typer.Option(help="Default: NAME.yaml or NAME.profile.yaml, here.")] = None,
     robot: Annotated[str | None, typer.Option(help="The URDF of the robot that a log is of.")] = None,
-    tip: Annotated[str | None, typer.Option(help="The tool link, where several could be meant.")] = None,
+    tip: Tip = None,
     xacro_arg: Annotated[
         list[str] | None, typer.Option(help="NAME=VALUE for a xacro file. Repeatable.")
     ] = None,

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from bench.cli.common import Json, Profile, finish
-from bench.core.display import counted
+from bench.core.display import counted, printable
 
 LogPath = Annotated[
     Path, typer.Argument(help="A CSV file, a ROS 2 bag (folder, .mcap, .db3) or a ROS 1 bag.")
@@ -40,9 +40,8 @@ def check(log: LogPath, profile: Profile = None, as_json: Json = False) -> None:
         f"{'Usable' if summary.usable else 'Not usable'}, {counted(len(summary.problems), 'problem')}"
     )
     if not summary.usable:
-        print(
-            f"error: {log}: {next(each.message for each in summary.problems if each.fatal)}", file=sys.stderr
-        )
+        cause = next(each.message for each in summary.problems if each.fatal)
+        print(printable(f"error: {log}: {cause}"), file=sys.stderr)
     finish(as_json, summary, lines, summary.exit_code)
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bench.cli.common import Json, finish
+from bench.cli.common import Jobs, Json, finish
 from bench.core.display import cell_text, counted
 
 Scenarios = Annotated[list[str], typer.Argument(help="Files, folders or built-in names.")]
@@ -27,9 +27,7 @@ def run(
     out: Annotated[Path, typer.Option(help="The folder for junit.xml and the reports.")] = Path("results"),
     seed: Annotated[int | None, typer.Option(help="Replace each scenario's seed.")] = None,
     assignments: Assignments = None,
-    jobs: Annotated[
-        int | None, typer.Option(help="The most processes to use.  [default: one a core]")
-    ] = None,
+    jobs: Jobs = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Send the work to a Dask cluster.")
     ] = None,

@@ -11,7 +11,6 @@ from ruamel.yaml.error import MarkedYAMLError
 
 from bench.core.errors import InputError, Key
 from bench.core.files import read_text
-from bench.core.settings import M, parse
 
 MAX_BYTES = 1024 * 1024
 MAX_DEPTH = 32
@@ -62,13 +61,6 @@ def read_document(path: Path) -> Document:
         cause = "the file is empty" if data is None else "expected lines of the form 'key: value'"
         raise InputError(cause, path)
     return Document(path, text, data)
-
-
-def read_settings(path: Path, model: type[M]) -> M:
-    """Read and validate a YAML file; its paths are relative to it."""
-    document = read_document(path)
-    with document.locating_errors():
-        return parse(model, document.data, path.parent)
 
 
 def parse_yaml(text: str, where: object) -> Any:

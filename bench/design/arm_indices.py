@@ -53,9 +53,8 @@ class ArmIndices:
 def measure_arm(robot: Robot, sampling: Sampling, seed: int = 0) -> ArmIndices:
     """Every index and measure of one arm."""
     names, mobility = [*INDICES, *MEASURES], mobility_of(robot)
-    replicates = estimate([chain_of(robot)], (robot.lower, robot.upper), mobility, names, sampling, seed)[
-        :, 0
-    ]
+    limits = robot.lower, robot.upper
+    replicates = estimate([chain_of(robot)], limits, mobility, names, sampling, seed)[:, 0]
     values = dict(zip(names, replicates.mean(axis=0).tolist(), strict=True))
     return ArmIndices(
         robot.name,

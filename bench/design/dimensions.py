@@ -136,9 +136,7 @@ def _origin_tags(urdf: str) -> dict[str, tuple[slice, Origin]]:
                 found[joint] = slice(tag.end(), tag.end()), [0.0] * 6
         elif depth == 2 and joint and name == "origin" and not closes:
             halves = (attributes.get(key, "").split() or ["0"] * 3 for key in ("xyz", "rpy"))
-            found[joint], joint = (
-                (slice(*tag.span()), [float(word) for half in halves for word in half]),
-                None,
-            )
+            found[joint] = slice(*tag.span()), [float(word) for half in halves for word in half]
+            joint = None  # only a joint's first <origin> counts
         depth += -1 if closes else not rest.endswith("/")
     return found

@@ -142,11 +142,8 @@ class Design(Experiment, RobotSettings, Sampling):
         """The score over the two dimensions with the most values, at the best of the others."""
         names, choices = list(self.dimensions), self._choices()
         scores = ranking.scores.reshape([len(values) for values in choices])
-        shown = sorted(
-            sorted(
-                (at for at in range(len(names)) if len(choices[at]) > 1), key=lambda at: -len(choices[at])
-            )[:2]
-        ) or [0]
+        varied = [at for at, values in enumerate(choices) if len(values) > 1]
+        shown = sorted(sorted(varied, key=lambda at: -len(choices[at]))[:2]) or [0]
         scores = scores.max(axis=tuple(at for at in range(len(names)) if at not in shown))
         caption = "Higher is better." + (
             " Other dimensions are at their best." if len(names) > len(shown) else ""

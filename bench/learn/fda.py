@@ -50,9 +50,8 @@ class Gaussians:
         groups = [values[classes == name] for name in np.unique(classes)]
         means = np.array([group.mean(axis=0) for group in groups])
         deviations = [group - mean for group, mean in zip(groups, means, strict=True)]
-        covariances = np.array([each.T @ each / max(len(each) - 1, 1) for each in deviations]) + _ridge(
-            values
-        )
+        covariances = np.array([each.T @ each / max(len(each) - 1, 1) for each in deviations])
+        covariances += _ridge(values)
         return cls(np.array([len(group) for group in groups]) / len(values), means, covariances)
 
     def log_joint(self, values: Array) -> Array:

@@ -22,7 +22,7 @@ class Batch:
         time: Stamps in seconds, shape (N,).
         values: The signals that are not empty, each (N, K). K differs from the count of names only in
             malformed messages.
-        slots: Where each of those K values is stored: a column of a table, or a byte offset in a message.
+        slots: In a table, the column that each of those K values came from.
         frame: A wrench's ``frame_id``.
     """
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from bench.core.display import listed
 from bench.core.errors import InputError
-from bench.core.samples import JOINT_SIGNALS, WRENCH_AXES, Signal
+from bench.core.samples import JOINT_SIGNALS, SIGNALS, WRENCH_AXES, Signal
 from bench.core.tables import Table, name_key
 from bench.logs.profile import SECONDS_PER, Columns, Profile, load_profile
 from bench.logs.topics import choose_topics
@@ -92,7 +92,7 @@ def _named_in(table: Table, columns: Columns) -> bool:
 def _from_profile(table: Table, profile: Profile, given: Columns) -> Dialect:
     columns: dict[Signal, list[int | None]] = {
         signal: [None if column is None else table.column(column) for column in getattr(given, signal)]
-        for signal in _RTDE
+        for signal in SIGNALS
         if getattr(given, signal)
     }
     clock = [(table.column(given.time), SECONDS_PER[given.time_unit] if given.time_unit else None)]
@@ -133,7 +133,7 @@ def _ours(table: Table, profile: Profile, joints: tuple[str, ...]) -> Dialect | 
 
 def _rtde(table: Table, profile: Profile, joints: tuple[str, ...]) -> Dialect | None:
     found = {signal: _find_all(table, [f"{name}_{i}" for i in range(6)]) for signal, name in _RTDE.items()}
-    columns = {signal: listed for signal, listed in found.items() if listed}
+    columns = {signal: places for signal, places in found.items() if places}
     if not columns:
         return None
     usual = tuple(load_profile("ur").joints or ())
@@ -192,10 +192,8 @@ def _series_clock(table: Table, topic: str) -> Clock:
     for stamp in (f"{topic}/header/stamp", f"{topic}/header.stamp"):
         if (whole := table.find(stamp)) is not None:
             return [(whole, None)]
-        seconds, rest = (
-            table.find(f"{stamp}/sec"),
-            table.find(f"{stamp}/nanosec") or table.find(f"{stamp}/nsec"),
-        )
-        if seconds is not None and rest is not None:
-            return [(seconds, 1.0), (rest, 1e-9)]
+        for fraction in ("nanosec", "nsec"):
+            seconds, rest = table.find(f"{stamp}/sec"), table.find(f"{stamp}/{fraction}")
+            if seconds is not None and rest is not None:
+                return [(seconds, 1.0), (rest, 1e-9)]
     return [(table.column("__time"), None)]

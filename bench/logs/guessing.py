@@ -33,8 +33,8 @@ def guess_columns(table: Table, joints: Sequence[str] | None = None) -> tuple[li
         raise InputError(f"the columns seem to be of {len(found)} joints, not {len(joints)}", table.path)
 
     def spelt(column: int | None) -> str | int | None:
-        named = column is not None and table.header and table.header.count(table.header[column]) == 1
-        return (named and table.header[column]) or column  # type: ignore[index]
+        name = table.header[column] if table.header and column is not None else ""
+        return name if name and table.header.count(name) == 1 else column
 
     columns: dict[str, object] = {"time": spelt(time)}
     for signal in JOINT_SIGNALS:

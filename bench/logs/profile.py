@@ -14,6 +14,7 @@ from bench.robots import Robot
 from bench.robots.source import RobotSource, XacroArguments, load_from_settings
 
 _BUILT_IN = Path(__file__).with_name("profiles")
+_TORQUE_SPELLINGS = ("N·m", "N.m", "N*m", "N m", "N-m", "nm", "N")
 MAX_JOINTS = 256
 SECONDS_PER = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 
@@ -91,15 +92,7 @@ class Profile(Settings):
     @model_validator(mode="before")
     @classmethod
     def _spell_torque_one_way(cls, data: Any) -> Any:
-        if isinstance(data, dict) and data.get("effort_unit") in (
-            "N·m",
-            "N.m",
-            "N*m",
-            "N m",
-            "N-m",
-            "nm",
-            "N",
-        ):
+        if isinstance(data, dict) and data.get("effort_unit") in _TORQUE_SPELLINGS:
             return {**data, "effort_unit": "Nm"}
         return data
 

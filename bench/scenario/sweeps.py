@@ -40,21 +40,11 @@ def combine(scenario: Scenario, outcomes: Iterable[Outcome]) -> tuple[Outcome, l
         }
         for (point, outcome), passed in zip(pairs, passes, strict=True)
     ]
-    return Outcome(
-        summary,
-        {name: outcome.metrics.get(name) for name, outcome in worst.items()},
-        [Section("Sweep", [_table(pairs, passes), *_plots(scenario, pairs)]), *example],
-        {"points": records},
-        {
-            name: outcome.standard_errors[name]
-            for name, outcome in worst.items()
-            if name in outcome.standard_errors
-        },
-        next(
-            (f"At {point.label}: {outcome.incomplete}" for point, outcome in pairs if outcome.incomplete),
-            None,
-        ),
-    ), kept
+    metrics = {name: outcome.metrics.get(name) for name, outcome in worst.items()}
+    errors = {name: own.standard_errors[name] for name, own in worst.items() if name in own.standard_errors}
+    sections = [Section("Sweep", [_table(pairs, passes), *_plots(scenario, pairs)]), *example]
+    unfinished = (f"At {point.label}: {own.incomplete}" for point, own in pairs if own.incomplete)
+    return Outcome(summary, metrics, sections, {"points": records}, errors, next(unfinished, None)), kept
 
 
 def _in_full(point: Point, outcome: Outcome) -> list[Section]:

@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bench.core.errors import InputError
-from bench.core.settings import FilePath, Settings
-from bench.core.yamlfile import MAX_BYTES, parse_yaml, read_settings
+from bench.core.settings import FilePath, Settings, parse
+from bench.core.yamlfile import MAX_BYTES, parse_yaml, read_document
 
 
 class Part(Settings):
@@ -19,7 +19,9 @@ class Whole(Settings):
 
 def read(tmp_path, text):
     (path := tmp_path / "a.yaml").write_text(text)
-    return read_settings(path, Whole)
+    document = read_document(path)
+    with document.locating_errors():
+        return parse(Whole, document.data, tmp_path)
 
 
 def test_it_is_yaml_1_2_with_paths_relative_to_the_file(tmp_path):

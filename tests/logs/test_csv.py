@@ -105,6 +105,13 @@ def test_rtde_logs_give_actual_values_and_currents(tmp_path, separator):
         opened(tmp_path, content, {"effort_unit": "Nm"})
 
 
+def test_a_plotjuggler_stamp_counts_in_the_first_column_too(tmp_path):
+    header = [f"/joint_states/{name}" for name in ("header/stamp/nanosec", "header/stamp/sec", "a/position")]
+    rows = [[250_000_000 * row, 7, 0.1 * row, 99.0 + row] for row in range(4)]
+    log = opened(tmp_path, text([*header, "__time"], rows))
+    assert log.read().time.tolist() == [7.0, 7.25, 7.5, 7.75]
+
+
 @pytest.mark.parametrize("series", ["{topic}/{joint}/{signal}", "{topic}/{signal}/{joint}"])
 @pytest.mark.parametrize("stamp", [["header/stamp"], ["header/stamp/sec", "header/stamp/nanosec"]])
 def test_plotjuggler_blanks_are_no_samples_and_the_header_stamp_counts(tmp_path, motion, same, series, stamp):

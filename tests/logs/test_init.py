@@ -18,6 +18,11 @@ def test_the_scenario_for_a_urdf_passes_as_written(cli):
     assert (run.code, run.json["scenarios"][0]["metrics"]["isolation_rate"]) == (0, 1)
 
 
+def test_a_built_in_robot_is_known_in_any_letter_case(cli):
+    assert cli("init", "SCARA", "--out", "a.yaml", "--json").json["kind"] == "scenario"
+    assert cli("validate", "a.yaml").code == 0
+
+
 def test_nothing_is_overwritten_and_a_robot_without_mass_gets_no_scenario(cli):
     Path("scara.yaml").write_text("mine")
     assert (cli("init", "scara").code, Path("scara.yaml").read_text()) == (2, "mine")

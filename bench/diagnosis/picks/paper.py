@@ -82,9 +82,8 @@ class PlaneClassifier:
         spread[spread < 1e-12] = np.inf
         scores = (values - centre) / spread
         fisher = training.plane == "fda"
-        directions = (fisher_directions(scores, classes) if fisher else principal_components(scores).vectors)[
-            :, :2
-        ]
+        axes = fisher_directions(scores, classes) if fisher else principal_components(scores).vectors
+        directions = axes[:, :2]
         if not directions.size:
             raise InputError("Fz and Tx do not differ between the classes; use the default method")
         points = scores @ directions

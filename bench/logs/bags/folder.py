@@ -76,9 +76,8 @@ class Bag:
                 return found
             self._losses.clear()  # the files were renamed
         files = [path for path in folder.iterdir() if _BAG_NAME.fullmatch(path.name) and path.is_file()]
-        files = [
-            path for path in files if path.with_suffix("") not in files
-        ]  # packed, and unpacked beside it
+        # A packed file may have been unpacked beside itself.
+        files = [path for path in files if path.with_suffix("") not in files]
         if not files:
             raise InputError("the folder holds no .mcap, .db3 or .bag file")
         if len({re.sub(r"(_[\d-]{19})?_\d+$", "", path.name.partition(".")[0]) for path in files}) > 1:

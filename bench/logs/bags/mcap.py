@@ -58,9 +58,7 @@ class Mcap(ChunkedStorage):
             size, checksum = struct.unpack_from("<QI", chunk, 16)
             compression, at = _string(chunk, 28)
             records = self._unpack(chunk[at + 8 :], compression, size)
-            if not whole or (
-                len(records) == size and checksum in (0, zlib.crc32(records) if checksum else 0)
-            ):
+            if not whole or (len(records) == size and (not checksum or checksum == zlib.crc32(records))):
                 return records
         self.damage = self.damage or "a chunk is damaged"
         return b""

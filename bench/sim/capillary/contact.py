@@ -98,21 +98,7 @@ class PickWorld(Closable):
             velocity = [(end - begin) * RATE for begin, end in zip(start, target, strict=True)]
             self._sensor = target
             for _ in range(self._substeps):
-                contacts += [
-                    (
-                        row,
-                        point[3],
-                        *point[5],
-                        point[9],
-                        point[10],
-                        point[12],
-                        *point[7],
-                        *point[11],
-                        *point[13],
-                    )
-                    for point in self._step(velocity)
-                    if point[9] > 0
-                ]
+                contacts += [_contact(row, point) for point in self._step(velocity) if point[9] > 0]
         return self._wrenches(np.array(contacts).reshape(-1, 17), face)
 
     def pose(self) -> tuple[Array, float]:
@@ -189,3 +175,8 @@ class PickWorld(Closable):
     def close(self) -> None:
         """Free the world."""
         self._engine.close()
+
+
+def _contact(row: int, point: Any) -> tuple[float, ...]:
+    """A contact point as 17 numbers: row, link, place, three forces (normal first) and their directions."""
+    return (row, point[3], *point[5], point[9], point[10], point[12], *point[7], *point[11], *point[13])
