@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from bench.api.command import command_line
 from bench.api.monitor import open_for_model
 from bench.core.errors import InputError
 from bench.core.files import PathLike
@@ -49,20 +50,14 @@ def detectability(
         runs = [(str(path), open_for_model(path, monitor, profile).read()) for path in logs]
         found = chart(monitor, runs, chosen, seed, Campaign(workers=workers))
     if out:
-        command = ["bench", "detectability", *map(str, logs), "--model", str(model), f"--seed={seed}"]
-        command += [f"--profile={profile}"] * bool(profile) + _options(chosen)
+        options = chosen.model_dump(exclude_defaults=True)
+        options |= {"signal": options.pop("signals", None), "kind": options.pop("kinds", None)}
+        command = command_line(
+            "detectability", *logs, model=model, seed=seed, profile=profile or None, **options
+        )
         words = ("Mapped", "Failed")
         result = Result(
             Path(model).stem, outcome(found), (), command, seed, chosen.model_dump(), words, meanings=METRICS
         )
         write_report(Path(out), result, inputs)
     return found
-
-
-def _options(settings: MapSettings) -> list[str]:
-    """The command's options for the settings that are not at their defaults."""
-    options = []
-    for key, value in settings.model_dump(exclude_defaults=True).items():
-        several = isinstance(value, list)
-        options += [f"--{key[:-1]}={each}" for each in value] if several else [f"--{key}={value}"]
-    return options

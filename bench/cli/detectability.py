@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bench.cli.common import Json, Profile, ReportFolder, columns, finish
+from bench.cli.common import Jobs, Json, Profile, ReportFolder, columns, finish, given
 
 
 def register(app: typer.Typer) -> None:
@@ -24,9 +24,7 @@ def detectability(
     share: Annotated[float, typer.Option(help="The share of trials that must isolate the fault.")] = 0.95,
     within: Annotated[float, typer.Option(help="Seconds that the monitor has to raise its finding.")] = 5.0,
     seed: Annotated[int, typer.Option(help="Fixes the moments.")] = 0,
-    jobs: Annotated[
-        int | None, typer.Option(help="The most processes to use.  [default: one a core]")
-    ] = None,
+    jobs: Jobs = None,
     out: ReportFolder = None,
     as_json: Json = False,
 ) -> None:
@@ -47,8 +45,7 @@ def detectability(
         trials=trials,
         share=share,
         within=within,
-        kinds=kinds or None,
-        **({"signals": signals} if signals else {}),
+        **given(kinds=kinds, signals=signals),
     )
     result = outcome(chart)
     lines = [result.summary, chart.basis]

@@ -38,6 +38,12 @@ class ModelFile:
     meta: Mapping[str, Any]
     arrays: Mapping[str, NDArray]
 
+    def group(self, prefix: str) -> dict[str, NDArray]:
+        """The arrays whose names begin with ``prefix``, by the rest of their names."""
+        return {
+            name.removeprefix(prefix): self.arrays[name] for name in self.arrays if name.startswith(prefix)
+        }
+
     def save(self, path: Path) -> None:
         """Write the file whole, or not at all. Equal contents give equal bytes."""
         header = {"format": FORMAT, "version": VERSION, "kind": self.kind, "meta": self.meta}

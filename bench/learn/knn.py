@@ -29,9 +29,8 @@ class NearestNeighbours:
     def from_arrays(cls, arrays: Mapping[str, NDArray]) -> NearestNeighbours:
         """Rebuild it from its fields."""
         distance = DISTANCES[DISTANCES.index(arrays["distance"].item())]
-        if len(arrays["points"]) != len(arrays["labels"]) or not 1 <= arrays["count"] <= len(
-            arrays["labels"]
-        ):
+        rows = len(arrays["labels"])
+        if len(arrays["points"]) != rows or not 1 <= arrays["count"] <= rows:
             raise ValueError("its points, labels and count of neighbours do not agree")
         return cls(arrays["points"], arrays["labels"], distance, int(arrays["count"]))
 

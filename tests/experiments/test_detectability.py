@@ -185,7 +185,7 @@ def test_the_command_prints_the_map_and_writes_a_report(cli, files, tmp_path):
         ("lift", "m"),
     ]
     assert done.json["metrics"]["smallest_position_bias"] == max(cell["size"] for cell in done.json["cells"])
-    assert "--kind=bias" in (tmp_path / "map" / "report.html").read_text(encoding="utf-8")
+    assert "--kind bias" in (tmp_path / "map" / "report.html").read_text(encoding="utf-8")
 
 
 def test_the_command_knows_its_calibration_logs_after_a_trip_through_csv(cli, files):

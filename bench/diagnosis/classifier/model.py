@@ -88,13 +88,9 @@ class ClassifierModel:
 
 def from_file(file: ModelFile) -> ClassifierModel:
     """The model that `ClassifierModel.save` wrote."""
-
-    def under(folder: str) -> dict[str, np.ndarray]:
-        return {name.removeprefix(folder): array for name, array in file.arrays.items() if folder in name}
-
-    sensors = Sensors.restore(file.meta["joints"], file.meta["timing"], under("sensors/"))
+    sensors = Sensors.restore(file.meta["joints"], file.meta["timing"], file.group("sensors/"))
     healthy_step = checked("healthy_step", file.arrays["healthy_step"], (len(sensors.joints),))
-    classifier = METHODS[file.meta["method"]].from_arrays(under("classifier/"))
+    classifier = METHODS[file.meta["method"]].from_arrays(file.group("classifier/"))
     model = ClassifierModel(ParityFeatures(sensors, healthy_step), classifier, tuple(file.meta["watched"]))
     # Arrays that do not fit each other fail here, where that is reported as a damaged file.
     joints_of(classifier.predict(np.ones((1, len(model.columns))))[0], model.watched)

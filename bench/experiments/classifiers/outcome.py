@@ -6,6 +6,7 @@ import numpy as np
 
 from bench.core.exhibits import Bars, Heatmap, Line, Panel, Plot, Rule, Section, Table, Text
 from bench.core.outcome import Outcome
+from bench.core.uncertainty import standard_error
 from bench.diagnosis.classifier.model import joints_of
 from bench.experiments.classifiers.dataset import Dataset
 from bench.experiments.classifiers.settings import FOLDINGS, STUDIES, Study, SvmSettings, metric_name
@@ -27,7 +28,7 @@ def outcome(dataset: Dataset, results: Results, svm: SvmSettings) -> Outcome:
             metrics[name] = _accuracy(results[study], method) if study in results else None
             if study in results:
                 by_fold = [fold.accuracy(method) for fold in results[study]]
-                errors[name] = float(np.std(by_fold, ddof=1) / np.sqrt(len(by_fold)))
+                errors[name] = float(standard_error(by_fold))
     samples, episodes = len(dataset.raw.labels), len(np.unique(dataset.raw.episodes))
     summary = (
         f"On unseen episodes, KNN labels {metrics['knn_accuracy']:.2%} and the SVM "
