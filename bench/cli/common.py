@@ -1,5 +1,7 @@
 """Options and printing that every command shares. Nothing heavy is imported here."""
 
+import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
@@ -27,7 +29,11 @@ PRINTED_ROWS = 50
 
 def finish(as_json: bool, document: Any, lines: Sequence[str], exit_code: int = 0) -> NoReturn:
     """End a command: print ``document`` as JSON, or else the ``lines`` for people."""
-    print(dumps(document) if as_json else "\n".join(map(printable, lines)))
+    try:
+        print(dumps(document) if as_json else "\n".join(map(printable, lines)), flush=True)
+    except BrokenPipeError:
+        # The reader left early, as `head` does. The verdict stands, and Python must not flush again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     raise typer.Exit(exit_code)
 
 

@@ -13,7 +13,7 @@ import typer
 
 import bench
 from bench.core.display import printable
-from bench.core.errors import BenchError
+from bench.core.errors import BenchError, InputError
 from bench.core.jsontext import dumps
 from bench.core.progress import showing
 
@@ -57,9 +57,13 @@ def invoke(arguments: Sequence[str]) -> int:
     """Run one command, and return its exit code."""
     try:
         with showing():
-            build_app()(list(arguments), prog_name="bench")
-    except SystemExit as stop:
-        return int(stop.code or 0)
+            # Left to itself, typer would exit with 1 on an EOFError, which here means that a fault was found.
+            return int(build_app()(list(arguments), prog_name="bench", standalone_mode=False) or 0)
+    except typer.TyperException as misuse:
+        if "--json" in arguments:
+            return _fail(misuse.format_message(), InputError.exit_code, arguments)
+        misuse.show()  # type: ignore[attr-defined]
+        return InputError.exit_code
     except KeyboardInterrupt:
         return INTERRUPTED
     except BenchError as error:
@@ -70,7 +74,6 @@ def invoke(arguments: Sequence[str]) -> int:
         # Python's own exit code for a crash is 1, which here means that a fault was found.
         traceback.print_exc()
         return _fail(f"internal error: {error!r}", BenchError.exit_code, arguments)
-    return 0
 
 
 def main() -> NoReturn:
