@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 from pydantic import (
     AfterValidator,
@@ -43,11 +44,33 @@ class Settings(BaseModel):
             for key in data:
                 if key not in types:
                     raise refusal(unknown("key", key, types), key)
-            data = {key: _as_spelt_in(types[key], value) for key, value in data.items()}
+            data = {key: _as_typed(key, types[key], value) for key, value in data.items()}
         try:
             return handler(data)
         except OSError as error:
             raise ValueError(f"{error.filename!s:.80}: {error.strerror}") from None
+
+
+def _as_typed(key: str, annotation: Any, value: Any) -> Any:
+    """What the author of ``key: value`` meant, where that is beyond doubt."""
+    container = get_origin(annotation)
+    if value is None and container in (list, dict):  # Every item below the key is commented out.
+        return container()
+    if isinstance(value, bool) and _alternatives(annotation) <= {int, float}:
+        raise refusal(f"expected a number, not {str(value).lower()}", key)
+    if isinstance(value, str) and _alternatives(annotation) == {list}:
+        value = [value]
+    return _as_spelt_in(annotation, value)
+
+
+def _alternatives(annotation: Any) -> set[Any]:
+    """The plain types that an annotation allows, without None."""
+    origin, parts = get_origin(annotation), get_args(annotation)
+    if origin is Annotated:
+        return _alternatives(parts[0])
+    if origin in (Union, UnionType):
+        return {plain for part in parts for plain in _alternatives(part)} - {NoneType}
+    return {origin or annotation}
 
 
 def _as_spelt_in(annotation: Any, value: Any) -> Any:
