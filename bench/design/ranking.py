@@ -63,13 +63,18 @@ class Ranking:
     @property
     def summary(self) -> str:
         """The result in a sentence."""
-        winners, among = self.winners, f"of {len(self.rows):,} by the {self.settings.method} method"
+        winners, among, method = (
+            self.winners,
+            f"of {len(self.rows):,}",
+            f"by the {self.settings.method} method",
+        )
         if len(winners) == 1:
             wins = winners[0].wins
             steadiness = "" if wins is None else f", and wins {wins:.0%} of resamples"
-            return f"{winners[0].name} ranks first {among}{steadiness}."
+            return f"{winners[0].name} ranks first {among} {method}{steadiness}."
         within = ", within sampling error" if self.measured else ""
-        return f"{len(winners):,} {among} tie for first{within}: {_listed([row.name for row in winners])}."
+        names = _listed([row.name for row in winners])
+        return f"{len(winners):,} {among} rows tie for first {method}{within}: {names}."
 
     @property
     def notes(self) -> list[str]:

@@ -16,7 +16,7 @@ from bench.report.plots import draw_plot
 from bench.report.templates import template
 
 MAX_ROWS = 60
-_HALF_PAGE_CHARACTERS = 72
+_HALF_PAGE_CHARACTERS = 64
 
 _PAINTERS: dict[type, Callable[[Any], Picture]] = {
     Plot: draw_plot,
