@@ -10,6 +10,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Header, String
 
 EPOCH = 1_700_000_000
+GRIPPER = ("finger_left", "finger_right")
 
 
 def header(seconds):
@@ -21,7 +22,14 @@ class Driver:
     """Best effort by default, with the joints in a new order each time and a gripper on the same topic."""
 
     def __init__(
-        self, graph, samples, topic="joint_states", qos=qos_profile_sensor_data, epoch=EPOCH, namespace=""
+        self,
+        graph,
+        samples,
+        topic="joint_states",
+        qos=qos_profile_sensor_data,
+        epoch=EPOCH,
+        namespace="",
+        gripper=True,
     ):
         self.samples, self.row, self.epoch, self.wrench_epoch = samples, 0, epoch, epoch
         self.groups = [list(samples.joints)]
@@ -30,10 +38,12 @@ class Driver:
         self._graph, self._random = graph, random.Random(0)
         self._progress = graph.listen(String, f"{namespace}/bench/progress")
         self.joints = graph.node.create_publisher(JointState, topic, qos)
-        self._gripper = graph.node.create_publisher(JointState, topic, qos)
+        self._gripper = gripper and graph.node.create_publisher(JointState, topic, qos)
         if self.with_wrench:
             self._wrench = graph.node.create_publisher(WrenchStamped, f"{namespace}/wrench", qos)
-        graph.wait(lambda: self._reached(0), lambda: self._send_gripper(self.joints, header(0)))
+        # Best effort loses whatever is sent too early, so greet with messages that have no usable stamp.
+        greeting = JointState(name=GRIPPER if gripper else samples.joints)
+        graph.wait(lambda: self._reached(0), lambda: self.joints.publish(greeting))
         graph.wait(lambda: not self.with_wrench or self._wrench.get_subscription_count())
 
     @property
@@ -51,8 +61,8 @@ class Driver:
             self._wrench.publish(
                 WrenchStamped(header=header(self.stamp - self.epoch + self.wrench_epoch), wrench=wrench)
             )
-        if self.row % 10 == 0:
-            self._send_gripper(self._gripper, head)
+        if self._gripper and self.row % 10 == 0:
+            self._gripper.publish(JointState(header=head, name=GRIPPER, position=[0.01, 0.01]))
         for group in self.groups:
             names = self._random.sample(group, len(group))
             columns = [samples.joints.index(name) for name in names]
@@ -75,9 +85,3 @@ class Driver:
 
     def _reached(self, stamp):
         return self._progress and json.loads(self._progress[-1].data)["stamp"] >= stamp - 1e-5
-
-    @staticmethod
-    def _send_gripper(publisher, head):
-        publisher.publish(
-            JointState(header=head, name=["finger_left", "finger_right"], position=[0.01, 0.01])
-        )

@@ -6,13 +6,19 @@ import shutil
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
 import pytest
+from diagnostic_msgs.msg import DiagnosticArray
 from rosgraph_msgs.msg import Clock
 
+from bench.api.run import validate
+from bench.diagnosis.protocol import load_model
+from bench.experiments.capillary_recovery import STROKE
 from tests.ros.driver import Driver
+from tests.ros.graph import values
 from tests.ros.test_scenarios import ENDLESS, PICKS
 
 pytestmark = [
@@ -166,3 +172,26 @@ def test_hardware_that_stays_silent_never_passes(graph, launch, model):
     process = launch("hardware", model=model, profile="franka", duration=1)
     assert graph.exit_code(process) != 0
     assert "/franka/joint_states" in process.output
+
+
+def test_hardware_gives_advice_that_a_cell_can_follow(graph, launch):
+    experiment = validate(graph.folder / scenario(graph, PICKS))[0].experiment
+    experiment.recogniser().save(graph.folder / "picks.model")
+    advice = graph.listen(DiagnosticArray, "bench/recovery")
+    stroke = f"{{joint: lift, level: {STROKE.level}, heading: [shoulder, elbow]}}"
+    process = launch("hardware", recogniser="picks.model", stroke=stroke, recovery="{retries: 1}")
+    assert graph.exit_code(graph.start("simulator", scenario="case.yaml", followers=1)) == 0
+    assert process.interrupt() == 0
+    assert {"continue", "retry", "stop"} <= {values(message.status[0])["action"] for message in advice}
+
+
+def test_hardware_learns_an_arm_whose_joints_nobody_named(graph, launch, healthy):
+    process = launch("hardware", profile="franka", learn=20, model="new.model", out="out")
+    statuses = graph.statuses()
+    driver = Driver(
+        graph, replace(healthy, wrench=None, wrench_time=None), "franka/joint_states", gripper=False
+    )
+    driver.play(2200)
+    graph.wait(lambda: "elbow" in statuses and statuses["elbow"].message == "healthy", driver.step)
+    assert process.interrupt() == 0
+    assert set(load_model(graph.folder / "new.model").joints) == set(healthy.joints)

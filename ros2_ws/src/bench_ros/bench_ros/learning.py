@@ -9,9 +9,9 @@ from bench.core.errors import InputError
 from bench.core.files import writing_errors
 from bench.core.samples import Samples, concatenate
 from bench.diagnosis.calibration import calibrate
-from bench.diagnosis.intake import SHORT_GAP
 from bench.diagnosis.protocol import Model
 from bench.logs.profile import Profile
+from bench_ros.health import SILENT_SECONDS
 from bench_ros.watch import warm_up
 
 JOINED_BLOCKS = 256
@@ -55,7 +55,7 @@ class Learner:
         self._fresh.append(block)
         if len(stamps := block.time if block.joints else block.stamps("wrench")):
             steps = np.diff(stamps, prepend=self._last_stamp)
-            self._heard += float(steps[(steps > 0) & (steps < SHORT_GAP)].sum())
+            self._heard += float(steps[(steps > 0) & (steps <= SILENT_SECONDS)].sum())
             self._last_stamp = stamps[-1]
         enough = self._heard >= self._seconds
         if enough or len(self._fresh) == JOINED_BLOCKS:
