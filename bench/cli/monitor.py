@@ -53,6 +53,11 @@ def calibrate(
     lines = [
         f"Calibrated on {learnt.seconds:,.0f} s of {counted(len(logs), 'log')}, at {rate:.4g} Hz.",
         *(columns(["Limit on", *limits], rows) if rows else []),
+        *(
+            ["Limits on position are in rad or m, on effort in the log's unit, on the wrench in N and N·m."]
+            if rows
+            else []
+        ),
         *(f"Problem in {log}: {problem.message}" for log, problem in problems),
         *_blind_spots(learnt.unobservable),
         f"Model: {model}",

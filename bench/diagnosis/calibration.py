@@ -14,6 +14,7 @@ from bench.diagnosis.detector import DETECTORS
 from bench.diagnosis.fingerprint import fingerprint
 from bench.diagnosis.fitting.loads import fit_loads
 from bench.diagnosis.fitting.sensors import Run, fit_sensors, replay
+from bench.diagnosis.history import History
 from bench.diagnosis.intake import Intake, Piece
 from bench.diagnosis.model import MonitorModel
 from bench.diagnosis.settings import MonitorSettings
@@ -25,6 +26,9 @@ SHORTEST_SECONDS = 1.0
 MOST_ROWS = 400_000
 """Of longer data, stretches that are spread evenly over it are used, up to this many rows."""
 STRETCH_ROWS = 25_000
+
+Numbered = tuple[int, Run]
+"""A stretch, and the index of the run that it is from."""
 
 
 def calibrate(
@@ -45,7 +49,8 @@ def calibrate(
     with under("detectors"):
         chosen = {name: DETECTORS.get(name) for name in settings.detectors or DETECTORS.all()}
     problems: list[list[Problem]] = []
-    segments = _spread(_stretches(runs, robot, problems))
+    stretches = _spread(_stretches(runs, robot, problems))
+    segments = [segment for _, segment in stretches]
     if not segments:
         raise InputError(
             f"too little to calibrate on: no unbroken stretch has {FEWEST_ROWS} usable rows and lasts "
@@ -53,7 +58,11 @@ def calibrate(
         )
     robot = robot if segments[0][0].joints else None
     sensors = fit_sensors(segments, robot)
+    if not sensors.resolution.any():
+        raise InputError("no value ever changes, so there is nothing to learn; is the driver running?")
     histories = replay(segments, sensors)
+    for (run, _), history in zip(stretches, histories, strict=True):
+        problems[run] += _suspect_steps(history)
     loads = fit_loads(histories, robot, profile or {})
     for history in histories:
         history.loads = loads
@@ -68,7 +77,7 @@ def calibrate(
 
 def _stretches(
     runs: Iterable[Samples | Iterable[Samples]], robot: Robot | None, problems: list[list[Problem]]
-) -> Iterator[Run]:
+) -> Iterator[Numbered]:
     """The runs' unbroken segments, cut into stretches of about `STRETCH_ROWS`. Adds to ``problems``."""
     joints: Sequence[str] | None = None
     for run in runs:
@@ -82,11 +91,11 @@ def _stretches(
         intake, count = Intake(joints), 0
         for piece in (piece for block in chain([first], blocks) for piece in intake.pieces(block)):
             if piece.restarts or count >= 2 * STRETCH_ROWS:
-                yield from _cut(pieces)
+                yield from ((len(problems), stretch) for stretch in _cut(pieces))
                 pieces, count = [piece for piece in pieces[-1:] if not len(piece.samples)], 0
             pieces.append(piece)
             count += len(piece.samples)
-        yield from _cut(pieces)
+        yield from ((len(problems), stretch) for stretch in _cut(pieces))
         problems.append(intake.guard.problems)
 
 
@@ -108,13 +117,32 @@ def _cut(pieces: Sequence[Piece]) -> Iterator[Run]:
         yield samples.take(rows, wrench_rows), np.r_[True, starts[rows[1:]]]
 
 
-def _spread(stretches: Iterable[Run]) -> list[Run]:
+def _spread(stretches: Iterable[Numbered]) -> list[Numbered]:
     """Every stretch, or every second, or every fourth: as many as `MOST_ROWS` allows."""
-    kept: list[Run] = []
+    kept: list[Numbered] = []
     stride = 1
     for index, stretch in enumerate(stretches):
         if index % stride == 0:
             kept.append(stretch)
-        if sum(len(samples) for samples, _ in kept) > MOST_ROWS:
+        if sum(len(samples) for _, (samples, _) in kept) > MOST_ROWS:
             kept, stride = kept[::2], 2 * stride
     return kept
+
+
+def _suspect_steps(history: History) -> list[Problem]:
+    """A step in a log that is meant to be healthy would widen the limits without a word."""
+    frames = history.frames.view(history.frames.latest)
+    steps = abs(frames["parity"][2:] - frames["parity"][:-2])
+    if len(steps) < 50:
+        return []
+    suspect = (steps > np.maximum(15 * np.quantile(steps, 0.95, axis=0), 2e-3)) & (frames["jolt"][:-2] < 1)
+    problems = []
+    for j in np.flatnonzero(suspect.any(axis=0)):
+        frame = int(np.argmax(steps[:, j] * suspect[:, j]))
+        time = float(history.rows_until(int(frames["row"][frame + 1]) - history.delay, 1)["time"][0])
+        message = (
+            f"the position of {history.sensors.joints[j]} steps by {steps[frame, j]:.2g} near t = {time:.2f} s; "
+            "if that is a fault, it has widened the limits"
+        )
+        problems.append(Problem("suspect_step", message, time))
+    return problems

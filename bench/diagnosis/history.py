@@ -63,6 +63,7 @@ class History:
             | dict.fromkeys(("roughness", "predicted", "residual", "slack"), loaded),
         )
         self.rows["time"][:] = -1e30  # so that no wrench belongs to the rows before the first
+        self.rows["blind"][:] = 1
         self._admitted = np.zeros((3, max(count, 2)))
         self._admitted[0] = np.nan
         self._last_fresh = np.full((count, 4), -np.inf)

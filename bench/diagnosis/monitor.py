@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from bench.core.display import counted
 from bench.core.exhibits import Section
 from bench.core.findings import Event, Finding, Problem
 from bench.core.samples import SIGNALS, Samples
@@ -72,9 +73,7 @@ class ResidualMonitor:
         problems = self._intake.guard.problems + self._casebook.problems
         if self._unheard and self.rows > (0 if self._finished else self.model.sensors.rows(2.0)):
             names = " or ".join(signal for signal in SIGNALS if signal in self._unheard)
-            message = (
-                f"the model was calibrated with {names}, but none came, so the checks that need it were off"
-            )
+            message = f"the model was calibrated with {names}, but the log has none, or only zeros"
             blind = len(self._unheard) == self._expected or "position" in self._unheard
             problems.append(Problem("not_provided", message, fatal=blind))
         return problems + self._problems_of_pace()
@@ -116,17 +115,19 @@ class ResidualMonitor:
 
     def _problems_of_pace(self) -> list[Problem]:
         if 0 < self.rows < FEWEST_ROWS and self._finished:
-            return [Problem("too_short", f"{self.rows} usable rows are too few to judge", fatal=True)]
+            return [
+                Problem("too_short", f"too little to judge: {counted(self.rows, 'usable row')}", fatal=True)
+            ]
         time = self._history.rows_until(self._history.now, 200)["time"]
         period = self.model.sensors.period
         if len(time) < FEWEST_ROWS or 0.6 < (step := float(np.median(np.diff(time)))) / period < 1.6:
             return []
-        message = f"the rows come at {1 / step:.3g} Hz, but the limits were calibrated at {1 / period:.3g} Hz"
-        return [Problem("other_rate", message)]
+        message = f"the rows come at {1 / step:.4g} Hz, but the limits were calibrated at {1 / period:.4g} Hz"
+        return [Problem("other_rate", message, fatal=step > 8 * period)]
 
     def _note_signals(self) -> None:
         rows = self._history.rows
         for signal in tuple(self._unheard):
             values = rows["readings"][rows.latest, self.model.sensors.columns(signal)]
-            if (np.isfinite(values) if signal == "position" else abs(values) > 0).any():
+            if (abs(values) > 0).any():
                 self._unheard.remove(signal)

@@ -179,17 +179,24 @@ def _noise(episode: Episode) -> Cause | None:
         return None
     before, after = slice(max(episode.onset // 2, 3)), episode.aftermath
     in_parity, in_velocity = noise_in(episode.parity[after]), noise_in(episode.velocity[after])
-    if in_parity < 2.5 * max(noise_in(episode.parity[before]), sensors.row_noise[j]):
-        return None
-    if in_velocity * max(sensors.period, abs(sensors.lag[j])) > 1.5 * in_parity:
-        # The controller adds real roughness to the velocity, so the size is worked back from the parity.
-        size = in_parity / np.hypot(sensors.period / np.sqrt(12), sensors.lag[j])
-        cause = Cause(
-            "velocity", "noise", float(size), "The velocity turned rough, and the position did not."
-        )
-    else:
+    rough = in_parity > 2.5 * max(noise_in(episode.parity[before]), sensors.row_noise[j])
+    passed_on = float(np.hypot(sensors.period / np.sqrt(12), sensors.lag[j]))  # from velocity to parity
+    if rough and in_velocity * passed_on < 0.43 * in_parity:
         cause = Cause("position", "noise", in_parity, "The position turned rough, and the velocity did not.")
+    elif rough or _walks(episode, in_velocity, noise_in(episode.velocity[before])):
+        # The controller adds real roughness to the velocity, which the parity does not show.
+        size = min(in_velocity, in_parity / passed_on)
+        cause = Cause("velocity", "noise", size, "The velocity turned rough, and the position did not.")
+    else:
+        return None
     return cause if _could_alarm(episode, cause.signal, 4 * cause.size) else None
+
+
+def _walks(episode: Episode, noise: float, noise_before: float) -> bool:
+    """Whether velocity noise made the parity wander. At a high rate, it hardly makes the parity rough."""
+    sensors, j = episode.sensors, episode.joint
+    healthy = sensors.scatter[j] * (1 - sensors.memory[j]) / np.sqrt(0.01 * sensors.period)
+    return noise > 4 * max(noise_before, healthy) and 6 * noise * np.sqrt(sensors.period) > episode.excursion
 
 
 def _could_alarm(episode: Episode, signal: Signal, error: float) -> bool:

@@ -36,8 +36,9 @@ class Jump(Step):
         return None if limits is None else EXTRA_MARGIN * limits
 
     def score(self, history: History) -> Array | None:
-        rows, derived = history.rows, self.sensors.derived
+        rows, derived, overlap = history.rows, self.sensors.derived, self.sensors.step_rows + 2
+        blind = rows["blind"][rows.start - overlap : rows.stop - overlap]  # until the parity has taken over
         # Once a velocity has come, the stream is never blind again, so the skipped rows are not missed.
-        if not (rows["blind"][rows.start] or derived.any()):
+        if not (blind[0] or derived.any()):
             return None
-        return super().score(history) * np.maximum(rows["blind"][rows.latest, None], derived)
+        return super().score(history) * np.maximum(blind[:, None], derived)

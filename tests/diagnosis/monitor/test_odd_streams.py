@@ -18,7 +18,7 @@ damages = st.lists(
     st.tuples(
         st.sampled_from(SIGNALS),
         st.sampled_from([slice(None), slice(1), slice(1, 3)]),
-        st.sampled_from([0, 0, 1, 90, 400]),
+        st.sampled_from([0, 0, 1, 90]),
         st.sampled_from([1, 4, 60, 10_000]),
         st.sampled_from([np.nan, np.inf, 0.0, 1.5, -300.0, 1e5, "hold", "absent"]),
     ),

@@ -6,6 +6,7 @@ import numpy as np
 import pinocchio as pin
 import pytest
 
+from bench.core.errors import InputError
 from bench.core.samples import Samples, concatenate
 from bench.diagnosis.calibration import calibrate
 from bench.robots import Robot
@@ -204,3 +205,23 @@ def test_a_log_of_the_wrench_alone(found):
     model = calibrate([wrench_log(0)])
     assert found(model, wrench_log(1)) == []
     assert found(model, wrench_log(1, push=15)) == [("wrench", "contact")]
+
+
+def test_a_driver_that_sends_only_zeros_is_never_healthy(scara, watch):
+    run = scara.run()
+    dead = replace(run, **{signal: 0 * values for signal, values in run.signals.items()})
+    assert any(problem.fatal for problem in watch(scara.model, dead).problems)
+    with pytest.raises(InputError, match="no value ever changes"):
+        calibrate([dead], scara.robot)
+
+
+def test_stamps_in_milliseconds_are_never_healthy(scara, watch):
+    run = scara.run()
+    slow = replace(run, time=1000 * run.time, wrench_time=1000 * run.time)
+    assert ("other_rate", True) in [(each.kind, each.fatal) for each in watch(scara.model, slow).problems]
+
+
+def test_a_step_in_a_calibration_log_is_pointed_out(scara, inject):
+    first, (problem,) = calibrate([scara.runs[0], inject(scara.runs[1], STEP)]).problems
+    assert (first, problem.kind) == ([], "suspect_step")
+    assert "elbow" in problem.message and problem.time == pytest.approx(8, abs=0.1)
