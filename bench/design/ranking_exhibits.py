@@ -37,10 +37,13 @@ def ranking_sections(ranking: Ranking) -> list[Section]:
     order = Section("Ranking", list(_order(ranking)))
     if not len(ranking.table.counted):
         return [order]
+    firmness = Section("How firm the ranking is", list(_firmness(ranking)))
+    if len(ranking.table.counted) == 1:  # The score is that column, and there is nothing to trade off.
+        return [order, firmness]
     return [
         order,
         Section("How the score is made", list(_components(ranking))),
-        Section("How firm the ranking is", list(_firmness(ranking))),
+        firmness,
         Section("What to improve", list(_improvements(ranking))),
     ]
 

@@ -86,7 +86,7 @@ def _plots(scenario: Scenario, pairs: list[tuple[Point, Outcome]]) -> Iterator[E
         curves.setdefault(replace(point, values=others).label, []).append((point, outcome))
     caption = f"The first {MAX_CURVES} of {len(curves)} combinations." if len(curves) > MAX_CURVES else ""
     for name in _metric_names(outcome for _, outcome in pairs):
-        if len({outcome.metrics.get(name) for _, outcome in pairs}) > 1:
+        if len({outcome.metrics.get(name) for _, outcome in pairs} - {None}) > 1:
             lines = [
                 Line(
                     [point.values[across] for point, _ in curve],

@@ -150,3 +150,12 @@ def test_a_damaged_table_ends_in_a_result_or_exit_2(cli, size):
         Path("arms.csv").write_bytes(damaged)
         codes.add(cli("rank", "arms.csv", "--json").code)
     assert codes == {0, 2}
+
+
+def test_the_report_of_one_column_has_no_loadings(cli, tmp_path):
+    table = tmp_path / "reach.csv"
+    table.write_text("name,reach\nA,1\nB,3\nC,3\n")
+    assert cli("rank", table, "--out", tmp_path / "out").code == 0
+    page = (tmp_path / "out" / "report.html").read_text()
+    assert "2 of 3 rows tie for first by the default method" in page
+    assert "Loadings" not in page

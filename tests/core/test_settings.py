@@ -3,7 +3,7 @@
 from typing import Literal
 
 import pytest
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 
 from bench.core.errors import InputError
 from bench.core.settings import Settings, parse
@@ -14,8 +14,8 @@ class Example(Settings):
     episodes: PositiveInt | None = None
     record: bool = False
     joints: list[str] | None = None
-    axes: list[Literal["fx", "fz"]] = []
-    expect: dict[str, float] = {}
+    axes: list[Literal["fx", "fz"]] = Field(default_factory=list)
+    expect: dict[str, float] = Field(default_factory=dict)
 
 
 def test_one_name_stands_for_a_list_of_one():

@@ -66,3 +66,9 @@ def test_thinning_keeps_a_spike_and_a_gap_of_one_sample(length, data):
     x, _ = thinned(np.arange(length), y, limit=300)
     assert {up, down, gap} <= set(x)
     assert len(x) <= 300
+
+
+def test_a_long_heading_can_wrap_so_that_a_table_of_many_metrics_fits(tmp_path):
+    table = show.Table("Every point", ["false_alarms_<per>_hour"], [[0]])
+    result = Result("sweep", Outcome("", {}, [show.Section("Sweep", [table])]), [], [])
+    assert "false_<wbr>alarms_<wbr>&lt;per&gt;_<wbr>hour</th>" in write_report(tmp_path, result).read_text()

@@ -96,3 +96,10 @@ def test_pytest_collects_scenarios_and_nothing_else(pytester, scenario):
     done.assert_outcomes(passed=1, failed=2)
     done.stdout.fnmatch_lines(["*broken.yaml:11: not valid YAML*", "*expected tool_error <= 1e-09, but*"])
     assert (pytester.path / "reports/good/report.html").exists()
+
+
+def test_a_sweep_plots_only_the_metrics_that_vary(scenario):
+    (result,) = bench.run(scenario("sweep: {faults.0.size: [1e-7, 5e-3]}\n"), jobs=1).scenarios
+    titles = [exhibit.title for exhibit in result.outcome.sections[0].exhibits]
+    assert "isolation_rate" in titles
+    assert "detection_delay" not in titles  # One point has none, so there is a single value.
