@@ -141,8 +141,8 @@ def _suspect_steps(history: History) -> list[Problem]:
         frame = int(np.argmax(steps[:, j] * suspect[:, j]))
         time = float(history.rows_until(int(frames["row"][frame + 1]) - history.delay, 1)["time"][0])
         message = (
-            f"the position of {history.sensors.joints[j]} steps by {steps[frame, j]:.2g} near t = {time:.2f} s; "
-            "if that is a fault, it has widened the limits"
+            f"the position of {history.sensors.joints[j]} steps by {steps[frame, j]:.2g} "
+            f"near t = {time:.2f} s; if that is a fault, it has widened the limits"
         )
         problems.append(Problem("suspect_step", message, time))
     return problems
