@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from bench.api.command import command_line
 from bench.core.errors import InputError
 from bench.core.exhibits import Section
 from bench.core.files import PathLike, protect_inputs
@@ -116,14 +117,10 @@ def diagnose(
     for problem in problems:
         if problem.kind == MISMATCH:
             raise InputError(f"{problem.message}; calibrate on logs like this one", log)
-    options = {"--model": model, "--profile": profile, "--out": out}
-    words = [
-        word
-        for flag, value in options.items()
-        if isinstance(value, str | os.PathLike)
-        for word in (flag, str(value))
-    ]
-    result = judge(Path(log).name, loaded, monitor, opened.problems, ["bench", "diagnose", str(log), *words])
+    options = {"model": model, "profile": profile, "out": out}
+    files = {option: value for option, value in options.items() if _files_of(value)}
+    command = command_line("diagnose", log, **files)
+    result = judge(Path(log).name, loaded, monitor, opened.problems, command)
     report = (
         write_report(Path(out), _with_picture(result, loaded, pose, monitor.findings), inputs)
         if out

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bench.cli.common import Json, Profile, ReportFolder, columns, finish
+from bench.cli.common import Json, Profile, ReportFolder, columns, finish, given
 from bench.core.display import counted
 
 if TYPE_CHECKING:
@@ -33,10 +33,7 @@ def calibrate(
     """Learn a monitor from healthy logs."""
     from bench.api import monitor as api
 
-    given = {
-        name: value for name, value in {"margin": margin, "detectors": detector}.items() if value is not None
-    }
-    learnt = api.calibrate(logs, model, profile, **given)
+    learnt = api.calibrate(logs, model, profile, **given(margin=margin, detectors=detector))
     limits, rate = learnt.headline_limits(), 1 / learnt.sensors.period
     problems = [(log, problem) for log, own in zip(logs, learnt.problems, strict=True) for problem in own]
     document = {

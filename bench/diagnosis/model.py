@@ -88,23 +88,17 @@ class MonitorModel:
 
 def from_file(file: ModelFile) -> MonitorModel:
     """The model that a file holds. Use `bench.diagnosis.protocol.load_model` to read one."""
-
-    def group(prefix: str) -> dict[str, Array]:
-        return {
-            name.removeprefix(prefix): values
-            for name, values in file.arrays.items()
-            if name.startswith(prefix)
-        }
-
     meta = file.meta
-    sensors = Sensors.restore(meta["joints"], meta["timing"], group("sensors/"))
+    sensors = Sensors.restore(meta["joints"], meta["timing"], file.group("sensors/"))
     robot = meta["robot"] and Robot.from_urdf(
         meta["robot"]["urdf"], meta["robot"]["tip"], sensors.joints, meta["robot"]["name"]
     )
-    loads = LoadModel(robot if meta["dynamics"] else None, **group("loads/"))
+    loads = LoadModel(robot if meta["dynamics"] else None, **file.group("loads/"))
     if len(loads.gain) != len(sensors.joints):
         raise ValueError("its parts have different numbers of joints")
-    limits = {name: DETECTORS.get(name)(sensors, group("limits/")[name]).limits for name in meta["detectors"]}
+    limits = {
+        name: DETECTORS.get(name)(sensors, file.group("limits/")[name]).limits for name in meta["detectors"]
+    }
     settings, profile = parse(MonitorSettings, meta["settings"]), meta["profile"] and dict(meta["profile"])
     return MonitorModel(
         robot, settings, sensors, loads, limits, float(meta["seconds"]), file.arrays["fingerprint"], profile

@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from bench.core.errors import InputError, under, unknown
+from bench.core.errors import InputError, in_file, under, unknown
 from bench.core.findings import Event
 from bench.core.registry import Registry
 from bench.core.samples import Array
@@ -97,10 +97,8 @@ def parse_fault(spec: str, where: str = "--fault") -> Fault:
         raise InputError(f"a fault may take up to {MAX_BYTES:,} characters", where)
     complete = spec.strip().startswith("{") or "\n" in spec.strip()
     data = parse_yaml(spec if complete else f"{{{spec}}}", where)
-    try:
+    with in_file(where):
         return parse(model_of_kind(KINDS, data), data)
-    except InputError as error:
-        raise InputError(error.message, where, error.key) from None
 
 
 def check_faults(
