@@ -23,10 +23,7 @@ def judge(
     fatal = next(
         (problem.message for problem in problems if problem.fatal), None if monitor.rows else "no rows came"
     )
-    checks = [_check(joint, [each for each in findings if joint in each.joints]) for joint in model.joints]
-    checks.append(
-        _check("wrench and load", [each for each in findings if not set(each.joints) & set(model.joints)])
-    )
+    checks = [] if fatal and not findings else _checks(model, findings)
     outcome = Outcome(
         _summary(findings, problems, monitor.rows),
         {"findings": len(findings), "problems": len(problems), "samples": monitor.rows},
@@ -42,6 +39,19 @@ def headline(finding: Finding) -> str:
     what = finding.kind if finding.kind in PLANT_KINDS else f"{finding.signal} {finding.kind}"
     where = f" on {', '.join(finding.joints)}" if finding.joints else ""
     return f"{what}{where} at {finding.time:.3f} s"
+
+
+def _checks(model: Model, findings: Sequence[Finding]) -> list[Check]:
+    """One for each joint, and one for the wrench and the load if the model can see either."""
+    checks = [_check(joint, [each for each in findings if joint in each.joints]) for joint in model.joints]
+    rest = [each for each in findings if not set(each.joints) & set(model.joints)]
+    no_wrench = any(
+        each.signal == "wrench" and not (each.kinds or each.joints) for each in model.unobservable
+    )
+    no_load = any("payload" in each.kinds for each in model.unobservable)
+    if rest or not (no_wrench and no_load):
+        checks.append(_check("load" if no_wrench else "wrench" if no_load else "wrench and load", rest))
+    return checks
 
 
 def _check(name: str, findings: Sequence[Finding]) -> Check:

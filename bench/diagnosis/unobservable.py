@@ -11,6 +11,7 @@ from bench.diagnosis.sensors import Sensors
 from bench.robots import Robot
 
 SLOW_KINDS = ("bias", "drift", "gain", "delay")
+_NO_FIT = "the dynamics did not fit (do the logs share one unit and sign?), or its detector is off"
 
 
 def list_unobservable(
@@ -65,7 +66,7 @@ def _in_loads(sensors: Sensors, robot: Robot | None, limits: Mapping[str, Array]
     effort, wrench = sensors.has("effort"), sensors.has("wrench")
     if "effort" not in limits:
         cause = why_no_dynamics(robot) or (
-            "the URDF has no mass" if robot and robot.massless_links else "the effort detector is off"
+            "the URDF has no mass" if robot and robot.massless_links else _NO_FIT
         )
         yield from _some(
             sensors, "effort", effort, SLOW_KINDS, f"Nothing predicts the effort, because {cause}."

@@ -121,3 +121,10 @@ def test_a_refused_run_leaves_no_older_verdict(cli):
     assert cli("diagnose", "healthy.csv", "--model", "scara.model", "--out", "out").code == 0
     assert cli("diagnose", "empty.csv", "--model", "scara.model", "--out", "out").code == 2
     assert not list(Path("out").iterdir())
+
+
+def test_nothing_that_was_not_judged_is_ticked_off(scara, tmp_path):
+    bench.write_log(tmp_path / "bare.csv", scara.runs[0].with_signal("wrench", None))
+    bare = bench.diagnose(tmp_path / "healthy.csv", bench.calibrate(tmp_path / "bare.csv"))
+    assert [check.name for check in bare.result.checks] == ["shoulder", "elbow", "lift"]
+    assert not bench.diagnose(tmp_path / "frozen.csv", tmp_path / "scara.model").result.checks
