@@ -190,7 +190,7 @@ def _is_garbage(now: Array, good: Array | None) -> bool:
         return False
     distances = _distances(now, good)
     velocity_leaps = _largest(_signals(now)[1] - _signals(good)[1]) > 1
-    return np.sum(distances > 1) >= max(2, len(distances) / 2) and (
+    return int(np.sum(distances > 1)) >= max(2, len(distances) / 2) and (
         velocity_leaps or _largest(distances) > 10
     )
 
