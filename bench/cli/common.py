@@ -9,6 +9,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from bench.core.display import cell_text, printable
+from bench.core.errors import RunError
 from bench.core.jsontext import dumps
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
@@ -31,9 +32,10 @@ def finish(as_json: bool, document: Any, lines: Sequence[str], exit_code: int = 
     """End a command: print ``document`` as JSON, or else the ``lines`` for people."""
     try:
         print(dumps(document) if as_json else "\n".join(map(printable, lines)), flush=True)
-    except BrokenPipeError:
-        # The reader left early, as `head` does. The verdict stands, and Python must not flush again at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again at exit.
+        if not isinstance(error, BrokenPipeError):  # If the reader left, as `head` does, the verdict stands.
+            raise RunError(f"the output could not be written: {error.strerror}") from None
     raise typer.Exit(exit_code)
 
 
