@@ -18,7 +18,7 @@ from bench.logs.profile import Topics
 def write_log(path: PathLike, samples: Samples | Iterable[Samples], topics: Topics | None = None) -> None:
     """Write a log whole, or not at all: CSV, or a ROS 2 bag if ``path`` has no suffix or is .mcap or .db3.
 
-    A CSV file has the columns of the signals that the first three blocks provide.
+    A CSV file has the columns of the signals that the first three blocks provide; a later one is refused.
     """
     path = Path(path)
     blocks = iter([samples] if isinstance(samples, Samples) else samples)
@@ -39,6 +39,10 @@ def write_log(path: PathLike, samples: Samples | Iterable[Samples], topics: Topi
     with writing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, lineterminator="\n").writerow(map(defused, ["time", *names]))
         for block in itertools.chain(head, blocks):
+            if late := block.signals.keys() - channels.keys():
+                raise InputError(
+                    f"the {min(late)} starts after the CSV header is written; write a bag instead", path
+                )
             file.writelines(_lines(block, channels))
 
 
