@@ -12,6 +12,9 @@ from bench.diagnosis.history import KEEP_SECONDS, History
 from bench.diagnosis.sensors import Sensors
 from bench.diagnosis.verdicts import GOOD_FIT, Verdict
 
+DEAD_TRAVEL = 0.05
+"""A sensor that stays at one value is dead once the joint's other sensor has travelled this far (rad or m)."""
+
 
 class Cause(NamedTuple):
     """One joint's fault. ``fit`` and ``lasting`` are as in `Verdict`."""
@@ -60,7 +63,9 @@ def review_motion(
     sensors = history.sensors
     rows = history.rows_until(now, now - alarm + sensors.rows(look_back))
     first = now + 1 - len(rows["time"])
-    if min(alarm - first, now - alarm) < 3 or (now - alarm) * sensors.period + look_back > KEEP_SECONDS:
+    if track != "parity" and alarm - first < 3:
+        return verdict  # without a velocity, only the rows before a jump say where the position belongs
+    if now - alarm < 3 or (now - alarm) * sensors.period + look_back > KEEP_SECONDS:
         return verdict
     causes = []
     for j in map(sensors.joints.index, verdict.joints):
@@ -86,9 +91,8 @@ def review_motion(
 
 
 def _cause(episode: Episode) -> Cause:
-    return (
-        _quantization(episode) or _held(episode) or _noise(episode) or _spike(episode) or _signature(episode)
-    )
+    shaped = _quantization(episode) or _held(episode) or _dead(episode) or _noise(episode) or _spike(episode)
+    return shaped or _signature(episode)
 
 
 def _cause_without_velocity(episode: Episode) -> Cause:
@@ -132,7 +136,7 @@ def _held(episode: Episode) -> Cause | None:
             continue
         first, last = firsts[np.argmax(parted)], lasts[np.argmax(parted)]
         # An arm at rest reports a velocity of exactly zero, however its position drifts.
-        at_rest = values[first] == 0 and np.ptp(episode.position[first : last + 1]) < 0.05
+        at_rest = values[first] == 0 and np.ptp(episode.position[first : last + 1]) < DEAD_TRAVEL
         if signal == "velocity" and (at_rest or last - first < 2 or not _stayed_smooth(episode, first, last)):
             continue
         seconds = float(episode.time[last] - episode.time[first])
@@ -143,11 +147,27 @@ def _held(episode: Episode) -> Cause | None:
         after = episode.parity[min(last + 1, len(values) - 1)] - episode.parity[first]
         if signal == "position" and last - first < 3 and abs(after) > 0.5 * parted.max():
             continue  # it did not catch up: a step happened to cancel the motion
-        evidence = (
-            f"The {signal} did not change at all for {seconds:.3g} s, while the other signal showed motion."
-        )
-        return Cause(signal, "stuck", seconds, evidence, lasting=last == len(values) - 1)
+        return _stuck(signal, seconds, lasting=last == len(values) - 1)
     return None
+
+
+def _dead(episode: Episode) -> Cause | None:
+    """A sensor that gives one value from the alarm on, whatever it read before: zero, for instance."""
+    for signal, values in episode.signals:
+        same = values[episode.alarm :] == values[episode.alarm]
+        stop = len(values) if same.all() else episode.alarm + int(same.argmin())
+        settled = episode.parity[episode.alarm + episode.sensors.step_rows : stop]
+        if len(settled) and np.ptp(settled) > DEAD_TRAVEL:
+            seconds = float(episode.time[stop - 1] - episode.time[episode.alarm])
+            return _stuck(signal, seconds, lasting=stop == len(values))
+    return None
+
+
+def _stuck(signal: Signal, seconds: float, lasting: bool) -> Cause:
+    evidence = (
+        f"The {signal} did not change at all for {seconds:.3g} s, while the other signal showed motion."
+    )
+    return Cause(signal, "stuck", seconds, evidence, lasting=lasting)
 
 
 def _stayed_smooth(episode: Episode, first: int, last: int) -> bool:
@@ -223,7 +243,7 @@ def _spike(episode: Episode) -> Cause | None:
 
 def _signature(episode: Episode) -> Cause:
     sensors, j = episode.sensors, episode.joint
-    count = sensors.rows(0.01)
+    count = min(sensors.rows(0.01), episode.onset)  # at least one mean must lie before the onset
     skipped = episode.onset % count
     usable = (len(episode.time) - skipped) // count * count
     time, parity, position, speed = (

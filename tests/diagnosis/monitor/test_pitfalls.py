@@ -225,3 +225,17 @@ def test_a_step_in_a_calibration_log_is_pointed_out(scara, inject):
     first, (problem,) = calibrate([scara.runs[0], inject(scara.runs[1], STEP)]).problems
     assert (first, problem.kind) == ([], "suspect_step")
     assert "elbow" in problem.message and problem.time == pytest.approx(8, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("signal", "rows"),
+    [("position", np.s_[400:]), ("position", np.s_[400:600]), ("position", np.s_[:]), ("velocity", np.s_[:])],
+)
+def test_a_sensor_that_dies_and_reads_a_fixed_value_is_one_stuck_sensor(scara, found, signal, rows):
+    assert found(scara.model, changed(scara.run(), signal, (rows, 1), 0.5)) == [(signal, "stuck", "elbow")]
+
+
+def test_a_fault_older_than_the_log_is_one_finding(scara, found, inject):
+    moving = scara.run().between(3)
+    run = inject(moving, "{kind: gain, signal: velocity, joints: [shoulder, elbow], size: 1}")
+    assert found(scara.model, run) == [("velocity", "gain", "shoulder", "elbow")]
