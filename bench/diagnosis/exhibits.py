@@ -53,7 +53,10 @@ def finding_sections(
     findings: Sequence[Finding], problems: Sequence[Problem], unobservable: Sequence[Unobservable]
 ) -> list[Section]:
     """The findings with the recording's problems, and then what the monitor cannot see."""
-    caption = "A size is in the signal's unit; per second for a drift, a share for a gain, s for a delay."
+    caption = (
+        "A size is in the signal's unit; per second for a drift, a share for a gain, "
+        "s for a delay or a stuck sensor, kg for a payload."
+    )
     found: list[Table | Text] = [
         Table("", FINDING_COLUMNS, [finding_row(each) for each in findings], caption)
         if findings

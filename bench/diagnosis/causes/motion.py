@@ -13,7 +13,7 @@ from bench.diagnosis.sensors import Sensors
 from bench.diagnosis.verdicts import GOOD_FIT, Verdict
 
 DEAD_TRAVEL = 0.05
-"""A sensor that stays at one value is dead once the joint's other sensor has travelled this far (rad or m)."""
+"""A sensor that stays at one value is dead once the joint has travelled this far (rad or m)."""
 
 
 class Cause(NamedTuple):

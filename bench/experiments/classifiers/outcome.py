@@ -94,7 +94,7 @@ def _neighbours(results: Results) -> list[Plot | Table]:
     ]
     panels = [
         Panel(
-            "\n".join(study),
+            ", ".join(study),
             [
                 Line(1 + np.arange(len(curve)), 100 * curve, distance, colour)
                 for colour, (distance, curve) in enumerate(folds[0].curves.items())
