@@ -14,8 +14,6 @@ from .api.logs import open_log as open_log
 from .api.logs import write_log as write_log
 from .api.monitor import calibrate as calibrate
 from .api.monitor import diagnose as diagnose
-from .api.monitor import calibrate as calibrate
-from .api.monitor import diagnose as diagnose
 from .api.run import run as run
 from .api.run import validate as validate
 from .api.trials import recognize as recognize
