@@ -27,7 +27,10 @@ class Process(subprocess.Popen):
         self.log = log
         with log.open("w") as stream:
             streams = {"stdin": subprocess.DEVNULL, "stdout": stream, "stderr": stream}
-            super().__init__(command, start_new_session=True, **streams, **options)
+            # A shell's background job ignores SIGINT, and would pass that on.
+            super().__init__(
+                ["env", "--default-signal=INT", *command], start_new_session=True, **streams, **options
+            )
 
     @property
     def output(self):

@@ -96,10 +96,10 @@ def supervised(judge: Node, helpers: Sequence[Node], *, must_finish: bool) -> li
 
     def on_exit(event: ProcessExited, context: LaunchContext) -> list[Action]:
         ended.add(event.action)
-        if event.action is judge and event.returncode == 0:
-            return [] if context.is_shutdown else [Shutdown(reason="passed")]
+        if event.returncode == 0:  # a helper only does so on Ctrl-C, which may reach it before the launch
+            return [] if context.is_shutdown else [Shutdown(reason=f"{event.process_name} has finished")]
         if event.action is judge or not context.is_shutdown:
-            cause = EXIT_CODES.get(event.returncode, "it crashed" if event.returncode else "it left early")
+            cause = EXIT_CODES.get(event.returncode, "it crashed")
             return [EmitEvent(event=_Failure(f"{event.process_name} exited {event.returncode}: {cause}"))]
         return []
 

@@ -12,7 +12,6 @@ from bench.diagnosis.calibration import calibrate
 from bench.diagnosis.protocol import Model
 from bench.logs.profile import Profile
 from bench_ros.health import SILENT_SECONDS
-from bench_ros.watch import warm_up
 
 JOINED_BLOCKS = 256
 """Live blocks hold a row or two, and take many times their values' memory until they are joined."""
@@ -71,5 +70,5 @@ class Learner:
     def _calibrate(self) -> Model:
         model = calibrate([concatenate(self._joined)], self._robot, profile=self._profile.portable())
         model.save(self._path)
-        warm_up(model)
+        model.monitor()  # loads its kernels here, not in the loop that listens
         return model

@@ -27,7 +27,7 @@ from bench.core.errors import BenchError, InputError, RunError
 
 T = TypeVar("T", str, int, float, bool)
 
-POLL_SECONDS = 0.001
+POLL_SECONDS = 0.0005
 SERVICE_SECONDS = 0.01
 INTERRUPTED = 130
 

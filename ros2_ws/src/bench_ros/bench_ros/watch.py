@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeVar
 
-import numpy as np
-
 from bench.core.errors import InputError, under
 from bench.core.findings import Finding, Problem
 from bench.core.outcome import Outcome, Result
@@ -13,7 +11,6 @@ from bench.core.samples import Samples
 from bench.core.settings import Settings, parse
 from bench.core.yamlfile import parse_yaml
 from bench.diagnosis.judgement import judge
-from bench.diagnosis.model import MonitorModel
 from bench.diagnosis.picks.recogniser import Recogniser
 from bench.diagnosis.picks.settings import Recovery, Stroke
 from bench.diagnosis.picks.supervisor import Decision, Supervisor
@@ -35,17 +32,6 @@ def supervisor_of(recogniser: str, stroke: str, recovery: str) -> Supervisor | N
 def _inline(model: type[S], name: str, text: str) -> S:
     with under(name):
         return parse(model, parse_yaml(text or "{}", None))
-
-
-def warm_up(model: Model) -> None:
-    """Load, or on a new installation compile, the kernels that judge a fault, lest the first be late."""
-    rate = 1 / model.sensors.period if isinstance(model, MonitorModel) else 100.0
-    time = np.arange(1, 4 * rate) / rate
-    noise = np.random.default_rng(0).normal(0, 1e-6, (len(time), len(model.joints) + 6))
-    joints, wrench = np.split(noise + (time > 2)[:, None], [len(model.joints)], axis=1)
-    monitor = model.monitor()
-    monitor.feed(Samples(time, model.joints, joints, noise[:, :-6], 100 * joints, 100 * wrench))
-    monitor.finish()
 
 
 class Watch:

@@ -26,7 +26,7 @@ from bench_ros.progress import Follower
 from bench_ros.reporting import conclude
 from bench_ros.sensors import Sensors
 from bench_ros.transport import LATCHED
-from bench_ros.watch import Watch, supervisor_of, warm_up
+from bench_ros.watch import Watch, supervisor_of
 
 REVIEW_SECONDS = 0.1
 
@@ -57,8 +57,6 @@ class Diagnosis(BenchNode):
             )
         if self._out:
             clear_report(self._out, [arm.model_path])
-        if arm.model:
-            warm_up(arm.model)
 
         self._findings = self.create_publisher(DiagnosticArray, topics.FINDINGS, LATCHED)
         self._problems = self.create_publisher(DiagnosticArray, topics.PROBLEMS, LATCHED)
