@@ -4,6 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest
+PARALLEL := --numprocesses auto --maxprocesses 8 --dist worksteal
 
 .PHONY: demo test lint test-python acceptance bench reference
 
@@ -19,10 +20,11 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports
 
 test-python: $(VENV)/.dev
-	$(PYTEST) --numprocesses auto --maxprocesses 8 --dist worksteal
+	$(PYTEST) $(PARALLEL)
 
 acceptance: $(VENV)/.dev
-	$(PYTEST) -m acceptance --full --capture=no
+	$(PYTEST) -m acceptance --full -rP $(PARALLEL)
+	$(MAKE) --no-print-directory test-ros ARGS="-m acceptance --full -rP"
 
 bench: $(VENV)/.benchmarks
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks $(AREAS)
