@@ -14,6 +14,7 @@ from bench.design.alternatives import Alternatives, alternatives_of
 from bench.design.comparison import Opinion, compare_methods
 from bench.design.components import UNCORRELATED
 from bench.design.pareto import dense_ranks, pareto_front
+from bench.design.ranked_rows import RankedRow, RankedRows
 from bench.design.rankers import RANKERS, Criteria, Fit
 from bench.design.settings import RankingSettings
 from bench.design.ties import competition_ranks, level_ties, tie_tolerance
@@ -21,29 +22,11 @@ from bench.design.ties import competition_ranks, level_ties, tie_tolerance
 LISTED = 5
 
 
-@dataclass(slots=True)
-class RankedRow:
-    """One alternative's place."""
-
-    name: str
-    rank: int
-    """From 1. Rows that tie share one, and the next rank is skipped."""
-    score: float
-    pareto: bool
-    """Whether no other row is at least as good in every column, and better in one."""
-    wins: float | None
-    """The share of resamples in which it came first."""
-    weakest: str | None
-    """The column in which it lags the best row most."""
-    index: int
-    """Its position in the table."""
-
-
 @dataclass(frozen=True)
 class Ranking:
     """The rows of a table, best first, and how they came to be so."""
 
-    rows: list[RankedRow]
+    rows: RankedRows
     scores: np.ndarray
     """(N,), in the table's order."""
     table: Alternatives
@@ -58,7 +41,7 @@ class Ranking:
     @property
     def winners(self) -> list[RankedRow]:
         """The rows of rank 1."""
-        return [row for row in self.rows if row.rank == 1]
+        return self.rows[: np.count_nonzero(self.rows.ranks == 1)]
 
     @property
     def summary(self) -> str:
@@ -198,20 +181,11 @@ def rank_rows(
         )
         if count > 1:
             ranks = 1 + resampling.tie_leaders(scores[order], np.array(draws)[:, order])
-    wins = (
-        resampling.win_shares(draws, len(names), tolerance)[order].tolist() if count else [None] * len(names)
+    wins = resampling.win_shares(draws, len(names), tolerance) if count else None
+    rows = RankedRows(
+        order, ranks, names, scores, pareto_front(dense), wins, table.counted_columns, criteria.values
     )
-
-    fields = (
-        [names[index] for index in order.tolist()],
-        ranks.tolist(),
-        scores[order].tolist(),
-        pareto_front(dense)[order].tolist(),
-        wins,
-        _weakest(table.counted_columns, criteria.values[order]),
-        order.tolist(),
-    )
-    return Ranking(list(map(RankedRow, *fields)), scores, table, settings, fit, count, replicates is not None)
+    return Ranking(rows, scores, table, settings, fit, count, replicates is not None)
 
 
 def _fit(criteria: Criteria, settings: RankingSettings) -> Fit:
@@ -228,12 +202,6 @@ def _best_first(scores: np.ndarray, dense: np.ndarray, names: Sequence[str]) -> 
     sums = dense.sum(axis=1)
     order[tied] = sorted(order[tied].tolist(), key=lambda row: (-scores[row], -sums[row], names[row]))
     return order
-
-
-def _weakest(columns: Sequence[str], scaled: np.ndarray) -> list[str | None]:
-    """For each row, the column in which it is lowest; None for a row that is best in all."""
-    labels = [None, *columns]
-    return [labels[at] for at in np.column_stack([np.ones(len(scaled)), scaled]).argmin(axis=1).tolist()]
 
 
 def _listed(names: Sequence[str]) -> str:
