@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from bench.api.command import command_line
 from bench.core.errors import InputError
 from bench.core.files import PathLike, protect_inputs, writing_errors
 from bench.core.outcome import Result
@@ -106,9 +107,8 @@ def run(
 
 
 def _command(word: str, scenario: Scenario, settings: Mapping[str, Any]) -> list[str]:
-    seed = [] if "seed" in scenario.points[0].values else ["--seed", str(scenario.experiment.seed)]
-    changes = [part for key, value in settings.items() for part in ("--set", assignment(key, value))]
-    return ["bench", "run", word, *seed, *changes]
+    seed = None if "seed" in scenario.points[0].values else scenario.experiment.seed
+    return command_line("run", word, seed=seed, set=[assignment(*setting) for setting in settings.items()])
 
 
 def _check_folder_names(paths: Sequence[Path]) -> None:
