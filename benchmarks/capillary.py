@@ -11,12 +11,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 from bench.core.picks import Trial
-from bench.diagnosis.picks.recogniser import Recogniser
-from bench.diagnosis.picks.settings import Training
 from bench.experiments.base import Context
 from bench.experiments.capillary.picks import learn, training_picks
 from bench.experiments.capillary_recovery import CapillaryRecovery
 from bench.logs.trials import write_trials
+from bench.picks.recogniser import Recogniser
+from bench.picks.settings import Training
 from benchmarks.harness import Row, time_call, time_command
 
 BASELINE = "SciPy filter and features, scikit-learn LDA and SVC"

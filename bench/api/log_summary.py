@@ -7,8 +7,8 @@ import numpy as np
 from bench.core.findings import Problem
 from bench.core.problems import ProblemLog
 from bench.core.samples import SIGNALS, Samples, Signal
-from bench.diagnosis.stream import Checked, StreamGuard
 from bench.logs import Log
+from bench.stream.guard import Checked, StreamGuard
 
 _SLOWEST_RATE = 2.0
 

@@ -15,11 +15,11 @@ from bench.core.outcome import Result
 from bench.core.samples import Array
 from bench.core.settings import parse
 from bench.diagnosis import calibration
-from bench.diagnosis.judgement import judge
+from bench.diagnosis.isolation.alarms import MISMATCH
 from bench.diagnosis.model import MonitorModel
 from bench.diagnosis.protocol import Model, Unobservable, load_model
+from bench.diagnosis.reporting.verdict import judge
 from bench.diagnosis.settings import MonitorSettings
-from bench.diagnosis.verdicts import MISMATCH
 from bench.logs import Log, open_log
 from bench.logs.profile import Profile, load_profile
 from bench.report import clear_report, write_report

@@ -15,10 +15,10 @@ from bench.core.files import PathLike, protect_inputs
 from bench.core.outcome import Outcome, Result
 from bench.core.picks import Trial
 from bench.core.settings import parse
-from bench.diagnosis.picks.recogniser import Recogniser, Recognition
-from bench.diagnosis.picks.settings import Training
-from bench.diagnosis.picks.validation import Confusion, cross_validate
 from bench.logs.trials import read_trials
+from bench.picks.recogniser import Recogniser, Recognition
+from bench.picks.settings import Training
+from bench.picks.validation import Confusion, cross_validate
 from bench.report import clear_report, write_report
 
 __all__ = ["recognize", "train"]

@@ -71,7 +71,7 @@ def diagnose(
 ) -> None:
     """Look for faults in a log. Exits 1 if there is one."""
     from bench.api import monitor as api
-    from bench.diagnosis.exhibits import FINDING_COLUMNS, finding_row
+    from bench.diagnosis.reporting.exhibits import FINDING_COLUMNS, finding_row
 
     diagnosis = api.diagnose(log, model, profile, out)
     result, findings = diagnosis.result, diagnosis.findings
@@ -91,6 +91,6 @@ def diagnose(
 
 
 def _blind_spots(items: Sequence["Unobservable"]) -> list[str]:
-    from bench.diagnosis.exhibits import blind_spot
+    from bench.diagnosis.reporting.exhibits import blind_spot
 
     return ["Cannot be seen:", *(f"  {blind_spot(item)}. {item.reason}" for item in items)] if items else []

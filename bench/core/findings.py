@@ -17,6 +17,13 @@ class Finding:
         size: The estimated size for each of ``joints``, in the unit of that kind; empty if unknown.
         evidence: Why the monitor thinks so, in one sentence.
         number: Counts a monitor's findings. A refinement repeats the number of the finding that it replaces.
+        onset: The stamp at which the event began, if that is known. It is never after ``time``.
+        end: The stamp at which the event was over, or None while it lasts.
+        unit: The unit of ``size``; one for each entry if they differ, separated by commas.
+        uncertainty: The standard error of each entry of ``size``; empty if unknown.
+        link: The link that was touched, for a ``contact``.
+        alternatives: Other kinds that explain the evidence as well as ``kind`` does.
+        advice: What to check next, and what would tell the alternatives apart, in one sentence.
     """
 
     time: float
@@ -26,6 +33,13 @@ class Finding:
     size: tuple[float, ...] = ()
     evidence: str = ""
     number: int = 0
+    onset: float | None = None
+    end: float | None = None
+    unit: str = ""
+    uncertainty: tuple[float, ...] = ()
+    link: str = ""
+    alternatives: tuple[str, ...] = ()
+    advice: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""Monitors and recognisers. They see sensor signals only, never ground truth."""
+"""The residual monitor. It sees sensor signals only, never ground truth."""

@@ -11,14 +11,14 @@ from bench.core.errors import InputError, under
 from bench.core.findings import Problem
 from bench.core.samples import Samples, concatenate
 from bench.diagnosis.detector import DETECTORS
-from bench.diagnosis.fingerprint import fingerprint
+from bench.diagnosis.fitting.fingerprint import fingerprint
 from bench.diagnosis.fitting.loads import fit_loads
 from bench.diagnosis.fitting.sensors import Run, fit_sensors, replay
-from bench.diagnosis.history import History
-from bench.diagnosis.intake import Intake, Piece
 from bench.diagnosis.model import MonitorModel
+from bench.diagnosis.residuals.history import History
 from bench.diagnosis.settings import MonitorSettings
 from bench.robots import Robot
+from bench.stream.intake import Intake, Piece
 
 FEWEST_ROWS = 100
 SHORTEST_SECONDS = 1.0
@@ -131,17 +131,19 @@ def _spread(stretches: Iterable[Numbered]) -> list[Numbered]:
 
 def _suspect_steps(history: History) -> list[Problem]:
     """A step in a log that is meant to be healthy would widen the limits without a word."""
-    frames = history.frames.view(history.frames.latest)
-    steps = abs(frames["parity"][2:] - frames["parity"][:-2])
+    windows = history.windows.view(history.windows.latest)
+    steps = abs(windows["parity"][2:] - windows["parity"][:-2])
     if len(steps) < 50:
         return []
-    suspect = (steps > np.maximum(15 * np.quantile(steps, 0.95, axis=0), 2e-3)) & (frames["jolt"][:-2] < 1)
+    suspect = (steps > np.maximum(15 * np.quantile(steps, 0.95, axis=0), 2e-3)) & (
+        windows["excess_acceleration"][:-2] < 1
+    )
     problems = []
     for j in np.flatnonzero(suspect.any(axis=0)):
-        frame = int(np.argmax(steps[:, j] * suspect[:, j]))
-        time = float(history.rows_until(int(frames["row"][frame + 1]) - history.delay, 1)["time"][0])
+        window = int(np.argmax(steps[:, j] * suspect[:, j]))
+        time = float(history.rows_until(int(windows["row"][window + 1]) - history.delay, 1)["time"][0])
         message = (
-            f"the position of {history.sensors.joints[j]} steps by {steps[frame, j]:.2g} "
+            f"the position of {history.sensors.joints[j]} steps by {steps[window, j]:.2g} "
             f"near t = {time:.2f} s; if that is a fault, it has widened the limits"
         )
         problems.append(Problem("suspect_step", message, time))

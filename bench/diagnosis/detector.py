@@ -9,10 +9,10 @@ import numpy as np
 from bench.core.jit import kernel
 from bench.core.registry import Registry
 from bench.core.samples import Array, Signal
-from bench.diagnosis.history import History
-from bench.diagnosis.sensors import Sensors, checked
+from bench.diagnosis.isolation.alarms import Alarm, Isolation
+from bench.diagnosis.residuals.history import History
+from bench.diagnosis.residuals.sensors import SensorModel, checked
 from bench.diagnosis.settings import MonitorSettings
-from bench.diagnosis.verdicts import Alarm, Verdict
 
 
 class Detector(ABC):
@@ -23,12 +23,12 @@ class Detector(ABC):
     Attributes:
         signals: Its channels are the joints or axes of these signals.
         limit_rows: How many numbers it learns for each channel.
-        on_frames: Whether it scores frames rather than rows.
+        on_windows: Whether it scores windows rather than rows.
         title: What its scores are called in a report; empty if they are not plotted.
         headline: Which row of its limits calibration prints, if it has a title.
         quiet: Seconds for which a channel must stay within its limit before it can raise another alarm.
         wait: Seconds from an alarm to the first call of `isolate`.
-        retry: Seconds between further calls, for as long as it gives no verdict.
+        retry: Seconds between further calls, for as long as it gives no isolation.
         patience: Seconds after which the alarm is dropped.
         memory: For how many seconds a fault that is over can still raise an alarm.
         together: Alarms that are fewer seconds apart than this share one finding.
@@ -37,7 +37,7 @@ class Detector(ABC):
 
     signals: ClassVar[tuple[Signal, ...]]
     limit_rows: ClassVar[int] = 1
-    on_frames: ClassVar[bool] = True
+    on_windows: ClassVar[bool] = True
     title: ClassVar[str] = ""
     headline: ClassVar[int] = 0
     quiet: ClassVar[float] = 1.0
@@ -48,7 +48,7 @@ class Detector(ABC):
     together: ClassVar[float] = 0.1
     proves: ClassVar[str] = ""
 
-    def __init__(self, sensors: Sensors, limits: Array) -> None:
+    def __init__(self, sensors: SensorModel, limits: Array) -> None:
         self.sensors = sensors
         self.channels = sensors.channels(*self.signals)
         self.limits = checked(type(self).__name__, limits, (self.limit_rows, len(self.channels)))
@@ -64,15 +64,15 @@ class Detector(ABC):
 
     @abstractmethod
     def score(self, history: History) -> Array | None:
-        """Score the history's latest rows or frames, shape (M, channels). None stands for all zeros."""
+        """Score the history's latest rows or windows, shape (M, channels). None stands for all zeros."""
 
     @abstractmethod
-    def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Verdict | None:
+    def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Isolation | None:
         """Say what is faulty, from the rows up to ``now``. None asks for more rows, or drops the alarm."""
 
-    def review(self, history: History, alarm: Alarm, verdict: Verdict, now: int) -> Verdict:
-        """Improve a verdict, now that more rows have come."""
-        return verdict
+    def review(self, history: History, alarm: Alarm, isolation: Isolation, now: int) -> Isolation:
+        """Improve an isolation, now that more rows have come."""
+        return isolation
 
     def tare(self, now: int) -> None:  # noqa: B027
         """Take the wrench after the row ``now`` as the new baseline, if this detector keeps one."""
@@ -81,14 +81,14 @@ class Detector(ABC):
         """Score the latest rows. Returns each alarm's row, its channel, and the quiet rows before it."""
         if len(self.rows):
             self._earlier, self.rows = self.scores[-1], self.rows[:0]
-        tape = history.frames if self.on_frames else history.rows
-        if tape.start == tape.stop or (scores := self.score(history)) is None:
+        buffer = history.windows if self.on_windows else history.rows
+        if buffer.start == buffer.stop or (scores := self.score(history)) is None:
             return []
         self.scores = scores
-        if self.on_frames:
-            self.rows = tape["row"][tape.latest].astype(np.int64)
+        if self.on_windows:
+            self.rows = buffer["row"][buffer.latest].astype(np.int64)
         else:
-            self.rows = np.arange(tape.start + tape.offset, tape.stop + tape.offset)
+            self.rows = np.arange(buffer.start + buffer.offset, buffer.stop + buffer.offset)
         return _alarms(self.rows, scores, self._last_beyond, self.sensors.rows(self.quiet))[1:]
 
     def score_at(self, row: int) -> Array:
@@ -119,11 +119,13 @@ def beyond(value: Array, usual: Array, limit: Array, steepest: float) -> Array:
 
 
 def strain(history: History, count: int) -> Array:
-    """How many times harder than in the calibration the arm moved over ``count`` frames, shape (F, 1)."""
+    """How many times harder than in the calibration the arm moved over ``count`` windows, shape (F, 1)."""
     sensors = history.sensors
-    speed = abs(history.window_means("speed", count)) / (sensors.top_speed + 0.05)
-    jolt = history.window_means("jolt", count) / (sensors.usual_acceleration.max(initial=0) + 0.5)
-    return np.max(np.maximum(speed, 1) + 3 * jolt, axis=1, keepdims=True, initial=1.0)
+    speed = abs(history.moving_means("speed", count)) / (sensors.top_speed + 0.05)
+    excess_acceleration = history.moving_means("excess_acceleration", count) / (
+        sensors.usual_acceleration.max(initial=0) + 0.5
+    )
+    return np.max(np.maximum(speed, 1) + 3 * excess_acceleration, axis=1, keepdims=True, initial=1.0)
 
 
 @kernel()

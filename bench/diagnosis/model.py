@@ -13,12 +13,12 @@ from bench.core.modelfile import ModelFile
 from bench.core.samples import Array
 from bench.core.settings import parse
 from bench.diagnosis.detector import DETECTORS
-from bench.diagnosis.loads import LoadModel
 from bench.diagnosis.monitor import ResidualMonitor
 from bench.diagnosis.protocol import Unobservable
-from bench.diagnosis.sensors import Sensors
+from bench.diagnosis.reporting.unobservable import list_unobservable
+from bench.diagnosis.residuals.loads import LoadModel
+from bench.diagnosis.residuals.sensors import SensorModel
 from bench.diagnosis.settings import MonitorSettings
-from bench.diagnosis.unobservable import list_unobservable
 from bench.robots import Robot
 
 
@@ -36,7 +36,7 @@ class MonitorModel:
 
     robot: Robot | None
     settings: MonitorSettings
-    sensors: Sensors
+    sensors: SensorModel
     loads: LoadModel
     limits: Mapping[str, Array]
     seconds: float
@@ -89,7 +89,7 @@ class MonitorModel:
 def from_file(file: ModelFile) -> MonitorModel:
     """The model that a file holds. Use `bench.diagnosis.protocol.load_model` to read one."""
     meta = file.meta
-    sensors = Sensors.restore(meta["joints"], meta["timing"], file.group("sensors/"))
+    sensors = SensorModel.restore(meta["joints"], meta["timing"], file.group("sensors/"))
     robot = meta["robot"] and Robot.from_urdf(
         meta["robot"]["urdf"], meta["robot"]["tip"], sensors.joints, meta["robot"]["name"]
     )

@@ -10,13 +10,13 @@ from bench.core.display import counted
 from bench.core.exhibits import Section
 from bench.core.findings import Event, Finding, Problem
 from bench.core.samples import SIGNALS, Samples
-from bench.diagnosis.casebook import Casebook
 from bench.diagnosis.causes.signatures import load_kernels
 from bench.diagnosis.detector import DETECTORS
-from bench.diagnosis.exhibits import finding_sections, trace_sections
-from bench.diagnosis.history import History
-from bench.diagnosis.intake import Intake
-from bench.diagnosis.trace import Trace
+from bench.diagnosis.isolation.tracker import AlarmTracker
+from bench.diagnosis.reporting.exhibits import finding_sections, trace_sections
+from bench.diagnosis.reporting.trace import Trace
+from bench.diagnosis.residuals.history import History
+from bench.stream.intake import Intake
 
 if TYPE_CHECKING:
     from bench.diagnosis.model import MonitorModel
@@ -48,7 +48,7 @@ class ResidualMonitor:
         self._detectors = [
             DETECTORS.get(name)(model.sensors, limits) for name, limits in model.limits.items()
         ]
-        self._casebook = Casebook(self._history, self._detectors)
+        self._tracker = AlarmTracker(self._history, self._detectors)
         self._trace = Trace(model.sensors, self._detectors) if self._traced else None
         self._unheard = {signal for signal in SIGNALS if model.sensors.has(signal).any()}
         self._expected = len(self._unheard)
@@ -62,7 +62,7 @@ class ResidualMonitor:
 
     @property
     def findings(self) -> list[Finding]:
-        return list(self._casebook.findings)
+        return list(self._tracker.findings)
 
     @property
     def rows(self) -> int:
@@ -70,7 +70,7 @@ class ResidualMonitor:
 
     @property
     def problems(self) -> list[Problem]:
-        problems = self._intake.guard.problems + self._casebook.problems
+        problems = self._intake.guard.problems + self._tracker.problems
         if self._unheard and self.rows > (0 if self._finished else self.model.sensors.rows(2.0)):
             names = " or ".join(signal for signal in SIGNALS if signal in self._unheard)
             message = f"the model was calibrated with {names}, but the log has none, or only zeros"
@@ -82,7 +82,7 @@ class ResidualMonitor:
         history, chunk = self._history, min(self._history.room, LONGEST_CHUNK)
         for samples, starts, restarts in self._intake.pieces(block):
             if restarts:
-                self._casebook.close()
+                self._tracker.close()
                 history.restart()
             if samples.wrench is not None and len(samples.wrench):
                 history.hear_wrench(samples.stamps("wrench"), samples.wrench)
@@ -91,17 +91,17 @@ class ResidualMonitor:
                 history.append(
                     samples if len(samples) <= chunk else samples.take(rows, slice(0)), starts[rows]
                 )
-                self._casebook.advance()
+                self._tracker.advance()
                 self._note_signals()
                 if self._trace:
                     self._trace.add(history, self._detectors)
-        return self._casebook.news()
+        return self._tracker.news()
 
     def finish(self) -> list[Finding]:
         self._finished = True
         self._intake.guard.finish()
-        self._casebook.close()
-        return self._casebook.news()
+        self._tracker.close()
+        return self._tracker.news()
 
     def tare(self) -> None:
         for detector in self._detectors:

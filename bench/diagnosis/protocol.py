@@ -11,7 +11,7 @@ from bench.core.findings import Event, Finding, Problem
 from bench.core.modelfile import open_model
 from bench.core.samples import Samples
 
-_READERS = {"monitor": "bench.diagnosis.model", "classifier": "bench.diagnosis.classifier"}
+_READERS = {"monitor": "bench.diagnosis.model", "classifier": "bench.classifier"}
 """For each kind of model file, the module whose ``from_file`` builds it."""
 
 

@@ -16,8 +16,9 @@ from bench.sim import servo
 from bench.sim.arm import as_built, changed, nominal_arm, tool_chain
 from bench.sim.closable import Closable
 from bench.sim.plant import Plant
+from bench.sim.sensor_settings import SensorSettings
 from bench.sim.sensors import make_sensors
-from bench.sim.settings import PlantSettings, SensorSettings
+from bench.sim.settings import PlantSettings
 from bench.sim.window import Window
 from bench.sim.wrist import Wrist
 

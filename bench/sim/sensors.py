@@ -7,7 +7,8 @@ import numpy as np
 
 from bench.core.samples import Array, Signal
 from bench.core.seeds import stream
-from bench.sim.settings import JointSensor, SensorSettings, WrenchSensor, per_joint
+from bench.sim.sensor_settings import JointSensor, SensorSettings, WrenchSensor
+from bench.sim.settings import per_joint
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from bench.core.errors import InputError
 from bench.core.findings import Finding
 from bench.core.samples import Samples, concatenate
 from bench.diagnosis.calibration import calibrate
-from bench.diagnosis.fingerprint import fingerprint, shares_rows
+from bench.diagnosis.fitting.fingerprint import fingerprint, shares_rows
 from bench.experiments.base import Context
 from bench.experiments.detectability.chart import chart
 from bench.experiments.detectability.holdout import hold_out

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from bench.core.samples import Samples, concatenate
 from bench.diagnosis.calibration import calibrate
-from bench.diagnosis.stream import StreamGuard
+from bench.stream.guard import StreamGuard
 
 
 def rows(samples, index):

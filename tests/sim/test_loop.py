@@ -13,7 +13,8 @@ from bench.motion.trajectories.random import RandomMotion
 from bench.motion.trajectory import Setpoints
 from bench.robots import Robot, load_robot
 from bench.sim.loop import Rig, Simulation
-from bench.sim.settings import PlantSettings, SensorSettings
+from bench.sim.sensor_settings import SensorSettings
+from bench.sim.settings import PlantSettings
 
 POSE = np.array([0.0, np.pi / 2, 0.1])
 TOOL_POINT = np.array([0.35, 0.3, 0.25])

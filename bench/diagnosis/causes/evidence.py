@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from bench.core.buffer import Tracks
 from bench.core.samples import Array
-from bench.diagnosis.history import History
-from bench.diagnosis.tape import Tracks
-from bench.diagnosis.verdicts import Alarm
+from bench.diagnosis.isolation.alarms import Alarm
+from bench.diagnosis.residuals.history import History
 
-LOUDEST = 600.0
+MAX_CHI2 = 600.0
 """The most χ² that the efforts, or the wrench, count for when a sensor is weighed against the plant.
 Otherwise a small misfit of a huge wrench would drown whether the efforts felt it too."""
 
@@ -22,11 +22,11 @@ class Evidence:
         residual: In units of its noise.
         weight: One over the noise; zero where a channel is missing, has no model or is known to be faulty.
         expected: What a healthy sensor would have read.
-        onsets: The fault began in one of the first this many frames.
+        onsets: The fault began in one of the first this many windows.
         noise: The χ² that noise alone would give each channel, shape (J + 6,).
     """
 
-    frames: Tracks
+    windows: Tracks
     residual: Array
     weight: Array
     expected: Array
@@ -39,10 +39,10 @@ class Evidence:
         return float(np.square(self.residual).sum())
 
     def volumes(self) -> Array:
-        """For each channel, the factor that brings its signal down to `LOUDEST`, shape (J + 6,)."""
+        """For each channel, the factor that brings its signal down to `MAX_CHI2`, shape (J + 6,)."""
         energy = np.square(self.residual).sum(axis=0)
         groups = [
-            np.full(len(part), LOUDEST / max(part.sum(), LOUDEST)) for part in (energy[:-6], energy[-6:])
+            np.full(len(part), MAX_CHI2 / max(part.sum(), MAX_CHI2)) for part in (energy[:-6], energy[-6:])
         ]
         return np.sqrt(np.concatenate(groups))
 
@@ -79,7 +79,7 @@ class Evidence:
         gram = gram - levels.swapaxes(1, 2) @ (levels * free_zero[:, None]) + ridge * np.eye(gram.shape[-1])
         sizes = np.linalg.solve(gram, moment)
         explained = (sizes * moment).sum(axis=(1, 2))
-        # A fault begins within a frame, so the frame before the first full one may hold any share of it.
+        # A fault begins within a window, so the window before the first full one may hold any share of it.
         before, sizes = slice(self.onsets - 1), sizes[..., 0]
         left = residual[before] + weight[before] * np.einsum("kcp,kp->kc", levels[1:], sizes[1:]) * free_zero
         explained[1:] += _explained_in_part(left, np.einsum("kcp,kp->kc", effects[before], sizes[1:]))
@@ -94,21 +94,23 @@ def _explained_in_part(residual: Array, effect: Array) -> Array:
 
 
 def gather(history: History, alarm: Alarm, now: int, look_back: float) -> Evidence | None:
-    """The frames from ``look_back`` seconds before the alarm up to the row ``now``, if there are any."""
+    """The windows from ``look_back`` seconds before the alarm up to the row ``now``, if there are any."""
     sensors, loads = history.sensors, history.loads
     assert loads is not None
-    frames = history.frames_until(now, (now - alarm.row) // history.frame_rows + sensors.frames(look_back))
-    onsets = int(np.count_nonzero(frames["row"] <= alarm.row))
+    windows = history.windows_until(
+        now, (now - alarm.row) // history.window_rows + sensors.windows(look_back)
+    )
+    onsets = int(np.count_nonzero(windows["row"] <= alarm.row))
     if not onsets:
         return None
-    residual, expected = frames["residual"], frames["predicted"].copy()
-    expected[:, -6:] += frames["tare"]
+    residual, expected = windows["residual"], windows["predicted"].copy()
+    expected[:, -6:] += windows["tare"]
     unknown = [channel not in alarm.known for channel in sensors.channels("effort", "wrench")]
     usable = np.isfinite(residual) & np.r_[loads.gain != 0, sensors.has("wrench")] & unknown
-    usable[:, -6:] &= frames["tare"] == frames["tare"][onsets - 1]
+    usable[:, -6:] &= windows["tare"] == windows["tare"][onsets - 1]
     # The slack is three standard deviations of an error that lasts, so over a second it adds up to this.
-    noise = np.sqrt(loads.scatter**2 + 3 * frames["slack"] ** 2 + (1e-3 * expected) ** 2 + 1e-12)
+    noise = np.sqrt(loads.scatter**2 + 3 * windows["slack"] ** 2 + (1e-3 * expected) ** 2 + 1e-12)
     weight, residual = np.where(usable, 1 / noise, 0), np.nan_to_num(residual)
     trust = np.square(weight[:, -6:])
     residual[:, -6:] -= (trust * residual[:, -6:]).sum(axis=0) / (trust.sum(axis=0) + 1e-30)
-    return Evidence(frames, residual * weight, weight, np.nan_to_num(expected), onsets, usable.sum(axis=0))
+    return Evidence(windows, residual * weight, weight, np.nan_to_num(expected), onsets, usable.sum(axis=0))

@@ -13,11 +13,11 @@ from bench.core.samples import WRENCH_AXES, Array, Signal
 from bench.diagnosis.causes.evidence import Evidence, gather
 from bench.diagnosis.causes.plant import plant_changes
 from bench.diagnosis.causes.shapes import repeats
-from bench.diagnosis.history import History
-from bench.diagnosis.verdicts import GOOD_FIT, MISMATCH, PLANT_KINDS, Alarm, Verdict
+from bench.diagnosis.isolation.alarms import GOOD_FIT, MISMATCH, PLANT_KINDS, Alarm, Isolation
+from bench.diagnosis.residuals.history import History
 
 SHORTEST_LOOK, LOOK_BACK = 0.8, 3.5
-"""The least that a verdict rests on, and how far before the alarm it looks, in seconds."""
+"""The least that an isolation rests on, and how far before the alarm it looks, in seconds."""
 PRICE = 6.0
 """What one more unknown must explain, in units of χ²."""
 CLEAR = 6.0
@@ -37,9 +37,9 @@ _WORDS = {
 
 
 class Hypothesis(NamedTuple):
-    """A candidate verdict, the χ² that it explains, and the number of its unknowns."""
+    """A candidate isolation, the χ² that it explains, and the number of its unknowns."""
 
-    verdict: Verdict
+    isolation: Isolation
     explained: float
     unknowns: float
 
@@ -51,17 +51,17 @@ def explain_load(
     signal: Signal,
     scores: Array,
     decide: bool = False,
-    earlier: Verdict | None = None,
-) -> Verdict | None:
+    earlier: Isolation | None = None,
+) -> Isolation | None:
     """The cause of an alarm on ``signal``, whose channels now have ``scores``. None if it is too early.
 
-    With ``decide``, the best hypothesis wins however narrowly. ``earlier`` is the verdict under review.
+    With ``decide``, the best hypothesis wins however narrowly. ``earlier`` is the isolation under review.
     """
     if (evidence := gather(history, alarm, now, LOOK_BACK)) is None:
         return None
     if plain := _mismatch(evidence) or _held(history, alarm, now, signal):
         return plain
-    if len(evidence.residual) < history.sensors.frames(SHORTEST_LOOK) and not decide:
+    if len(evidence.residual) < history.sensors.windows(SHORTEST_LOOK) and not decide:
         return None
     named = earlier.joints if earlier and earlier.signal == signal else ()
     suspects = (abs(scores) > (1 if earlier else 0.6)) | np.isin(history.sensors.names(signal), named)
@@ -75,29 +75,29 @@ def explain_load(
     best, lead = _best(evidence, [sensor, _best(evidence, plant)[0]] if plant else [sensor])
     if lead < CLEAR and not decide and earlier is None:
         return None
-    verdict = replace(best.verdict, fit=evidence.share(best.explained), strength=float(abs(scores).max()))
+    isolation = replace(best.isolation, fit=evidence.share(best.explained), strength=float(abs(scores).max()))
     young = (now - alarm.row) * history.sensors.period < 1
-    return _settled(verdict, earlier, young)
+    return _settled(isolation, earlier, young)
 
 
-def _settled(verdict: Verdict, earlier: Verdict | None, young: bool) -> Verdict:
-    """The verdict that stands. A load that comes and goes in no steady way is a contact."""
-    steady_fits = verdict.fit >= GOOD_FIT
-    one_sensor = verdict.kind not in PLANT_KINDS and len(verdict.joints) == 1
-    still_there = verdict.kind in PLANT_KINDS and verdict.strength > 1
-    blunt = verdict.signal == "wrench" and verdict.fit < 0.98  # a failing sensor's edge is sharper
-    if young and (verdict.kind == "drift" or blunt or not one_sensor):
-        verdict = replace(
-            verdict, fit=min(verdict.fit, 0.99 * GOOD_FIT)
+def _settled(isolation: Isolation, earlier: Isolation | None, young: bool) -> Isolation:
+    """The isolation that stands. A load that comes and goes in no steady way is a contact."""
+    steady_fits = isolation.fit >= GOOD_FIT
+    one_sensor = isolation.kind not in PLANT_KINDS and len(isolation.joints) == 1
+    still_there = isolation.kind in PLANT_KINDS and isolation.strength > 1
+    blunt = isolation.signal == "wrench" and isolation.fit < 0.98  # a failing sensor's edge is sharper
+    if young and (isolation.kind == "drift" or blunt or not one_sensor):
+        isolation = replace(
+            isolation, fit=min(isolation.fit, 0.99 * GOOD_FIT)
         )  # so far, a push would look the same
     if earlier and not steady_fits and earlier.fit >= GOOD_FIT:
-        verdict = replace(
-            earlier, strength=verdict.strength
+        isolation = replace(
+            earlier, strength=isolation.strength
         )  # it has ended, and the longer look only blurs it
-    elif not steady_fits and (verdict.signal == "wrench" or not (one_sensor or still_there)):
+    elif not steady_fits and (isolation.signal == "wrench" or not (one_sensor or still_there)):
         words = "The load rose and fell as a push does, not as a sensor fails or a payload weighs."
-        verdict = replace(verdict, joints=(), kind="contact", size=(), evidence=words)
-    return replace(verdict, lasting=verdict.kind != "contact" or verdict.strength > 1)
+        isolation = replace(isolation, joints=(), kind="contact", size=(), evidence=words)
+    return replace(isolation, lasting=isolation.kind != "contact" or isolation.strength > 1)
 
 
 def _best(evidence: Evidence, hypotheses: list[Hypothesis]) -> tuple[Hypothesis, float]:
@@ -109,25 +109,25 @@ def _best(evidence: Evidence, hypotheses: list[Hypothesis]) -> tuple[Hypothesis,
     return hypotheses[merits.index(winner)], winner - runner_up
 
 
-def _mismatch(evidence: Evidence) -> Verdict | None:
+def _mismatch(evidence: Evidence) -> Isolation | None:
     """Most efforts are off by a large factor, and none was right before: the unit or the sign is another."""
     expected = (evidence.expected * evidence.weight)[:, :-6]
     measured = evidence.residual[:, :-6] + expected
 
-    def right_and_wrong(frames: slice) -> tuple[np.ndarray, np.ndarray]:
-        energy, read = np.square(expected[frames]).sum(axis=0), np.square(measured[frames]).sum(axis=0)
-        factors = (measured[frames] * expected[frames]).sum(axis=0) / (energy + 1e-30)
+    def right_and_wrong(windows: slice) -> tuple[np.ndarray, np.ndarray]:
+        energy, read = np.square(expected[windows]).sum(axis=0), np.square(measured[windows]).sum(axis=0)
+        factors = (measured[windows] * expected[windows]).sum(axis=0) / (energy + 1e-30)
         plausible, clear = (factors > 0.35) & (factors < 3), (factors - 1) ** 2 * energy > 9
-        return plausible & (energy > 3), (clear & ~plausible) | (read > 9 * (energy + len(measured[frames])))
+        return plausible & (energy > 3), (clear & ~plausible) | (read > 9 * (energy + len(measured[windows])))
 
     right, wrong = right_and_wrong(slice(None))
     if wrong.sum() < max(2, 2 * right.sum()) or right_and_wrong(slice(evidence.onsets))[0].any():
         return None
     words = "the efforts are several times larger or smaller than the model's, or of the opposite sign"
-    return Verdict("effort", (), MISMATCH, evidence=words, fit=1.0)
+    return Isolation("effort", (), MISMATCH, evidence=words, fit=1.0)
 
 
-def _held(history: History, alarm: Alarm, now: int, signal: Signal) -> Verdict | None:
+def _held(history: History, alarm: Alarm, now: int, signal: Signal) -> Isolation | None:
     """The channels that froze just before the alarm, for far longer than they otherwise repeat."""
     sensors = history.sensors
     rows = history.rows_until(now, now - alarm.row + sensors.rows(0.8))
@@ -145,7 +145,7 @@ def _held(history: History, alarm: Alarm, now: int, signal: Signal) -> Verdict |
     if sensors.names(signal)[alarm.channels[0]] not in frozen:
         return None
     evidence = "The value did not change at all, while the load did."
-    return Verdict(signal, tuple(frozen), "stuck", tuple(frozen.values()), evidence, fit=1.0)
+    return Isolation(signal, tuple(frozen), "stuck", tuple(frozen.values()), evidence, fit=1.0)
 
 
 def _sensor_faults(
@@ -156,7 +156,7 @@ def _sensor_faults(
     names = np.array(sensors.names(signal))[suspects]
     columns = np.flatnonzero(suspects)[:, None] + (len(sensors.joints) if signal == "wrench" else 0)
     ones = np.ones_like(evidence.expected)
-    time = ones.cumsum(axis=0) * history.frame_rows * sensors.period
+    time = ones.cumsum(axis=0) * history.window_rows * sensors.period
     for kind, shapes, unknowns in (
         ("bias", [ones], 1),
         ("gain", [evidence.expected], 1.3),
@@ -172,27 +172,27 @@ def _sensor_faults(
         if kind == "drift" and 2 * abs(level + slope * began) > abs(level + slope * ended):
             continue  # it jumped by more than it has drifted since
         faulty = gains >= min(gains.max(), 3 * PRICE)
-        verdict = _blame(signal, tuple(names[faulty].tolist()), kind, tuple(sizes[faulty, -1]))
-        # Sensors rarely fail together, so each further one costs extra.
+        isolation = _blame(signal, tuple(names[faulty].tolist()), kind, tuple(sizes[faulty, -1]))
+        # SensorModel rarely fail together, so each further one costs extra.
         hypotheses.append(
-            Hypothesis(verdict, float(gains[faulty].sum()), (unknowns + 1.5) * faulty.sum() - 1.5)
+            Hypothesis(isolation, float(gains[faulty].sum()), (unknowns + 1.5) * faulty.sum() - 1.5)
         )
     if signal == "wrench" and len(columns) > 1:
         explained, sizes = evidence.fit(evidence.expected[:, -6:, None], slice(-6, None))
-        verdict = _blame(signal, WRENCH_AXES, "gain", (float(sizes[np.argmax(explained), 0]),) * 6)
-        hypotheses.append(Hypothesis(verdict, float(explained.max()), 3))
+        isolation = _blame(signal, WRENCH_AXES, "gain", (float(sizes[np.argmax(explained), 0]),) * 6)
+        hypotheses.append(Hypothesis(isolation, float(explained.max()), 3))
     return hypotheses
 
 
-def _blame(signal: Signal, names: tuple[str, ...], kind: str, sizes: tuple[float, ...]) -> Verdict:
+def _blame(signal: Signal, names: tuple[str, ...], kind: str, sizes: tuple[float, ...]) -> Isolation:
     words = f"A {kind} of the {signal} sensor explains the loads better than a change to the arm does."
-    return Verdict(signal, names, kind, sizes, words)
+    return Isolation(signal, names, kind, sizes, words)
 
 
 def _plant_changes(history: History, evidence: Evidence, signal: Signal) -> list[Hypothesis]:
     assert history.loads is not None
     hypotheses = []
-    for kind, joint, effect in plant_changes(history.loads, evidence.frames):
+    for kind, joint, effect in plant_changes(history.loads, evidence.windows):
         explained, sizes = evidence.fit(effect)
         sizes = sizes[np.argmax(explained)]
         if kind == "payload" and np.linalg.norm(sizes[1:4]) > LONGEST_LEVER * abs(sizes[0]):
@@ -201,7 +201,7 @@ def _plant_changes(history: History, evidence: Evidence, signal: Signal) -> list
         if kind in ("base", "joint_zero") and abs(size) > LARGEST_MISALIGNMENT:
             continue
         joints = () if joint is None else (history.sensors.joints[joint],)
-        verdict = Verdict(signal, joints, kind, (size,), _WORDS[kind].format(size))
+        isolation = Isolation(signal, joints, kind, (size,), _WORDS[kind].format(size))
         rarity = 0 if kind == "payload" else 1
-        hypotheses.append(Hypothesis(verdict, float(explained.max()), 0.7 * effect.shape[-1] + rarity))
+        hypotheses.append(Hypothesis(isolation, float(explained.max()), 0.7 * effect.shape[-1] + rarity))
     return hypotheses

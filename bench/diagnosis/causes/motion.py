@@ -8,16 +8,16 @@ import numpy as np
 from bench.core.samples import Array, Signal
 from bench.diagnosis.causes.shapes import grid_step, noise_in, outliers, repeats
 from bench.diagnosis.causes.signatures import best_signature
-from bench.diagnosis.history import KEEP_SECONDS, History
-from bench.diagnosis.sensors import Sensors
-from bench.diagnosis.verdicts import GOOD_FIT, Verdict
+from bench.diagnosis.isolation.alarms import GOOD_FIT, Isolation
+from bench.diagnosis.residuals.history import KEEP_SECONDS, History
+from bench.diagnosis.residuals.sensors import SensorModel
 
 DEAD_TRAVEL = 0.05
 """A sensor that stays at one value is dead once the joint has travelled this far (rad or m)."""
 
 
 class Cause(NamedTuple):
-    """One joint's fault. ``fit`` and ``lasting`` are as in `Verdict`."""
+    """One joint's fault. ``fit`` and ``lasting`` are as in `Isolation`."""
 
     signal: Signal
     kind: str
@@ -31,7 +31,7 @@ class Cause(NamedTuple):
 class Episode:
     """One joint's rows around an alarm, each array of shape (N,). ``alarm`` and ``onset`` index them."""
 
-    sensors: Sensors
+    sensors: SensorModel
     joint: int
     time: Array
     position: Array
@@ -57,30 +57,30 @@ class Episode:
 
 
 def review_motion(
-    history: History, track: str, alarm: int, verdict: Verdict, now: int, look_back: float
-) -> Verdict:
-    """Rework a verdict from ``look_back`` seconds before the ``alarm``'s row up to the row ``now``."""
+    history: History, track: str, alarm: int, isolation: Isolation, now: int, look_back: float
+) -> Isolation:
+    """Rework an isolation from ``look_back`` seconds before the ``alarm``'s row up to the row ``now``."""
     sensors = history.sensors
     rows = history.rows_until(now, now - alarm + sensors.rows(look_back))
     first = now + 1 - len(rows["time"])
     if track != "parity" and alarm - first < 3:
-        return verdict  # without a velocity, only the rows before a jump say where the position belongs
+        return isolation  # without a velocity, only the rows before a jump say where the position belongs
     if now - alarm < 3 or (now - alarm) * sensors.period + look_back > KEEP_SECONDS:
-        return verdict
+        return isolation
     causes = []
-    for j in map(sensors.joints.index, verdict.joints):
+    for j in map(sensors.joints.index, isolation.joints):
         position, velocity = rows["readings"][:, j], rows["readings"][:, len(sensors.joints) + j]
         tracks = (rows["time"], position, velocity, rows["speed"][:, j], rows[track][:, j])
-        episode = Episode(sensors, j, *tracks, alarm - first, max((verdict.onset or alarm) - first, 1))
+        episode = Episode(sensors, j, *tracks, alarm - first, max((isolation.onset or alarm) - first, 1))
         causes.append(_cause(episode) if track == "parity" else _cause_without_velocity(episode))
     names = [cause[:2] for cause in causes]
     cause = max(causes, key=lambda cause: (names.count(cause[:2]), cause.fit))
-    if cause.fit < min(verdict.fit, GOOD_FIT):
-        return verdict  # the fault has probably ended, and the longer look only blurs it
+    if cause.fit < min(isolation.fit, GOOD_FIT):
+        return isolation  # the fault has probably ended, and the longer look only blurs it
     sized = all(name == cause[:2] for name in names) and cause.kind != "unknown"
     sizes = tuple(each.size for each in causes) if sized else ()
     return replace(
-        verdict,
+        isolation,
         signal=cause.signal,
         kind=cause.kind,
         size=sizes,

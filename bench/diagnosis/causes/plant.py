@@ -2,28 +2,28 @@
 
 import numpy as np
 
+from bench.core.buffer import Tracks
 from bench.core.samples import Array
-from bench.diagnosis.loads import LoadModel
-from bench.diagnosis.tape import Tracks
-from bench.diagnosis.unobservable import zero_is_hidden
+from bench.diagnosis.reporting.unobservable import zero_is_hidden
+from bench.diagnosis.residuals.loads import LoadModel
 
 NUDGE = 1e-4
 STRIDE = 4
-"""Misalignments change the loads smoothly, so they are worked out on every this many frames."""
+"""Misalignments change the loads smoothly, so they are worked out on every this many windows."""
 
 Change = tuple[str, int | None, Array]
 """A kind, the joint that it belongs to if any, and its effect for each of P unknowns, shape (F, J + 6, P)."""
 
 
-def plant_changes(loads: LoadModel, frames: Tracks) -> list[Change]:
-    """Every change that might explain a residual in ``frames``.
+def plant_changes(loads: LoadModel, windows: Tracks) -> list[Change]:
+    """Every change that might explain a residual in ``windows``.
 
     A payload comes in four forms: at the tip, on the tip's axis, anywhere, and still growing.
     """
     if loads.robot is None:
         return []
     dynamics, gain = loads.dynamics, loads.gain[:, None]
-    motion = np.nan_to_num(np.array(loads.motion(frames)))
+    motion = np.nan_to_num(np.array(loads.motion(windows)))
     terms = dynamics.terms(motion[0], motion[1], motion[2])
     torques, wrench = dynamics.payload_response(terms)
     payload = np.concatenate([gain * torques, wrench], axis=1)

@@ -10,7 +10,7 @@ import numpy as np
 
 from bench.core.jit import kernel
 from bench.core.samples import Array, Signal
-from bench.diagnosis.sensors import SOFTEST, Sensors
+from bench.diagnosis.residuals.sensors import SOFTEST, SensorModel
 
 SIGNATURES: tuple[tuple[Signal, str], ...] = (
     ("position", "bias"),
@@ -36,7 +36,13 @@ class Fit(NamedTuple):
 
 
 def best_signature(
-    time: Array, parity: Array, position: Array, speed: Array, latest_onset: int, sensors: Sensors, joint: int
+    time: Array,
+    parity: Array,
+    position: Array,
+    speed: Array,
+    latest_onset: int,
+    sensors: SensorModel,
+    joint: int,
 ) -> Fit:
     """The signature that fits ``parity`` best. All arrays have shape (N,), and hold no NaN."""
     memory, scatter = sensors.memory[joint], sensors.scatter[joint]

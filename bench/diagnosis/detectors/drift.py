@@ -8,10 +8,10 @@ from bench.core.samples import Array
 from bench.diagnosis.causes.motion import review_motion
 from bench.diagnosis.detector import DETECTORS, Detector, beyond
 from bench.diagnosis.fitting.statistics import extreme, largest
-from bench.diagnosis.history import History
+from bench.diagnosis.isolation.alarms import Alarm, Isolation
+from bench.diagnosis.residuals.history import History
+from bench.diagnosis.residuals.timing import WIND_UP
 from bench.diagnosis.settings import MonitorSettings
-from bench.diagnosis.timing import WIND_UP
-from bench.diagnosis.verdicts import Alarm, Verdict
 
 WINDOWS = ((0.12, 0.6), (0.4, 4.4))
 """The length of two means of the parity, and the time between them, in seconds."""
@@ -82,39 +82,45 @@ class Drift(Detector):
             )
         return np.where(abs(scores[0]) > abs(scores[1]), *scores)
 
-    def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Verdict:
+    def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Isolation:
         _, channels = self.suspects(alarm, now, least=0.75)
         parity = history.rows_until(now, self.sensors.rows(WINDOWS[-1][1]))["parity"][:, channels]
         rates = (parity[-1] - parity[0]) / (len(parity) * self.sensors.period)
         evidence = "Position parted from integrated velocity by more than its limit."
-        return Verdict("position", self.names(channels), "drift", tuple(rates), evidence)
+        return Isolation("position", self.names(channels), "drift", tuple(rates), evidence)
 
-    def review(self, history: History, alarm: Alarm, verdict: Verdict, now: int) -> Verdict:
-        return review_motion(history, "parity", alarm.row, verdict, now, look_back=self.memory)
+    def review(self, history: History, alarm: Alarm, isolation: Isolation, now: int) -> Isolation:
+        return review_motion(history, "parity", alarm.row, isolation, now, look_back=self.memory)
 
     def _allowance(self, history: History, length: float, span: float) -> Array:
         """For accelerations beyond the calibration's: they bend the arm, and outrun a filtered velocity."""
-        sensors, count = self.sensors, self.sensors.frames(length)
-        jolt = history.window_means("jolt", count) + history.window_means("jolt", count, sensors.frames(span))
-        change = history.window_means("acceleration", count) - history.window_means(
-            "acceleration", count, sensors.frames(span)
+        sensors, count = self.sensors, self.sensors.windows(length)
+        excess_acceleration = history.moving_means("excess_acceleration", count) + history.moving_means(
+            "excess_acceleration", count, sensors.windows(span)
         )
-        filtered = 2 * sensors.curl * (abs(change) + sensors.usual_acceleration)
-        return np.minimum(2 * sensors.flex * jolt, WIND_UP) + 0.005 * sensors.period * jolt + filtered
+        change = history.moving_means("acceleration", count) - history.moving_means(
+            "acceleration", count, sensors.windows(span)
+        )
+        filtered = 2 * sensors.filter_error * (abs(change) + sensors.usual_acceleration)
+        return (
+            np.minimum(2 * sensors.flex * excess_acceleration, WIND_UP)
+            + 0.005 * sensors.period * excess_acceleration
+            + filtered
+        )
 
 
 def _changes(history: History, length: float, span: float) -> Array:
     """How parity, position, speed and effort changed between the two means, shape (4, F, J).
 
-    The effort's change is NaN where the latest frame has none.
+    The effort's change is NaN where the latest window has none.
     """
     sensors = history.sensors
-    count, back, efforts = sensors.frames(length), sensors.frames(span), sensors.columns("effort")
+    count, back, efforts = sensors.windows(length), sensors.windows(span), sensors.columns("effort")
     parity, speed, readings = (
-        history.window_means(track, count) - history.window_means(track, count, back)
+        history.moving_means(track, count) - history.moving_means(track, count, back)
         for track in ("parity", "speed", "readings")
     )
-    effort = readings[:, efforts] + 0 * history.frames["readings"][history.frames.latest, efforts]
+    effort = readings[:, efforts] + 0 * history.windows["readings"][history.windows.latest, efforts]
     return np.array([parity, readings[:, sensors.columns("position")], speed, effort])
 
 

@@ -9,10 +9,10 @@ from bench.core.jit import kernel
 from bench.core.samples import SIGNALS, Array
 from bench.diagnosis.detector import DETECTORS, Detector
 from bench.diagnosis.fitting.statistics import largest
-from bench.diagnosis.history import History
-from bench.diagnosis.sensors import Sensors
+from bench.diagnosis.isolation.alarms import Alarm, Isolation
+from bench.diagnosis.residuals.history import History
+from bench.diagnosis.residuals.sensors import SensorModel
 from bench.diagnosis.settings import MonitorSettings
-from bench.diagnosis.verdicts import Alarm, Verdict
 
 LATE_START = 1.0
 """A channel may begin this many seconds after the others of its signal."""
@@ -23,10 +23,10 @@ class Dropout(Detector):
     """One channel is missing for three samples or more."""
 
     signals = SIGNALS
-    on_frames = False
+    on_windows = False
     proves = "dropout"
 
-    def __init__(self, sensors: Sensors, limits: Array) -> None:
+    def __init__(self, sensors: SensorModel, limits: Array) -> None:
         super().__init__(sensors, limits)
         self._signal = np.array([SIGNALS.index(signal) for signal, _ in self.channels])
         self._missing = np.full(sensors.width, -float(sensors.rows(LATE_START)))
@@ -47,10 +47,10 @@ class Dropout(Detector):
         readings = history.rows["readings"][history.rows.latest]
         return _missing_rows(readings, self.limits[0], self._signal, self._missing, self._begun)
 
-    def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Verdict:
+    def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Isolation:
         signal, channels = self.suspects(alarm, now, least=1)
         evidence = "The value was missing from three samples or more in a row."
-        return Verdict(signal, self.names(channels), "dropout", evidence=evidence, lasting=False)
+        return Isolation(signal, self.names(channels), "dropout", evidence=evidence, lasting=False)
 
 
 @kernel()

@@ -9,9 +9,9 @@ from bench.core.samples import Array, Signal
 from bench.diagnosis.causes.load import explain_load
 from bench.diagnosis.detector import DETECTORS, Detector, strain
 from bench.diagnosis.fitting.statistics import largest, rms
-from bench.diagnosis.history import History
+from bench.diagnosis.isolation.alarms import Alarm, Isolation
+from bench.diagnosis.residuals.history import History
 from bench.diagnosis.settings import MonitorSettings
-from bench.diagnosis.verdicts import Alarm, Verdict
 
 WINDOW_SECONDS = 0.8
 LIGHTEST = 0.15
@@ -37,10 +37,10 @@ class Effort(Detector):
             return None
         residual, slack = np.concatenate([_means(history) for history in histories], axis=1)
         efforts = np.concatenate(
-            [h.frames["readings"][h.frames.latest, sensors.columns("effort")] for h in histories]
+            [h.windows["readings"][h.windows.latest, sensors.columns("effort")] for h in histories]
         )
-        count = sensors.frames(WINDOW_SECONDS)
-        moving = np.concatenate([history.window_means("rest", count) for history in histories]) < 0.2
+        count = sensors.windows(WINDOW_SECONDS)
+        moving = np.concatenate([history.moving_means("rest", count) for history in histories]) < 0.2
         typical = rms(np.where(moving | ~moving.any(axis=0), residual, np.nan))
         seen = np.maximum(largest(np.maximum(abs(residual) - slack, 0)), 2 * typical)
         limits = np.maximum(
@@ -51,19 +51,20 @@ class Effort(Detector):
 
     def score(self, history: History) -> Array:
         residual, slack = _means(history)
-        return residual / (self.limits[0] * strain(history, self.sensors.frames(WINDOW_SECONDS)) + slack)
+        return residual / (self.limits[0] * strain(history, self.sensors.windows(WINDOW_SECONDS)) + slack)
 
-    def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Verdict | None:
+    def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Isolation | None:
         scores = self.score_at(now)
         return explain_load(history, alarm, now, self.signals[0], scores, decide=last_chance)
 
-    def review(self, history: History, alarm: Alarm, verdict: Verdict, now: int) -> Verdict:
+    def review(self, history: History, alarm: Alarm, isolation: Isolation, now: int) -> Isolation:
         return (
-            explain_load(history, alarm, now, self.signals[0], self.score_at(now), earlier=verdict) or verdict
+            explain_load(history, alarm, now, self.signals[0], self.score_at(now), earlier=isolation)
+            or isolation
         )
 
 
 def _means(history: History) -> Array:
     """The residual and its slack over the window, shape (2, F, J)."""
-    count = history.sensors.frames(WINDOW_SECONDS)
-    return np.array([history.window_means(track, count)[:, :-6] for track in ("residual", "slack")])
+    count = history.sensors.windows(WINDOW_SECONDS)
+    return np.array([history.moving_means(track, count)[:, :-6] for track in ("residual", "slack")])

@@ -7,8 +7,8 @@ import numpy as np
 from bench.core.samples import Array
 from bench.diagnosis.detector import DETECTORS
 from bench.diagnosis.detectors.step import Step
-from bench.diagnosis.history import History
-from bench.diagnosis.sensors import Sensors
+from bench.diagnosis.residuals.history import History
+from bench.diagnosis.residuals.sensors import SensorModel
 from bench.diagnosis.settings import MonitorSettings
 
 EXTRA_MARGIN = 1.5
@@ -23,11 +23,11 @@ class Jump(Step):
     track = "jumps"
 
     @classmethod
-    def watched(cls, sensors: Sensors) -> np.ndarray:
+    def watched(cls, sensors: SensorModel) -> np.ndarray:
         return sensors.has("position")
 
     @classmethod
-    def least(cls, sensors: Sensors) -> Array:
+    def least(cls, sensors: SensorModel) -> Array:
         return np.zeros(len(sensors.joints))
 
     @classmethod

@@ -8,10 +8,10 @@ from bench.core.samples import Array
 from bench.diagnosis.causes.shapes import grid_step, noise_in, outliers
 from bench.diagnosis.detector import DETECTORS, Detector, strain
 from bench.diagnosis.fitting.statistics import largest
-from bench.diagnosis.frames import CREEP
-from bench.diagnosis.history import History
+from bench.diagnosis.isolation.alarms import Alarm, Isolation
+from bench.diagnosis.residuals.history import History
+from bench.diagnosis.residuals.windows import CREEP
 from bench.diagnosis.settings import MonitorSettings
-from bench.diagnosis.verdicts import Alarm, Verdict
 
 WINDOW_SECONDS = 0.5
 EXTRA_MARGIN = 2.0
@@ -33,19 +33,19 @@ class Noise(Detector):
         provided = np.r_[sensors.has("effort"), sensors.has("wrench")]
         if not provided.any():
             return None
-        count = sensors.frames(WINDOW_SECONDS)
+        count = sensors.windows(WINDOW_SECONDS)
         roughest = largest(
-            np.concatenate([history.window_means("roughness", count) for history in histories])
+            np.concatenate([history.moving_means("roughness", count) for history in histories])
         )
         # A joint that was idle in the calibration has not shown its ripple.
         provided[:-6] &= sensors.top_speed > 5 * CREEP
         return np.where(provided & (roughest > 0), EXTRA_MARGIN * settings.margin * roughest, np.inf)[None]
 
     def score(self, history: History) -> Array:
-        count = self.sensors.frames(WINDOW_SECONDS)
-        return history.window_means("roughness", count) / (self.limits[0] * strain(history, count) ** 2)
+        count = self.sensors.windows(WINDOW_SECONDS)
+        return history.moving_means("roughness", count) / (self.limits[0] * strain(history, count) ** 2)
 
-    def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Verdict | None:
+    def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Isolation | None:
         signal, channels = self.suspects(alarm, now, least=0.75)
         rows = history.rows_until(now, now - alarm.row + self.sensors.rows(WINDOW_SECONDS))
         columns = self.sensors.columns("effort").start + np.array(channels)
@@ -54,14 +54,16 @@ class Noise(Detector):
             for column, limit in zip(columns, self.limits[0, channels], strict=True)
         ]
         kind = shapes[0][0]
-        if kind is None or (kind == "spike" and signal == "effort" and rows["jolt"].max() > 1):
+        if kind is None or (kind == "spike" and signal == "effort" and rows["excess_acceleration"].max() > 1):
             return None  # an edge is for the other detectors, and a hard stop does make the current spike
         evidence = "The signal was several times rougher than at any time in the calibration."
-        return Verdict(signal, self.names(channels), kind, tuple(size for _, size in shapes), evidence)
+        return Isolation(signal, self.names(channels), kind, tuple(size for _, size in shapes), evidence)
 
-    def review(self, history: History, alarm: Alarm, verdict: Verdict, now: int) -> Verdict:
+    def review(self, history: History, alarm: Alarm, isolation: Isolation, now: int) -> Isolation:
         again = self.isolate(history, alarm, now, last_chance=True)
-        return again if again and (again.kind, again.joints) == (verdict.kind, verdict.joints) else verdict
+        return (
+            again if again and (again.kind, again.joints) == (isolation.kind, isolation.joints) else isolation
+        )
 
 
 def _shape(values: Array, since: int, resolution: float, limit: float) -> tuple[str | None, float]:

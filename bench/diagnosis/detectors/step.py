@@ -9,12 +9,12 @@ from bench.core.samples import Array
 from bench.diagnosis.causes.motion import review_motion
 from bench.diagnosis.detector import DETECTORS, Detector
 from bench.diagnosis.fitting.steps import largest_steps
-from bench.diagnosis.frames import CREEP
-from bench.diagnosis.history import History
-from bench.diagnosis.sensors import Sensors
+from bench.diagnosis.isolation.alarms import Alarm, Isolation
+from bench.diagnosis.residuals.history import History
+from bench.diagnosis.residuals.sensors import SensorModel
+from bench.diagnosis.residuals.timing import STANDS_OUT, row_before, step_scores, without_timing
+from bench.diagnosis.residuals.windows import CREEP
 from bench.diagnosis.settings import MonitorSettings
-from bench.diagnosis.timing import STANDS_OUT, row_before, step_scores, without_timing
-from bench.diagnosis.verdicts import Alarm, Verdict
 
 SUDDEN, LONGEST_LEAD = 20.0, 0.01
 """A change of acceleration (rad/s²) that no filter may turn into an alarm, and its highest price (rad)."""
@@ -31,7 +31,7 @@ class Step(Detector):
 
     signals = ("position",)
     limit_rows = 4
-    on_frames = False
+    on_windows = False
     title = "Step in position against velocity"
     headline = 2
     quiet = 0.05
@@ -39,7 +39,7 @@ class Step(Detector):
     patience = 0.025
     track: ClassVar[str] = "parity"
 
-    def __init__(self, sensors: Sensors, limits: Array) -> None:
+    def __init__(self, sensors: SensorModel, limits: Array) -> None:
         super().__init__(sensors, limits)
         self._windows = (1, sensors.step_rows)
         self._scales = self.limits.reshape(2, 2, -1)
@@ -51,16 +51,20 @@ class Step(Detector):
         self._in_force: list[list[Array]] = []
 
     @classmethod
-    def watched(cls, sensors: Sensors) -> np.ndarray:
+    def watched(cls, sensors: SensorModel) -> np.ndarray:
         """Which joints it can judge."""
         return sensors.has("position") & sensors.has("velocity")
 
     @classmethod
-    def least(cls, sensors: Sensors) -> Array:
+    def least(cls, sensors: SensorModel) -> Array:
         """The lowest safe limits. A filtered velocity tells of a sudden acceleration too late."""
         sudden = min(8 * sensors.usual_acceleration.max(), SUDDEN)
-        sudden *= np.minimum(10 * sensors.curl / (sensors.lag**2 + 1e-12), 1)  # a first-order filter does not
-        return np.minimum(sudden * sensors.curl, LONGEST_LEAD) + np.minimum(0.02 * abs(sensors.lag), 1e-3)
+        sudden *= np.minimum(
+            10 * sensors.filter_error / (sensors.lag**2 + 1e-12), 1
+        )  # a first-order filter does not
+        return np.minimum(sudden * sensors.filter_error, LONGEST_LEAD) + np.minimum(
+            0.02 * abs(sensors.lag), 1e-3
+        )
 
     @classmethod
     def calibrate(cls, histories: Sequence[History], settings: MonitorSettings) -> Array | None:
@@ -82,7 +86,14 @@ class Step(Detector):
 
     def score(self, history: History) -> Array | None:
         rows = history.rows
-        stream = (rows[self.track], rows["speed"], rows["jolt"], rows["age"], rows.start, rows.stop)
+        stream = (
+            rows[self.track],
+            rows["speed"],
+            rows["excess_acceleration"],
+            rows["age"],
+            rows.start,
+            rows.stop,
+        )
         (quick, *quick_limits), (slow, *slow_limits) = (
             step_scores(*stream, window, scale, growth, state, self._forgetting)
             for window, scale, growth, state in zip(
@@ -92,31 +103,31 @@ class Step(Detector):
         self._in_force = [quick_limits, slow_limits]
         return np.where(abs(quick) > abs(slow), quick, slow)
 
-    def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Verdict | None:
-        window, tape = self._windows[1], history.rows
-        index = now - tape.offset
-        track = tape[self.track][index + 1 - 2 * window : index + 1]
+    def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Isolation | None:
+        window, buffer = self._windows[1], history.rows
+        index = now - buffer.offset
+        track = buffer[self.track][index + 1 - 2 * window : index + 1]
         if now == alarm.row:
             steps, scores = self._judge(history, alarm, index, track[-1] - track[-2], 1, scale=0)
             # Only when every joint is clearly in or clearly out does one row settle it.
             if scores.max() > 1.5 and not ((scores > 0.4) & (scores < 1)).any():
-                return self._verdict(steps, scores, now)
+                return self._isolation(steps, scores, now)
         after, steps = _likeliest_step(
-            track, self._in_force[1][0][index - tape.start], least=now - alarm.row + 1
+            track, self._in_force[1][0][index - buffer.start], least=now - alarm.row + 1
         )
         if after < window and not last_chance:
             return None
         steps, scores = self._judge(history, alarm, index, steps, after, scale=1)
         if scores.max() > STANDS_OUT:
-            return self._verdict(steps, scores, now + 1 - after)
+            return self._isolation(steps, scores, now + 1 - after)
         # It has passed already, as a spike does.
-        first = alarm.row - tape.offset
-        spike = tape[self.track][first] - tape[self.track][first - 1]
+        first = alarm.row - buffer.offset
+        spike = buffer[self.track][first] - buffer[self.track][first - 1]
         steps, scores = self._judge(history, alarm, index, spike, index - first + 1, scale=0)
-        return self._verdict(steps, scores, alarm.row) if scores.max() > STANDS_OUT else None
+        return self._isolation(steps, scores, alarm.row) if scores.max() > STANDS_OUT else None
 
-    def review(self, history: History, alarm: Alarm, verdict: Verdict, now: int) -> Verdict:
-        return review_motion(history, self.track, alarm.row, verdict, now, look_back=0.6)
+    def review(self, history: History, alarm: Alarm, isolation: Isolation, now: int) -> Isolation:
+        return review_motion(history, self.track, alarm.row, isolation, now, look_back=0.6)
 
     def _judge(
         self, history: History, alarm: Alarm, index: int, steps: Array, after: int, scale: int
@@ -128,23 +139,27 @@ class Step(Detector):
         steps = without_timing(steps, speed, limits, timing, known, self._glitch)
         return steps, abs(steps) / limits * ~known
 
-    def _verdict(self, steps: Array, scores: Array, onset: int) -> Verdict:
+    def _isolation(self, steps: Array, scores: Array, onset: int) -> Isolation:
         # A joint within its own limit only joins in if it is not far behind the worst.
         faulty = np.flatnonzero(scores > np.clip(0.45 * scores.max(), STANDS_OUT, 1)).tolist()
         evidence = f"Position jumped by {scores.max():.1f} times its limit."
-        return Verdict(
+        return Isolation(
             "position", self.names(faulty), "bias", tuple(steps[faulty]), evidence, onset, lasting=False
         )
 
 
-def _growth(sensors: Sensors, scale: Array, window: int) -> Array:
+def _growth(sensors: SensorModel, scale: Array, window: int) -> Array:
     """How the limits grow on motion that the calibration did not cover, as `step_scores` takes it."""
     limits, timing = scale
     with_speed = np.minimum(limits / (sensors.top_speed + 1e-9), 2e-3)
     # The trapezoid rule errs, a filter is more than a lag, and an arm that never moved has shown no lag.
-    with_jolt = 0.0025 * sensors.period + 0.2 * sensors.curl + 1e-3 * (sensors.top_speed.max() < 2 * CREEP)
+    with_excess_acceleration = (
+        0.0025 * sensors.period + 0.2 * sensors.filter_error + 1e-3 * (sensors.top_speed.max() < 2 * CREEP)
+    )
     stale = window * sensors.period + 0.02  # how old the speed is along which jitter is taken off
-    return np.array([sensors.top_speed, with_speed, 2 * sensors.flex + timing * stale, with_jolt])
+    return np.array(
+        [sensors.top_speed, with_speed, 2 * sensors.flex + timing * stale, with_excess_acceleration]
+    )
 
 
 def _likeliest_step(track: Array, limits: Array, least: int) -> tuple[int, Array]:

@@ -8,11 +8,11 @@ from bench.core.jit import kernel
 from bench.core.samples import Array
 from bench.diagnosis.detector import DETECTORS, Detector
 from bench.diagnosis.fitting.statistics import largest
-from bench.diagnosis.frames import CREEP
-from bench.diagnosis.history import History
-from bench.diagnosis.sensors import Sensors
+from bench.diagnosis.isolation.alarms import Alarm, Isolation
+from bench.diagnosis.residuals.history import History
+from bench.diagnosis.residuals.sensors import SensorModel
+from bench.diagnosis.residuals.windows import CREEP
 from bench.diagnosis.settings import MonitorSettings
-from bench.diagnosis.verdicts import Alarm, Verdict
 
 
 @DETECTORS.register("stuck")
@@ -20,11 +20,11 @@ class Stuck(Detector):
     """An effort or an axis of the wrench holds its exact value for longer than it ever did in motion."""
 
     signals = ("effort", "wrench")
-    on_frames = False
+    on_windows = False
     proves = "stuck"
     together = 1.0
 
-    def __init__(self, sensors: Sensors, limits: Array) -> None:
+    def __init__(self, sensors: SensorModel, limits: Array) -> None:
         super().__init__(sensors, limits)
         self._repeats = np.zeros(len(self.channels))
 
@@ -44,11 +44,11 @@ class Stuck(Detector):
         rows = history.rows
         return _repeats(rows["readings"], rows["speed"], rows.start, rows.stop, self.limits[0], self._repeats)
 
-    def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Verdict:
+    def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Isolation:
         signal, channels = self.suspects(alarm, now, least=0.7)
         seconds = self.limits[0, channels[0]] * self.sensors.period
         evidence = f"The value did not change at all in {seconds:.2g} s of motion."
-        return Verdict(signal, self.names(channels), "stuck", evidence=evidence)
+        return Isolation(signal, self.names(channels), "stuck", evidence=evidence)
 
 
 @kernel()

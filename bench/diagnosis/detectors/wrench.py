@@ -10,12 +10,12 @@ from bench.core.samples import Array
 from bench.diagnosis.detector import DETECTORS, strain
 from bench.diagnosis.detectors.effort import Effort
 from bench.diagnosis.fitting.statistics import extreme
-from bench.diagnosis.history import History
-from bench.diagnosis.sensors import Sensors
+from bench.diagnosis.isolation.alarms import Alarm, Isolation
+from bench.diagnosis.residuals.history import History
+from bench.diagnosis.residuals.sensors import SensorModel
 from bench.diagnosis.settings import MonitorSettings
-from bench.diagnosis.verdicts import Alarm, Verdict
 
-TARE_FRAMES = 4
+TARE_WINDOWS = 4
 CREEP_SECONDS = 10.0
 """Force sensors creep by newtons in minutes, so the baseline follows the residual with this time constant."""
 
@@ -32,7 +32,7 @@ class Wrench(Effort):
     title = "Wrench against the payload model"
     wait = 0.16
 
-    def __init__(self, sensors: Sensors, limits: Array) -> None:
+    def __init__(self, sensors: SensorModel, limits: Array) -> None:
         super().__init__(sensors, limits)
         self._state = np.zeros((4, 6))
         self._tared = -(2**40)
@@ -52,21 +52,23 @@ class Wrench(Effort):
         deviations, limits = self._deviations(history)
         return deviations / limits
 
-    def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Verdict | None:
-        frames = history.frames_until(now, self.sensors.frames((now - alarm.row) * self.sensors.period) + 2)
-        retared = (frames["tare"][0] != frames["tare"][-1]).any()
+    def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Isolation | None:
+        windows = history.windows_until(
+            now, self.sensors.windows((now - alarm.row) * self.sensors.period) + 2
+        )
+        retared = (windows["tare"][0] != windows["tare"][-1]).any()
         return None if retared else super().isolate(history, alarm, now, last_chance)
 
     def tare(self, now: int) -> None:
         self._tared = now
 
     def _deviations(self, history: History) -> tuple[Array, Array]:
-        frames = history.frames.view(history.frames.latest)
-        limits = self.limits[0] * strain(history, 2) + np.nan_to_num(frames["slack"][:, -6:])
+        windows = history.windows.view(history.windows.latest)
+        limits = self.limits[0] * strain(history, 2) + np.nan_to_num(windows["slack"][:, -6:])
         # The wrench is judged a little late, and nothing from before a tare may count.
-        settled = frames["age"] * (frames["row"] > self._tared + history.delay + 2 * history.frame_rows)
-        tracks = (settled, frames["readings"], frames["residual"], frames["tare"])
-        following = 1 / self.sensors.frames(CREEP_SECONDS)
+        settled = windows["age"] * (windows["row"] > self._tared + history.delay + 2 * history.window_rows)
+        tracks = (settled, windows["readings"], windows["residual"], windows["tare"])
+        following = 1 / self.sensors.windows(CREEP_SECONDS)
         return _from_baseline(*tracks, limits, self.limits[1], following, self._state), limits
 
 
@@ -83,29 +85,29 @@ def _from_baseline(
 ) -> Array:
     """The smoothed residual less its baseline: a tare, which goes into ``tare``, and the creep since.
 
-    ``state`` is (4, 6): the frames in the tare so far, the tare, the creep, and the last result.
+    ``state`` is (4, 6): the windows in the tare so far, the tare, the creep, and the last result.
     """
     deviations = np.zeros(limits.shape)
-    for frame in range(len(age)):
+    for window in range(len(age)):
         reading = jump = before = 0.0
         for axis in range(6):
-            reading = max(reading, abs(readings[frame, axis - 6]) / near_zero[axis])
+            reading = max(reading, abs(readings[window, axis - 6]) / near_zero[axis])
             jump = max(
-                jump, abs(residual[frame, axis - 6] - state[1, axis] - state[2, axis]) / near_zero[axis]
+                jump, abs(residual[window, axis - 6] - state[1, axis] - state[2, axis]) / near_zero[axis]
             )
             before = max(before, abs(state[3, axis]) / near_zero[axis])
         retared = jump > 2 and reading < 1 + 0.15 * jump and before < 0.53 * jump  # it landed at zero at once
         for axis in range(6):
-            value = residual[frame, axis - 6]
-            if age[frame] == 0 or retared:
+            value = residual[window, axis - 6]
+            if age[window] == 0 or retared:
                 state[0, axis] = state[1, axis] = state[2, axis] = state[3, axis] = 0
-            if state[0, axis] < TARE_FRAMES and not math.isnan(value):
+            if state[0, axis] < TARE_WINDOWS and not math.isnan(value):
                 state[0, axis] += 1
                 state[1, axis] += (value - state[1, axis]) / state[0, axis]
             elif not math.isnan(value):
                 state[3, axis] += 0.5 * (value - state[1, axis] - state[2, axis] - state[3, axis])
-                deviations[frame, axis] = state[3, axis]
-                if abs(state[3, axis]) < limits[frame, axis]:
+                deviations[window, axis] = state[3, axis]
+                if abs(state[3, axis]) < limits[window, axis]:
                     state[2, axis] += following * state[3, axis]
-            tare[frame, axis] = state[1, axis]
+            tare[window, axis] = state[1, axis]
     return deviations

@@ -6,21 +6,21 @@ from typing import Any
 
 import numpy as np
 
+from bench.core.buffer import Tracks
 from bench.core.samples import Array
 from bench.core.seeds import stream
 from bench.diagnosis.fitting.statistics import mean, rms, smoothed
-from bench.diagnosis.history import MOTION, History
-from bench.diagnosis.loads import DRAWS, TOOL_TERMS, LoadModel, drive_terms, tool_terms
-from bench.diagnosis.sensors import Sensors
-from bench.diagnosis.tape import Tracks
+from bench.diagnosis.residuals.history import MOTION, History
+from bench.diagnosis.residuals.loads import DRAWS, TOOL_TERMS, LoadModel, drive_terms, tool_terms
+from bench.diagnosis.residuals.sensors import SensorModel
 from bench.robots import Robot
 
-MOST_FRAMES = 12_000
-"""Eight minutes of frames identify the model as well as more would."""
+MOST_WINDOWS = 12_000
+"""Eight minutes of windows identify the model as well as more would."""
 SMOOTHING = 5
 """Frames are averaged over this many, or noise in the acceleration would shrink the inertias."""
 ALIKE = 25
-"""Model errors persist, so this many frames count as one observation."""
+"""Model errors persist, so this many windows count as one observation."""
 
 
 def why_no_dynamics(robot: Robot | None) -> str | None:
@@ -40,15 +40,15 @@ def fit_loads(histories: Sequence[History], robot: Robot | None, profile: Mappin
     sensors = histories[0].sensors
     needed = sensors.has("effort").any() or sensors.has("wrench").any()
     model = LoadModel.blank(robot if needed and not why_no_dynamics(robot) else None, len(sensors.joints))
-    frames = _usable_frames(histories)
-    if model.robot and len(frames["age"]) > ALIKE:
+    windows = _usable_windows(histories)
+    if model.robot and len(windows["age"]) > ALIKE:
         base_frames = (*model.robot.bodies[0].frames, "base", "world")
         if sensors.has("effort").any() and not model.robot.massless_links:
-            model = _fit_efforts(model, sensors, frames, profile.get("effort_unit"))
+            model = _fit_efforts(model, sensors, windows, profile.get("effort_unit"))
         if sensors.has("wrench").any():
             named = profile.get("wrench", {}).get("frame") in base_frames
             (hinted, left), (other, other_left) = (
-                _fit_wrench(model, frames, axes) for axes in (named, not named)
+                _fit_wrench(model, windows, axes) for axes in (named, not named)
             )
             model = other if other_left < 0.7 * left else hinted
     for history in histories:
@@ -58,7 +58,7 @@ def fit_loads(histories: Sequence[History], robot: Robot | None, profile: Mappin
 
 def _describes(histories: Sequence[History]) -> np.ndarray:
     """Whether the model describes each effort. Behind a worm gear, a brake or a dead band it does not."""
-    views = [history.frames.view(history.frames.latest) for history in histories]
+    views = [history.windows.view(history.windows.latest) for history in histories]
     residual, predicted = (
         np.concatenate([view[name][:, :-6] for view in views]) for name in ("residual", "predicted")
     )
@@ -67,30 +67,30 @@ def _describes(histories: Sequence[History]) -> np.ndarray:
     return rms(smoothed(residual, ALIKE)) < np.maximum(0.3 * varying, 0.03 * rms(effort))
 
 
-def _usable_frames(histories: Sequence[History]) -> Tracks:
-    views = [history.frames.view(history.frames.latest) for history in histories]
-    frames = {name: np.concatenate([view[name] for view in views]) for name in ("age", "readings", *MOTION)}
-    frames["run"] = np.cumsum(frames["age"] == 0)
-    joints = frames["speed"].shape[1]
-    kept = np.flatnonzero(np.isfinite(frames["readings"][:, :joints] + frames["acceleration"]).all(axis=1))
-    kept = kept[np.arange(len(kept)) // 250 % (len(kept) // MOST_FRAMES + 1) == 0]
-    return {name: values[kept] for name, values in frames.items()}
+def _usable_windows(histories: Sequence[History]) -> Tracks:
+    views = [history.windows.view(history.windows.latest) for history in histories]
+    windows = {name: np.concatenate([view[name] for view in views]) for name in ("age", "readings", *MOTION)}
+    windows["run"] = np.cumsum(windows["age"] == 0)
+    joints = windows["speed"].shape[1]
+    kept = np.flatnonzero(np.isfinite(windows["readings"][:, :joints] + windows["acceleration"]).all(axis=1))
+    kept = kept[np.arange(len(kept)) // 250 % (len(kept) // MOST_WINDOWS + 1) == 0]
+    return {name: values[kept] for name, values in windows.items()}
 
 
-def _fit_efforts(model: LoadModel, sensors: Sensors, frames: Tracks, unit: str | None) -> LoadModel:
-    regressor = model.dynamics.terms(*model.motion(frames), with_tool=False).regressor
-    dynamics, efforts = model.dynamics, frames["readings"][:, sensors.columns("effort")]
+def _fit_efforts(model: LoadModel, sensors: SensorModel, windows: Tracks, unit: str | None) -> LoadModel:
+    regressor = model.dynamics.terms(*model.motion(windows), with_tool=False).regressor
+    dynamics, efforts = model.dynamics, windows["readings"][:, sensors.columns("effort")]
     usable = np.flatnonzero(sensors.has("effort") & (np.isfinite(efforts).sum(axis=0) > ALIKE))
-    torques, gravity = regressor @ dynamics.parameters, dynamics.gravity(model.motion(frames)[0])
-    weights = 1 - 0.8 * frames["rest"]
-    drives = drive_terms(frames, 0 * torques)
+    torques, gravity = regressor @ dynamics.parameters, dynamics.gravity(model.motion(windows)[0])
+    weights = 1 - 0.8 * windows["rest"]
+    drives = drive_terms(windows, 0 * torques)
     trials = [_drive_gains(efforts, torques - share * gravity, drives, weights, usable) for share in (0, 1)]
     removed = trials[1][1] < 0.7 * trials[0][1]
     gain = trials[int(removed)][0]
     heaviest = abs(gain[np.argmax(rms(torques) * (gain != 0))])
     if unit == "Nm" or (unit is None and 0.4 < heaviest < 8):
         gain = np.sign(gain)  # these are torques, and the URDF's masses are what is off
-    drives = drive_terms(frames, gain * torques)
+    drives = drive_terms(windows, gain * torques)
     links, coefficients = model.links.copy(), model.drives.copy()
     for j in usable:
         size, moving = float(rms(efforts[:, j])), np.maximum(rms(drives[:, j]), (1, 0.5, 0.5, 1e-9, 0.2, 0.3))
@@ -137,15 +137,15 @@ def _link_prior(parameters: Array, reach: float) -> Array:
     return np.outer(doubts, lengths).ravel()
 
 
-def _fit_wrench(model: LoadModel, frames: Tracks, base_axes: bool) -> tuple[LoadModel, float]:
+def _fit_wrench(model: LoadModel, windows: Tracks, base_axes: bool) -> tuple[LoadModel, float]:
     """The model with the tool's load in it, and the RMS of the forces that it leaves unexplained."""
     model = replace(model, base_axes=np.array([base_axes]))
-    terms = tool_terms(model.dynamics.terms(*model.motion(frames)))
-    table = np.column_stack([terms, frames["readings"][:, -6:]])
+    terms = tool_terms(model.dynamics.terms(*model.motion(windows)))
+    table = np.column_stack([terms, windows["readings"][:, -6:]])
     known = np.isfinite(table).all(axis=1)
     if known.sum() <= ALIKE:
         return model, np.inf
-    table, runs = table[known], frames["run"][known]
+    table, runs = table[known], windows["run"][known]
     for run in np.unique(runs):  # each run may have been tared anew
         table[runs == run] -= table[runs == run].mean(axis=0)
     design, wrench, weights = table[:, :TOOL_TERMS], table[:, TOOL_TERMS:], np.ones(len(table))
@@ -181,9 +181,9 @@ def _regress(design: Array, target: Array, weights: Array, prior: Array, name: s
 def _scatter(histories: Sequence[History]) -> Array:
     means = []
     for history in histories:
-        residual = history.frames["residual"][history.frames.latest].copy()
+        residual = history.windows["residual"][history.windows.latest].copy()
         residual[:, :-6] *= (
-            1 - history.frames["rest"][history.frames.latest]
+            1 - history.windows["rest"][history.windows.latest]
         )  # the slack covers a joint at rest
         wrench = residual[:, -6:]
         wrench -= mean(wrench)

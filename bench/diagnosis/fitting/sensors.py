@@ -8,8 +8,8 @@ import numpy as np
 from bench.core.errors import InputError
 from bench.core.samples import Array, Samples
 from bench.diagnosis.fitting.statistics import largest, rms, smoothed
-from bench.diagnosis.history import History
-from bench.diagnosis.sensors import SOFTEST, Sensors
+from bench.diagnosis.residuals.history import History
+from bench.diagnosis.residuals.sensors import SOFTEST, SensorModel
 from bench.robots import Robot
 
 Run = tuple[Samples, np.ndarray]
@@ -19,7 +19,7 @@ SLOW_SECONDS = 0.24
 """The velocity is fitted on changes of means over this long, where noise and jitter do not bias its lag."""
 
 
-def replay(runs: Sequence[Run], sensors: Sensors) -> list[History]:
+def replay(runs: Sequence[Run], sensors: SensorModel) -> list[History]:
     """Each run as one history whose latest extension holds all of it."""
     histories = []
     for samples, starts in runs:
@@ -30,7 +30,7 @@ def replay(runs: Sequence[Run], sensors: Sensors) -> list[History]:
     return histories
 
 
-def fit_sensors(runs: Sequence[Run], robot: Robot | None) -> Sensors:
+def fit_sensors(runs: Sequence[Run], robot: Robot | None) -> SensorModel:
     """Fit the sensors' timing, gains and noise."""
     joints = runs[0][0].joints
     steps = np.concatenate([np.diff(samples.time)[~starts[1:]] for samples, starts in runs])
@@ -38,7 +38,7 @@ def fit_sensors(runs: Sequence[Run], robot: Robot | None) -> Sensors:
     wraps = np.array([kind == "continuous" for kind in robot.types]) if robot else np.ones(len(joints))
     if regular.mean() < 1e-5:
         raise InputError("the rows are less than 10 µs apart; are the stamps in seconds?")
-    sensors = Sensors.ideal(joints, float(f"{regular.mean():.6g}"), float(regular.std()), wraps)
+    sensors = SensorModel.ideal(joints, float(f"{regular.mean():.6g}"), float(regular.std()), wraps)
     sensors = _fit_velocity(_fit_ranges(sensors, histories := replay(runs, sensors)), histories)
     del histories
     return _fit_noise(sensors, replay(runs, sensors))
@@ -55,7 +55,7 @@ def _changes(histories: Sequence[History], track: str, rows: int, stride: int = 
     return np.concatenate(parts)
 
 
-def _fit_ranges(sensors: Sensors, histories: Sequence[History]) -> Sensors:
+def _fit_ranges(sensors: SensorModel, histories: Sequence[History]) -> SensorModel:
     readings = [history.rows["readings"][history.rows.latest] for history in histories]
     # Logs of one arm may be written with more or fewer digits, and the coarsest counts.
     resolution = np.max([_resolution(values) for values in readings], axis=0)
@@ -65,7 +65,7 @@ def _fit_ranges(sensors: Sensors, histories: Sequence[History]) -> Sensors:
     brief = sensors.rows(0.01)
     accelerations = abs(_changes(histories, "readings", brief, brief)[:, sensors.columns("velocity")])
     usual = np.quantile(np.nan_to_num(accelerations), 0.995, axis=0) / (brief * sensors.period)
-    speeds = [largest(history.frames["speed"][history.frames.latest]) for history in histories]
+    speeds = [largest(history.windows["speed"][history.windows.latest]) for history in histories]
     return replace(
         sensors,
         provided=provided,
@@ -82,12 +82,12 @@ def _resolution(values: Array) -> Array:
     return np.where(np.isfinite(smallest), smallest, 0)
 
 
-def _fit_velocity(sensors: Sensors, histories: Sequence[History]) -> Sensors:
+def _fit_velocity(sensors: SensorModel, histories: Sequence[History]) -> SensorModel:
     """Fit each velocity's gain and lag. A joint that stood still takes the others' lag."""
     tables = np.concatenate([_slow_changes(history) for history in histories], axis=1)
-    gain, lag, curls = sensors.gain.copy(), np.full(len(tables), np.nan), []
+    gain, lag, filter_errors = sensors.gain.copy(), np.full(len(tables), np.nan), []
     for j, table in enumerate(tables):
-        table = smoothed(table[np.isfinite(table).all(axis=1)], sensors.frames(SLOW_SECONDS))
+        table = smoothed(table[np.isfinite(table).all(axis=1)], sensors.windows(SLOW_SECONDS))
         if rms(table[:, 0] + table[:, 2]) < 2e-3 or not table[:, 0].any():
             continue
         causes, effects = table[:, :2], table[:, 2:]
@@ -95,42 +95,45 @@ def _fit_velocity(sensors: Sensors, histories: Sequence[History]) -> Sensors:
         gain[j], lag[j] = 1 + fit[0, 0], fit[1, 0]
         parity, acceleration = (effects - causes @ fit).T
         energy = acceleration @ acceleration + 1e-30
-        curl = acceleration @ parity / energy
-        curls.append(
-            abs(curl) + 2 * rms(parity - curl * acceleration) * np.sqrt(sensors.frames(SLOW_SECONDS) / energy)
+        filter_error = acceleration @ parity / energy
+        filter_errors.append(
+            abs(filter_error)
+            + 2 * rms(parity - filter_error * acceleration) * np.sqrt(sensors.windows(SLOW_SECONDS) / energy)
         )
-    lag[np.isnan(lag)] = np.nanmedian(lag) if curls else 0
+    lag[np.isnan(lag)] = np.nanmedian(lag) if filter_errors else 0
     # A first-order filter is exactly a lag. A pure delay is the other extreme.
-    curl = np.minimum(np.median(curls) if curls else 0, lag**2 / 2)
-    return replace(sensors, gain=gain, lag=lag, curl=curl, top_speed=sensors.top_speed * abs(gain))
+    filter_error = np.minimum(np.median(filter_errors) if filter_errors else 0, lag**2 / 2)
+    return replace(
+        sensors, gain=gain, lag=lag, filter_error=filter_error, top_speed=sensors.top_speed * abs(gain)
+    )
 
 
 def _slow_changes(history: History) -> Array:
     """How integrated velocity, velocity, parity and acceleration change in `SLOW_SECONDS`: (J, F, 4)."""
-    sensors, frames = history.sensors, history.frames.view(history.frames.latest)
-    half = sensors.frames(SLOW_SECONDS / 2)
-    position, velocity = (frames["readings"][:, sensors.columns(name)] for name in ("position", "velocity"))
+    sensors, windows = history.sensors, history.windows.view(history.windows.latest)
+    half = sensors.windows(SLOW_SECONDS / 2)
+    position, velocity = (windows["readings"][:, sensors.columns(name)] for name in ("position", "velocity"))
     acceleration = (velocity[2 * half :] - velocity[: -2 * half]) / (
-        2 * half * history.frame_rows * sensors.period
+        2 * half * history.window_rows * sensors.period
     )
-    middle = [values[half:-half] for values in (position - frames["parity"], velocity, frames["parity"])]
+    middle = [values[half:-half] for values in (position - windows["parity"], velocity, windows["parity"])]
     table = np.stack([*middle, acceleration], axis=-1)
     return (table[2 * half :] - table[: -2 * half]).swapaxes(0, 1)
 
 
-def _fit_noise(sensors: Sensors, histories: Sequence[History]) -> Sensors:
+def _fit_noise(sensors: SensorModel, histories: Sequence[History]) -> SensorModel:
     """Split the parity into white noise, a random walk, and what bending under acceleration must explain."""
-    count, brief, velocity = sensors.frames(0.5), sensors.rows(0.01), sensors.columns("velocity")
-    frames = [history.frames.view(history.frames.latest) for history in histories]
-    slow = rms(np.concatenate([tracks["parity"][count:] - tracks["parity"][:-count] for tracks in frames]))
-    acceleration = rms(np.concatenate([tracks["acceleration"] for tracks in frames]))
+    count, brief, velocity = sensors.windows(0.5), sensors.rows(0.01), sensors.columns("velocity")
+    windows = [history.windows.view(history.windows.latest) for history in histories]
+    slow = rms(np.concatenate([tracks["parity"][count:] - tracks["parity"][:-count] for tracks in windows]))
+    acceleration = rms(np.concatenate([tracks["acceleration"] for tracks in windows]))
     quick = rms(_changes(histories, "parity", 1))
     white, walk = quick**2 / 2 / brief + 1e-14, slow**2 * brief / sensors.rows(0.5) + 1e-16
     memory = 1 + walk / white / 2 - np.sqrt(walk / white + (walk / white) ** 2 / 4)
 
     steps = _changes(histories, "readings", 1)
     velocity_noise = 0.6 * np.median(np.nan_to_num(abs(np.diff(steps[:, velocity], axis=0))), axis=0)
-    from_noise = velocity_noise**2 * sensors.period * 0.5 + quick**2 / histories[0].frame_rows
+    from_noise = velocity_noise**2 * sensors.period * 0.5 + quick**2 / histories[0].window_rows
     flex = np.sqrt(np.maximum(slow**2 - 3 * from_noise, 0)) / np.maximum(acceleration, 1e-3)
 
     # An independent velocity leaves all of the position's noise in the parity; a derived one cancels it.

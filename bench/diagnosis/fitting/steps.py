@@ -6,8 +6,8 @@ import numpy as np
 
 from bench.core.samples import Array
 from bench.diagnosis.fitting.statistics import extreme, largest, rms
-from bench.diagnosis.history import History
-from bench.diagnosis.timing import step_scores
+from bench.diagnosis.residuals.history import History
+from bench.diagnosis.residuals.timing import step_scores
 
 
 def largest_steps(histories: Sequence[History], track: str, window: int, floor: Array) -> tuple[Array, float]:
@@ -31,15 +31,17 @@ def _scores(histories: Sequence[History], track: str, window: int, limits: Array
     joints, parts = len(limits), []
     fixed = (np.array([limits, np.full(joints, timing)]), np.zeros((4, joints)))
     for rows in (history.rows for history in histories):
-        stream = (rows[track], rows["speed"], rows["jolt"], rows["age"], rows.start, rows.stop)
+        stream = (rows[track], rows["speed"], rows["excess_acceleration"], rows["age"], rows.start, rows.stop)
         parts.append(step_scores(*stream, window, *fixed, np.zeros((3, joints)), 0.0)[0])
     return _calm(histories, parts)
 
 
 def _calm(histories: Sequence[History], parts: Sequence[Array]) -> Array:
     """The rows in which the arm was not jolted. The others get an allowance of their own."""
-    jolt = np.concatenate([history.rows["jolt"][history.rows.latest] for history in histories])
-    return np.concatenate(parts)[jolt <= np.maximum(0.5, np.median(jolt))]
+    excess_acceleration = np.concatenate(
+        [history.rows["excess_acceleration"][history.rows.latest] for history in histories]
+    )
+    return np.concatenate(parts)[excess_acceleration <= np.maximum(0.5, np.median(excess_acceleration))]
 
 
 def _largest_timing_error(steps: Array, speeds: Array, limits: Array, jitter: float) -> float:

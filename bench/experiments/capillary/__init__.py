@@ -13,7 +13,7 @@ from bench.faults import FaultSpec
 from bench.sim.capillary.settings import Physics
 
 if TYPE_CHECKING:
-    from bench.diagnosis.picks.recogniser import Recogniser
+    from bench.picks.recogniser import Recogniser
 
 
 class CapillaryExperiment(Experiment):
@@ -35,7 +35,7 @@ class CapillaryExperiment(Experiment):
     def recogniser(self, context: Context | None = None) -> Recogniser:
         """The ``model``, or else one trained on simulated picks: the same in any process."""
         if self.model:
-            from bench.diagnosis.picks.recogniser import Recogniser
+            from bench.picks.recogniser import Recogniser
 
             with under("model"):
                 return Recogniser.load(self.model)

@@ -11,13 +11,13 @@ import numpy as np
 from bench.core.picks import Trial
 from bench.core.samples import Array
 from bench.core.seeds import stream
-from bench.diagnosis.picks.cutter import PickCutter
-from bench.diagnosis.picks.recogniser import Recogniser
-from bench.diagnosis.picks.settings import Stroke, Training
-from bench.diagnosis.picks.supervisor import tared
 from bench.experiments.base import Context
 from bench.experiments.capillary import CapillaryExperiment
 from bench.faults import Injector
+from bench.picks.cutter import PickCutter
+from bench.picks.recogniser import Recogniser
+from bench.picks.settings import Stroke, Training
+from bench.picks.supervisor import tared
 from bench.sim.capillary import slide
 from bench.sim.capillary.settings import Distance, Physics
 from bench.sim.capillary.stroke import HALF_WAY

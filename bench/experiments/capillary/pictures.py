@@ -8,7 +8,7 @@ from bench.core.exhibits import Animation, Colour, Line, Panel, Plot, Rule, Shap
 from bench.core.picks import LABELS, Trial
 from bench.core.samples import Array
 from bench.core.seeds import stream
-from bench.diagnosis.picks.paper import THRESHOLD
+from bench.picks.paper import THRESHOLD
 from bench.sim.capillary import slide
 from bench.sim.capillary.conditions import TUBE_LENGTH, TUBE_RADIUS
 

@@ -9,8 +9,6 @@ from bench.core.exhibits import Band, Exhibit, Panel, Plot, Points, Rule, Sectio
 from bench.core.outcome import Outcome
 from bench.core.picks import LABELS, OFFSET_LABELS
 from bench.core.uncertainty import share_error
-from bench.diagnosis.picks.paper import THRESHOLD
-from bench.diagnosis.picks.validation import Confusion
 from bench.experiments.base import Context
 from bench.experiments.capillary import pictures
 from bench.experiments.capillary.picks import each, learn, training_picks
@@ -18,6 +16,8 @@ from bench.experiments.capillary_recognition import CapillaryRecognition, unseen
 from bench.experiments.capillary_recognition.study import Study
 from bench.experiments.capillary_recognition.unseen import Tested, error_rate, offset_error
 from bench.logs.trials import write_trials
+from bench.picks.paper import THRESHOLD
+from bench.picks.validation import Confusion
 
 PLOTTED = 3000
 

@@ -9,15 +9,15 @@ import numpy as np
 from bench.core.exhibits import Exhibit, Panel, Plot, Points, Section, Table
 from bench.core.picks import Trial
 from bench.core.seeds import stream
-from bench.diagnosis.picks import paper
-from bench.diagnosis.picks.recogniser import Recogniser, classes_of
-from bench.diagnosis.picks.settings import Training
-from bench.diagnosis.picks.supervisor import tared
-from bench.diagnosis.picks.validation import Confusion
 from bench.experiments.base import Context
 from bench.experiments.capillary.picks import each, pick_on_slide
 from bench.experiments.capillary.pictures import COLOURS
 from bench.learn.fda import separability
+from bench.picks import paper
+from bench.picks.recogniser import Recogniser, classes_of
+from bench.picks.settings import Training
+from bench.picks.supervisor import tared
+from bench.picks.validation import Confusion
 from bench.sim.capillary.settings import Physics
 
 OFFSETS = {"normal": 0.0, "occupied": 0.0, "small_offset": 0.0025, "large_offset": 0.0041}

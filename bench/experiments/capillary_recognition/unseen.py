@@ -9,14 +9,14 @@ import numpy as np
 from bench.core.picks import OFFSET_LABELS, Trial
 from bench.core.samples import Array
 from bench.core.seeds import stream
-from bench.diagnosis.picks import paper
-from bench.diagnosis.picks.offset import from_torque_over_force
-from bench.diagnosis.picks.recogniser import Recogniser
-from bench.diagnosis.picks.settings import Training
-from bench.diagnosis.picks.supervisor import Supervisor, tared
 from bench.experiments.capillary.picks import SLIDE, pick_on_slide
 from bench.experiments.capillary_recognition import CapillaryRecognition
 from bench.faults import Injector
+from bench.picks import paper
+from bench.picks.offset import from_torque_over_force
+from bench.picks.recogniser import Recogniser
+from bench.picks.settings import Training
+from bench.picks.supervisor import Supervisor, tared
 
 OUTWARDS = ("normal", "small_offset", "large_offset", "missed")
 """The classes of an empty gripper, as the offset grows."""

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, ClassVar
 from pydantic import Field
 
 from bench.core.outcome import Outcome
-from bench.diagnosis.picks.settings import Recovery, Stroke
 from bench.experiments.base import KINDS, Context
 from bench.experiments.capillary import CapillaryExperiment
 from bench.faults import check_faults
+from bench.picks.settings import Recovery, Stroke
 from bench.sim.capillary.conditions import RATE
 from bench.sim.capillary.settings import Plate
 from bench.sim.capillary.stroke import HALF_WAY, TICKS
 
 if TYPE_CHECKING:
-    from bench.diagnosis.picks.recogniser import Recogniser
-    from bench.diagnosis.picks.supervisor import Supervisor
+    from bench.picks.recogniser import Recogniser
+    from bench.picks.supervisor import Supervisor
     from bench.sim.capillary.cell import Cell, PlateRun
 
 STROKE = Stroke(joint="lift", level=HALF_WAY, heading=("shoulder", "elbow"))
@@ -72,7 +72,7 @@ class CapillaryRecovery(CapillaryExperiment):
 
     def supervisor(self, recogniser: Recogniser) -> Supervisor:
         """What watches one plate."""
-        from bench.diagnosis.picks.supervisor import Supervisor
+        from bench.picks.supervisor import Supervisor
 
         return Supervisor(recogniser, STROKE, self.recovery)
 

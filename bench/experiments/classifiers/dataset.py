@@ -8,10 +8,10 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
+from bench.classifier.features import ParityFeatures
+from bench.classifier.model import joints_of
 from bench.core.samples import JOINT_SIGNALS, Array
 from bench.core.seeds import stream
-from bench.diagnosis.classifier.features import ParityFeatures
-from bench.diagnosis.classifier.model import joints_of
 from bench.experiments.base import Context
 from bench.experiments.classifiers.settings import DataSettings
 from bench.experiments.motion.episode import Stage

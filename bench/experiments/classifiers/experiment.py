@@ -85,7 +85,7 @@ class Classifiers(MotionSetup, Experiment):
 
     def _save_monitors(self, dataset: "Dataset", folder: "Path") -> None:
         """Train on every episode, healthy ones too, for use as a monitor."""
-        from bench.diagnosis.classifier import ClassifierModel
+        from bench.classifier import ClassifierModel
         from bench.experiments.classifiers.training import train
 
         trained = train(dataset.with_healthy, "unseen", self.knn, self.svm, stream(self.seed, 0, "monitors"))

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from bench.classifier.model import joints_of
 from bench.core.exhibits import Bars, Heatmap, Line, Panel, Plot, Rule, Section, Table, Text
 from bench.core.outcome import Outcome
 from bench.core.uncertainty import standard_error
-from bench.diagnosis.classifier.model import joints_of
 from bench.experiments.classifiers.dataset import Dataset
 from bench.experiments.classifiers.settings import FOLDINGS, STUDIES, Study, SvmSettings, metric_name
 from bench.experiments.classifiers.training import FoldResult

@@ -10,7 +10,7 @@ from bench.core.errors import InputError
 from bench.core.progress import track
 from bench.core.samples import Samples
 from bench.diagnosis.calibration import calibrate
-from bench.diagnosis.fingerprint import fingerprint, shares_rows
+from bench.diagnosis.fitting.fingerprint import fingerprint, shares_rows
 from bench.diagnosis.model import MonitorModel
 from bench.diagnosis.protocol import Model
 

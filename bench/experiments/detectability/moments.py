@@ -10,12 +10,12 @@ from bench.core.errors import InputError
 from bench.core.findings import Finding
 from bench.core.progress import track
 from bench.core.samples import Array, Samples
-from bench.diagnosis.intake import SHORT_GAP
 from bench.diagnosis.protocol import Model, Monitor
-from bench.diagnosis.stream import StreamGuard
 from bench.experiments.detectability.holdout import HeldOut
 from bench.experiments.detectability.settings import SETTLE
 from bench.faults.fault import STAMP_TOLERANCE
+from bench.stream.guard import StreamGuard
+from bench.stream.intake import SHORT_GAP
 
 FIRST_LOOK = 0.25
 """Seconds. Most findings come within this time, which spares their trials the rest."""

@@ -9,7 +9,7 @@ import numpy as np
 from bench.core.display import cell_text, counted
 from bench.core.exhibits import Exhibit, Heatmap, Section, Table, Text
 from bench.core.outcome import Outcome
-from bench.diagnosis.exhibits import FINDING_COLUMNS, finding_row, finding_sections
+from bench.diagnosis.reporting.exhibits import FINDING_COLUMNS, finding_row, finding_sections
 from bench.experiments.detectability.chart import Cell, DetectabilityMap
 from bench.experiments.detectability.settings import HEADLINE_CELLS
 

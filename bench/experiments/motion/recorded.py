@@ -59,8 +59,8 @@ class Recorded(Trajectory):
 
     def _read(self, robot: Robot) -> tuple[Array, Array]:
         """The log's sound rows: seconds from the first (N,), and positions (N, J)."""
-        from bench.diagnosis.stream import StreamGuard
         from bench.logs import open_log
+        from bench.stream.guard import StreamGuard
 
         with under("log"):
             guard = StreamGuard()

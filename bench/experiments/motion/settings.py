@@ -13,7 +13,8 @@ from bench.motion.trajectories.random import RandomMotion
 from bench.motion.trajectory import TrajectorySpec
 from bench.robots import Robot
 from bench.robots.source import RobotSettings
-from bench.sim.settings import PlantSettings, SensorSettings, check_joint_names
+from bench.sim.sensor_settings import SensorSettings
+from bench.sim.settings import PlantSettings, check_joint_names
 
 if TYPE_CHECKING:
     from bench.experiments.motion.episode import Stage

@@ -20,8 +20,8 @@ from bench.sim.capillary.settings import COLUMNS, Physics, Plate
 from bench.sim.capillary.stroke import CLEARANCE, TICKS, TIP, TRAVEL, move, stroke
 from bench.sim.closable import Closable
 from bench.sim.loop import Block, Rig, Simulation
+from bench.sim.sensor_settings import SensorSettings
 from bench.sim.sensors import wrench_sensor
-from bench.sim.settings import SensorSettings
 
 FIRST_WELL = np.array([0.42, -0.05])
 PITCH = 0.009

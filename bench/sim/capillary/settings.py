@@ -8,7 +8,8 @@ from pydantic import Field, model_validator
 from bench.core.samples import Array
 from bench.core.settings import Settings
 from bench.sim.capillary.conditions import any_direction
-from bench.sim.settings import Amount, WrenchSensor
+from bench.sim.sensor_settings import WrenchSensor
+from bench.sim.settings import Amount
 
 COLUMNS = 12
 

@@ -19,7 +19,7 @@ from std_srvs.srv import Trigger
 from bench.core.errors import InputError
 from bench.core.findings import Event
 from bench.core.samples import Samples
-from bench.diagnosis.picks.supervisor import Decision
+from bench.picks.supervisor import Decision
 from bench.robots import Robot
 from bench_ros import topics
 from bench_ros.faults import FaultDesk

@@ -17,9 +17,9 @@ from std_srvs.srv import Trigger
 from bench.core.errors import RunError
 from bench.core.findings import Finding, Problem
 from bench.core.samples import Samples
-from bench.diagnosis.picks.recogniser import Recogniser
 from bench.diagnosis.protocol import Model
 from bench.logs.assembler import Assembler
+from bench.picks.recogniser import Recogniser
 from bench.robots import Robot
 from bench_ros import topics
 from bench_ros.dexterity import DexterityStatus

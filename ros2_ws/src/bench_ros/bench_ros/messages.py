@@ -15,7 +15,7 @@ from sensor_msgs.msg import JointState
 from bench.core.findings import Event, Finding, Problem
 from bench.core.jsontext import plain
 from bench.core.samples import JOINT_SIGNALS, Samples
-from bench.diagnosis.picks.supervisor import Decision
+from bench.picks.supervisor import Decision
 
 Record = TypeVar("Record")
 

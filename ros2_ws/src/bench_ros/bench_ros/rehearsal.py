@@ -9,7 +9,7 @@ from bench.core.display import counted
 from bench.core.exhibits import Section
 from bench.core.findings import Event
 from bench.core.outcome import Check, Outcome, Result
-from bench.diagnosis.exhibits import finding_sections
+from bench.diagnosis.reporting.exhibits import finding_sections
 from bench.experiments.motion.exhibits import fault_tables
 from bench.experiments.scoring import METRICS, score
 from bench.report import clear_report

@@ -10,11 +10,11 @@ from bench.core.outcome import Outcome, Result
 from bench.core.samples import Samples
 from bench.core.settings import Settings, parse
 from bench.core.yamlfile import parse_yaml
-from bench.diagnosis.judgement import judge
-from bench.diagnosis.picks.recogniser import Recogniser
-from bench.diagnosis.picks.settings import Recovery, Stroke
-from bench.diagnosis.picks.supervisor import Decision, Supervisor
 from bench.diagnosis.protocol import Model
+from bench.diagnosis.reporting.verdict import judge
+from bench.picks.recogniser import Recogniser
+from bench.picks.settings import Recovery, Stroke
+from bench.picks.supervisor import Decision, Supervisor
 
 S = TypeVar("S", bound=Settings)
 

@@ -12,8 +12,8 @@ from std_srvs.srv import Trigger
 from bench.core.errors import InputError, RunError
 from bench.core.findings import Finding, Problem
 from bench.core.samples import concatenate
-from bench.diagnosis.judgement import headline
 from bench.diagnosis.protocol import load_model
+from bench.diagnosis.reporting.verdict import headline
 from bench.report import clear_report
 from bench_ros import topics
 from bench_ros.arm import read_arm

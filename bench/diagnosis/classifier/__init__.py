@@ -1,5 +1,0 @@
-"""A classifier, trained on simulated encoder faults, that can stand in for the calibrated monitor."""
-
-from bench.diagnosis.classifier.model import ClassifierModel, from_file
-
-__all__ = ["ClassifierModel", "from_file"]

@@ -1,0 +1,1 @@
+"""Computes the residuals: what the sensors report, minus what their model predicts."""

@@ -1,0 +1,179 @@
+"""The recent past of a stream, with the residuals that the detectors share."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bench.core.buffer import RollingBuffer, Tracks
+from bench.core.samples import JOINT_SIGNALS, Array, Samples
+from bench.diagnosis.residuals import parity, windows
+from bench.diagnosis.residuals.sensors import WINDOW_SECONDS, SensorModel
+
+if TYPE_CHECKING:
+    from bench.diagnosis.residuals.loads import LoadModel
+
+KEEP_SECONDS = 11.0
+"""The longest look back: a slow alarm's window, and the reviews that follow it."""
+STALE_WRENCH = 0.25
+"""A wrench that is older than this many seconds is unavailable."""
+LONGEST_LAG = 0.015
+"""A velocity that trails by more seconds than this is no use to the dynamics."""
+MOTION = ("speed", "acceleration", "direction", "rest", "excess_acceleration")
+
+
+class History:
+    """Turns blocks of samples into two tapes. ``age`` counts from the start of a segment in both.
+
+    The buffer ``rows`` has one row for each sample:
+
+    - ``time``, ``age``, ``starts`` (rows before it are lost) and ``blind`` (no velocity so far);
+    - ``readings`` (C,), laid out as `SensorModel` says. The wrench in it is `delay` rows old, which lets it
+      arrive late and in any cutting. All zeros mean that it is unavailable;
+    - ``parity`` and ``jumps`` (J,), ``speed`` (J,) and ``excess_acceleration``, as `bench.diagnosis.residuals.parity` computes them.
+
+    The buffer ``windows`` has one row for every 40 ms. It describes the arm as it was `delay` rows before:
+
+    - ``row``, the stream's row that completed it, and ``age``;
+    - means of ``readings``, ``parity``, and the tracks in `MOTION` (J,);
+    - for the efforts and the wrench (J + 6,): ``roughness``, ``predicted``, ``residual``, and ``slack``,
+      by how much the prediction may be off; for the wrench alone, its ``tare``.
+
+    Args:
+        sensors: How the sensors behave.
+        loads: What predicts the efforts and the wrench, once it is known.
+        room: The most rows that one `append` may bring. Default: as many as are kept.
+    """
+
+    def __init__(
+        self, sensors: SensorModel, loads: "LoadModel | None" = None, room: int | None = None
+    ) -> None:
+        self.sensors, self.loads = sensors, loads
+        count, joints, loaded = len(sensors.joints), (len(sensors.joints),), (len(sensors.joints) + 6,)
+        self.window_rows = sensors.rows(WINDOW_SECONDS)
+        self._with_wrench = bool(sensors.has("wrench").any())
+        self.delay = 2 * self.window_rows if count and self._with_wrench else 0
+        keep = sensors.rows(KEEP_SECONDS) + 4 * self.window_rows + 4
+        self.room = room or keep
+        both = {"age": (), "readings": (sensors.width,), "parity": joints, "speed": joints}
+        scalars = dict.fromkeys(("time", "starts", "blind", "excess_acceleration"), ())
+        self.rows = RollingBuffer(keep, self.room, {**both, **scalars, "jumps": joints})
+        self.windows = RollingBuffer(
+            keep // self.window_rows + 1,
+            self.room // self.window_rows + 1,
+            {**both, "row": (), "tare": (6,)}
+            | dict.fromkeys(MOTION, joints)
+            | dict.fromkeys(("roughness", "predicted", "residual", "slack"), loaded),
+        )
+        self.rows["time"][:] = -1e30  # so that no wrench belongs to the rows before the first
+        self.rows["blind"][:] = 1
+        self._admitted = np.zeros((3, max(count, 2)))
+        self._admitted[0] = np.nan
+        self._last_fresh = np.full((count, 4), -np.inf)
+        self._timely_gain = np.where(abs(sensors.lag) < LONGEST_LAG, sensors.gain, np.nan)
+        self._noise = sensors.row_noise
+        self._columns = [sensors.columns(signal) for signal in JOINT_SIGNALS]
+        self._wrench_time, self._wrench = np.full(1, -np.inf), np.zeros((1, 6))
+        self._age = 0
+
+    def append(self, block: Samples, starts: np.ndarray) -> None:
+        """Add the joint rows of a block. ``starts`` (N,) marks each row before which the stream broke."""
+        rows, sensors = self.rows, self.sensors
+        new = rows.extend(len(block))
+        time, readings, span = rows["time"], rows["readings"], (new.start, new.stop)
+        time[new], rows["starts"][new] = block.time, starts
+        rows["age"][new] = np.arange(self._age, self._age + len(block))
+        self._age += len(block)
+        for columns, values in zip(
+            self._columns, (block.position, block.velocity, block.effort), strict=True
+        ):
+            readings[new, columns] = np.nan if values is None else values
+        if self._with_wrench:
+            readings[new, -6:] = self._wrench_at(time[new.start - self.delay : new.stop - self.delay])
+        parity.admit(readings, rows["blind"], *span, sensors.wraps, self._admitted)
+        parity.accumulate_parity(
+            *(time, rows["age"], rows["starts"], readings, rows["parity"], *span, sensors.gain, sensors.lag),
+            *(self._noise, sensors.longest_step, sensors.stamp_scatter, self._last_fresh),
+        )
+        parity.accumulate_jumps(time, rows["starts"], readings, rows["jumps"], *span)
+        parity.track_motion(
+            *(time, rows["age"], readings, rows["speed"], rows["excess_acceleration"], *span),
+            *(self._timely_gain, sensors.usual_acceleration, sensors.period, sensors.longest_step),
+        )
+        self._close_windows()
+
+    def restart(self) -> None:
+        """Begin a new segment: no window reaches back past this point."""
+        self._age = 0
+
+    def hear_wrench(self, time: Array, wrench: Array) -> None:
+        """Queue wrench rows for the joint rows that follow."""
+        # Where the clock was rewound, the stamps ahead of it belong to a segment that has ended.
+        kept = np.searchsorted(self._wrench_time, time[0])
+        spent = (
+            np.searchsorted(self._wrench_time[:kept], self.rows["time"][self.rows.stop - self.delay - 1]) - 1
+        )
+        first = max(0, spent, kept - 2 * self.room) if kept == len(self._wrench_time) else max(0, kept - 1)
+        self._wrench_time = np.concatenate([self._wrench_time[first:kept], time])
+        self._wrench = np.concatenate([self._wrench[first:kept], wrench])
+
+    @property
+    def now(self) -> int:
+        """The stream's latest row."""
+        return self.rows.stop - 1 + self.rows.offset
+
+    def rows_until(self, row: int, count: int) -> Tracks:
+        """Up to ``count`` rows that end at the stream's ``row``, all in one segment."""
+        return self.rows.ending(row - self.rows.offset, count)
+
+    def windows_until(self, row: int, count: int) -> Tracks:
+        """Up to ``count`` windows that were complete at the stream's ``row``, all in one segment."""
+        last = np.searchsorted(self.windows["row"][: self.windows.stop], row, side="right") - 1
+        return self.windows.ending(int(last), count)
+
+    def moving_means(self, track: str, count: int, back: int = 0) -> Array:
+        """For each of the latest windows, a track's mean over ``count`` windows that end ``back`` earlier."""
+        buffer = self.windows
+        return windows.moving_means(buffer[track], buffer["age"], buffer.start, buffer.stop, count, back)
+
+    def _wrench_at(self, stamps: Array) -> Array:
+        latest = np.maximum(np.searchsorted(self._wrench_time, stamps, side="right") - 1, 0)
+        wrench = self._wrench[latest]
+        wrench[abs(stamps - self._wrench_time[latest]) > STALE_WRENCH] = 0
+        return wrench
+
+    def _close_windows(self) -> None:
+        rows, buffer, size = self.rows, self.windows, self.window_rows
+        # The first window starts late enough for every track to have its look back within the segment.
+        waited = rows["age"][rows.latest].astype(np.int64) - (self.delay + 2 * size)
+        closing = ((waited % size == 0) & (waited >= 0)).nonzero()[0]
+        new = buffer.extend(len(closing))
+        if not len(closing):
+            return
+        lasts = rows.start + closing
+        delayed, efforts = lasts - self.delay, self._columns[2].start
+        buffer["row"][new], buffer["age"][new] = lasts + rows.offset, waited[closing] // size
+        buffer["parity"][new] = windows.average(rows["parity"], delayed, size)
+        motion = windows.summarise_motion(
+            rows["time"], rows["speed"], rows["excess_acceleration"], delayed, size, self.sensors.period
+        )
+        for name, values in zip(MOTION, motion, strict=True):
+            buffer[name][new] = values
+        buffer["readings"][new] = windows.average(rows["readings"], delayed, size)
+        buffer["roughness"][new] = windows.roughness(rows["readings"], efforts, delayed, size)
+        if self._with_wrench:
+            self._close_wrench(new, lasts)
+        if self.loads:
+            self.predict(self.loads)
+
+    def _close_wrench(self, new: slice, lasts: np.ndarray) -> None:
+        first = int(lasts[0]) - self.window_rows - 1
+        wrench = self.rows["readings"][first : lasts[-1] + 1, -6:].copy()
+        windows.blank_unavailable(wrench)
+        self.windows["readings"][new, -6:] = windows.average(wrench, lasts - first, self.window_rows)
+        self.windows["roughness"][new, -6:] = windows.roughness(wrench, 0, lasts - first, self.window_rows)
+
+    def predict(self, loads: "LoadModel") -> None:
+        """Fill in the predicted efforts and wrench of the latest windows, and their residuals."""
+        buffer, new = self.windows, self.windows.latest
+        buffer["predicted"][new], buffer["slack"][new] = loads.predict(buffer.view(new))
+        buffer["residual"][new] = buffer["readings"][new, self._columns[2].start :] - buffer["predicted"][new]

@@ -1,0 +1,148 @@
+"""Predicts the efforts and the wrench from the arm's motion, with the doubt that calibration left."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bench.core.buffer import Tracks
+from bench.core.samples import Array
+from bench.diagnosis.residuals.sensors import checked
+from bench.robots import Robot
+
+if TYPE_CHECKING:
+    from bench.identification.dynamics import Dynamics, Terms
+
+DRAWS = 5
+"""Besides the best coefficients, a model keeps this many random deviations that fit the calibration too.
+Their predictions part on motion that it did not cover, and the limits widen by that much."""
+DRIVE_TERMS = 6
+TOOL_TERMS = 30
+BREAKAWAY = 1.7
+"""A joint at rest may hold this many times its Coulomb friction."""
+FRICTION_DOUBT = np.array([0.08, 0.08, 0.35, 0.35])
+"""The share by which each friction term may change. As the gears warm up, the viscous ones change most."""
+
+
+@dataclass(frozen=True, eq=False)
+class LoadModel:
+    """Linear models of each effort and each axis of the wrench.
+
+    Attributes:
+        robot: The arm, or None if its dynamics are unknown. The wrench is then taken to be constant.
+        links: Coefficients of the rigid-body regressor, shape (J, 1 + DRAWS, 10 J).
+        drives: Coefficients of `drive_terms`, shape (J, 1 + DRAWS, DRIVE_TERMS).
+        tool: Coefficients of `tool_terms`, shape (6, 1 + DRAWS, TOOL_TERMS).
+        tool_centre: The mean of those terms in the calibration, shape (TOOL_TERMS,).
+        base_axes: Whether the wrench is in the axes of the base, not of the tool, shape (1,).
+        gain: Effort for each N·m or N, with its sign, shape (J,). Zero where the effort has no model.
+        gravity: How much of the URDF's gravity torque the driver takes out of the effort, shape (J,).
+        scatter: The residuals' noise in one window, as it adds up over a second, shape (J + 6,).
+    """
+
+    robot: Robot | None
+    links: Array
+    drives: Array
+    tool: Array
+    tool_centre: Array
+    base_axes: Array
+    gain: Array
+    gravity: Array
+    scatter: Array
+
+    def __post_init__(self) -> None:
+        for name, shape in _shapes(len(self.gain)).items():
+            object.__setattr__(self, name, checked(name, getattr(self, name), shape))
+
+    @classmethod
+    def blank(cls, robot: Robot | None, joints: int) -> "LoadModel":
+        """A model that predicts zero."""
+        return cls(robot, **{name: np.zeros(shape) for name, shape in _shapes(joints).items()})
+
+    def arrays(self) -> dict[str, Array]:
+        """Every array, by the name of its field."""
+        return {field.name: getattr(self, field.name) for field in fields(self)[1:]}
+
+    def __getstate__(self) -> Mapping[str, Any]:
+        return {"robot": self.robot, **self.arrays()}
+
+    @cached_property
+    def dynamics(self) -> "Dynamics":
+        """The robot's equations of motion."""
+        from bench.identification.dynamics import Dynamics
+
+        assert self.robot is not None
+        return Dynamics(self.robot, bool(self.base_axes[0]))
+
+    @cached_property
+    def _has_tool(self) -> bool:
+        return bool(self.tool.any())
+
+    def motion(self, windows: Tracks) -> tuple[Array, Array, Array]:
+        """The position, speed and acceleration in ``windows``."""
+        return windows["readings"][:, : len(self.gain)], windows["speed"], windows["acceleration"]
+
+    def predict(self, windows: Tracks) -> tuple[Array, Array]:
+        """The efforts and the wrench in each window, and by how much each may be off. Both are (F, J + 6)."""
+        joints = len(self.gain)
+        if self.robot is None:
+            return (np.zeros((len(windows["age"]), joints + 6)),) * 2
+        motion = self.motion(windows)
+        rigid = self.rigid(self.dynamics.terms(*motion, with_tool=self._has_tool))
+        drive = drive_terms(windows, rigid[:, :joints, 0])
+        friction = np.einsum("fjt,jt->fj", drive[..., 2:], FRICTION_DOUBT * self.drives[:, 0, 2:])
+        rigid[:, :joints] += np.einsum("fjt,jdt->fjd", drive, self.drives)
+        predicted, slack = rigid[..., 0], 3 * np.sqrt(np.square(rigid[..., 1:]).sum(axis=-1) / DRAWS)
+        if self.gravity.any():
+            predicted[:, :joints] -= self.gravity * self.dynamics.gravity(motion[0])
+        coulomb = abs(self.drives[:, 0, 2] + self.drives[:, 0, 3] * abs(predicted[:, :joints]))
+        slack[:, :joints] += BREAKAWAY * windows["rest"] * coulomb + abs(friction)
+        return predicted, slack
+
+    def rigid(self, terms: "Terms") -> Array:
+        """What the links and the tool add to each effort and axis, for every draw: (F, J + 6, 1 + DRAWS)."""
+        efforts = np.einsum("fjp,jdp->fjd", terms.regressor, self.links)
+        wrench = np.einsum("ft,adt->fad", tool_terms(terms) - self.tool_centre, self.tool)
+        return np.concatenate([efforts, wrench], axis=1)
+
+
+def drive_terms(windows: Tracks, load: Array) -> Array:
+    """What each drive adds to its effort, shape (F, J, DRIVE_TERMS), given the links' ``load`` (F, J).
+
+    They are an offset, rotor inertia, Coulomb friction and its growth with load, and two viscous terms.
+    """
+    speed, direction = windows["speed"], windows["direction"]
+    terms = np.ones((*speed.shape, DRIVE_TERMS))
+    for index, term in enumerate(
+        (windows["acceleration"], direction, direction * abs(load), speed, direction * np.sqrt(abs(speed))), 1
+    ):
+        terms[..., index] = term
+    return terms
+
+
+def tool_terms(terms: "Terms") -> Array:
+    """The terms in which any load on the last link is linear, however the sensor is mounted: (F, TOOL_TERMS).
+
+    They are the forces of a mass and its moments, the torques of those moments, and the sensor's own offset.
+    """
+    columns = np.zeros((len(terms.tool), 3, TOOL_TERMS // 3))
+    columns[..., :4], columns[..., 4:7] = terms.tool[:, :3, :4], terms.tool[:, 3:, 1:4]
+    columns[..., 7:] = np.eye(3)
+    if terms.axes is not None:
+        columns = np.einsum("fab,fbc->fac", terms.axes, columns)
+    return columns.reshape(-1, TOOL_TERMS)
+
+
+def _shapes(joints: int) -> dict[str, tuple[int, ...]]:
+    return {
+        "links": (joints, 1 + DRAWS, 10 * joints),
+        "drives": (joints, 1 + DRAWS, DRIVE_TERMS),
+        "tool": (6, 1 + DRAWS, TOOL_TERMS),
+        "tool_centre": (TOOL_TERMS,),
+        "base_axes": (1,),
+        "gain": (joints,),
+        "gravity": (joints,),
+        "scatter": (joints + 6,),
+    }

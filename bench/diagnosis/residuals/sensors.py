@@ -1,0 +1,143 @@
+"""How an arm's healthy sensors behave: which exist, how they relate, and what motion they have seen."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from bench.core.samples import SIGNALS, WRENCH_AXES, Array, Signal
+
+SOFTEST = 3e-4
+"""The largest `SensorModel.flex`: that of an arm that rings at 9 Hz."""
+WINDOW_SECONDS = 0.04
+"""Slow residuals are computed on means over this long, so their cost does not grow with the rate."""
+STORED_NAMES = {"filter_error": "curl"}
+"""The fields that have another name in a model file."""
+
+
+@dataclass(frozen=True, eq=False)
+class SensorModel:
+    """A row of readings has C = 3J + 6 columns: positions, velocities, efforts and the wrench.
+
+    Attributes:
+        joints: The J joint names.
+        period: The usual time between rows, s.
+        stamp_scatter: The standard deviation of that time, s.
+        provided: Whether each column carries a signal, shape (C,).
+        resolution: The smallest change that each column showed, shape (C,).
+        wraps: Whether a jump of 2π is a wrap and no fault, shape (J,), as are the rest.
+        gain: The position's change for each unit of integrated velocity.
+        lag: How long the velocity trails the position, s.
+        filter_error: How far a lag fails to describe the velocity's filter, for each unit of acceleration, s².
+        derived: Whether the velocity is absent or computed from the position, and so no second witness.
+        top_speed: The highest speed in the calibration.
+        usual_acceleration: The acceleration that the calibration rarely exceeded.
+        flex: How far position and velocity disagree for each unit of acceleration, s².
+        scatter: The parity's noise over 10 ms, after whitening.
+        memory: The coefficient of that whitening: 1 for white parity noise, 0 for a random walk.
+    """
+
+    joints: tuple[str, ...]
+    period: float
+    stamp_scatter: float
+    provided: Array
+    resolution: Array
+    wraps: Array
+    gain: Array
+    lag: Array
+    filter_error: Array
+    derived: Array
+    top_speed: Array
+    usual_acceleration: Array
+    flex: Array
+    scatter: Array
+    memory: Array
+
+    def __post_init__(self) -> None:
+        # Compiled kernels index these arrays unchecked, and a model file may be damaged.
+        if not 1e-5 <= self.period <= 1e3:
+            raise ValueError(f"a sample period of {self.period:g} s is out of range")
+        for name in self._array_fields():
+            width = self.width if name in ("provided", "resolution") else len(self.joints)
+            object.__setattr__(self, name, checked(name, getattr(self, name), (width,)))
+
+    @classmethod
+    def ideal(cls, joints: Sequence[str], period: float, stamp_scatter: float, wraps: Array) -> "SensorModel":
+        """Sensors that agree exactly: the starting point of calibration."""
+        ones, columns = np.ones(len(joints)), np.ones(3 * len(joints) + 6)
+        zeros = dict.fromkeys(
+            ("lag", "filter_error", "derived", "top_speed", "usual_acceleration", "flex"), 0 * ones
+        )
+        units = {"gain": ones, "scatter": 5e-5 * ones, "memory": ones}
+        return cls(tuple(joints), period, stamp_scatter, columns, 0 * columns, wraps, **zeros, **units)
+
+    @classmethod
+    def restore(
+        cls, joints: Sequence[str], timing: Sequence[float], arrays: Mapping[str, Array]
+    ) -> "SensorModel":
+        """The sensors that had this `period` and `stamp_scatter`, and these `arrays`."""
+        period, stamp_scatter = map(float, timing)
+        named = {name: arrays[STORED_NAMES.get(name, name)] for name in cls._array_fields()}
+        return cls(tuple(map(str, joints)), period, stamp_scatter, **named)
+
+    def arrays(self) -> dict[str, Array]:
+        """Every array, by its name in a model file."""
+        return {STORED_NAMES.get(name, name): getattr(self, name) for name in self._array_fields()}
+
+    @classmethod
+    def _array_fields(cls) -> list[str]:
+        return [field.name for field in fields(cls)[3:]]
+
+    @property
+    def width(self) -> int:
+        """The number of columns in a row of readings."""
+        return 3 * len(self.joints) + 6
+
+    def columns(self, signal: Signal) -> slice:
+        """Where a signal is in a row of readings."""
+        first = SIGNALS.index(signal) * len(self.joints)
+        return slice(first, first + len(self.names(signal)))
+
+    def names(self, signal: Signal) -> tuple[str, ...]:
+        """The joints, or the wrench's axes."""
+        return WRENCH_AXES if signal == "wrench" else self.joints
+
+    def channels(self, *signals: Signal) -> list[tuple[Signal, str]]:
+        """The signal and the name of each column of ``signals``."""
+        return [(signal, name) for signal in signals for name in self.names(signal)]
+
+    def has(self, signal: Signal) -> np.ndarray:
+        """Whether each column of a signal is provided."""
+        return self.provided[self.columns(signal)] > 0
+
+    def rows(self, seconds: float) -> int:
+        """How many rows span ``seconds``: at least one."""
+        return max(1, round(seconds / self.period))
+
+    def windows(self, seconds: float) -> int:
+        """How many windows span ``seconds``: at least one."""
+        return max(1, round(seconds / self.period / self.rows(WINDOW_SECONDS)))
+
+    @property
+    def longest_step(self) -> float:
+        """A longer time between two rows means that some were lost, s."""
+        return 1.6 * self.period + 4 * self.stamp_scatter
+
+    @property
+    def row_noise(self) -> Array:
+        """The standard deviation of the white noise in one row of the parity, shape (J,)."""
+        return self.scatter * np.sqrt(abs(self.memory) * self.rows(0.01))
+
+    @property
+    def step_rows(self) -> int:
+        """The rows on each side of a suspected step: as many as let it be reported within 25 ms."""
+        return math.ceil(0.025 / self.period - 0.01)
+
+
+def checked(name: str, values: Array, shape: tuple[int, ...]) -> Array:
+    """``values`` as floats, or a `ValueError` if they hold NaN or have another shape."""
+    values = np.array(values, dtype=float, order="C")
+    if values.shape != shape or np.isnan(values).any():
+        raise ValueError(f"{name} does not fit the rest of the model")
+    return values
