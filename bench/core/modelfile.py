@@ -17,7 +17,6 @@ from bench.core.errors import InputError
 from bench.core.files import reading, writing
 
 FORMAT = "arm-testbench model"
-VERSION = 1
 MAX_BYTES = 512 * 2**20
 """The most that a model's contents may take once unpacked."""
 
@@ -32,11 +31,13 @@ class ModelFile:
         kind: What sort of model it is, such as ``monitor``.
         meta: Anything that JSON can hold.
         arrays: Numeric or string arrays, by name.
+        version: The version of this kind's contents. Each kind counts its own.
     """
 
     kind: str
     meta: Mapping[str, Any]
     arrays: Mapping[str, NDArray]
+    version: int = 1
 
     def group(self, prefix: str) -> dict[str, NDArray]:
         """The arrays whose names begin with ``prefix``, by the rest of their names."""
@@ -46,7 +47,7 @@ class ModelFile:
 
     def save(self, path: Path) -> None:
         """Write the file whole, or not at all. Equal contents give equal bytes."""
-        header = {"format": FORMAT, "version": VERSION, "kind": self.kind, "meta": self.meta}
+        header = {"format": FORMAT, "version": self.version, "kind": self.kind, "meta": self.meta}
         with writing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
             archive.writestr(_member(_HEADER), json.dumps(header, indent=1))
             for name, array in self.arrays.items():
@@ -55,14 +56,15 @@ class ModelFile:
 
 
 @contextmanager
-def open_model(path: Path, *kinds: str) -> Iterator[ModelFile]:
-    """Read a model of one of ``kinds``.
+def open_model(path: Path, *kinds: str, newest: int | Mapping[str, int] = 1) -> Iterator[ModelFile]:
+    """Read a model of one of ``kinds``, up to the version ``newest``. A kind that a mapping omits is at 1.
 
     Build the object inside the block: a missing entry or a wrong shape is then reported as a damaged file.
     """
+    versions = {kind: newest if isinstance(newest, int) else newest.get(kind, 1) for kind in kinds}
     try:
         with reading(path), zipfile.ZipFile(path) as archive:
-            model = _read(archive, path, kinds)
+            model = _read(archive, path, versions)
         yield model
     except (
         zipfile.BadZipFile,
@@ -83,24 +85,24 @@ def _member(name: str) -> zipfile.ZipInfo:
     return member
 
 
-def _read(archive: zipfile.ZipFile, path: Path, kinds: tuple[str, ...]) -> ModelFile:
+def _read(archive: zipfile.ZipFile, path: Path, versions: Mapping[str, int]) -> ModelFile:
     if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
         raise InputError(f"the model unpacks to more than the limit of {MAX_BYTES:,} bytes", path)
     header = json.loads(archive.read(_HEADER))
     if header["format"] != FORMAT:
         raise ValueError("another program wrote it")
-    if header["version"] > VERSION:
-        raise InputError(f"the model has format version {header['version']}; upgrade arm-testbench", path)
-    if header["kind"] not in kinds:
-        raise InputError(
-            f"this model's kind is {header['kind']!r}, but {' or '.join(map(repr, kinds))} is needed", path
-        )
+    kind, version = header["kind"], header["version"]
+    if kind not in versions:
+        needed = " or ".join(map(repr, versions))
+        raise InputError(f"this model's kind is {kind!r}, but {needed} is needed", path)
+    if version > versions[kind]:
+        raise InputError(f"the model has format version {version}; upgrade arm-testbench", path)
     arrays = {
         member.filename.removesuffix(".npy"): _read_array(archive, member)
         for member in archive.infolist()
         if member.filename != _HEADER
     }
-    return ModelFile(header["kind"], header["meta"], arrays)
+    return ModelFile(kind, header["meta"], arrays, version)
 
 
 def _read_array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> NDArray:
