@@ -1,0 +1,26 @@
+"""What every fit to a log shares. The statistics run down the first axis, and pass over NaN."""
+
+import numpy as np
+
+from bench.core.samples import Array
+
+SMOOTHING = 5
+"""Windows are averaged over this many, or noise in the acceleration would shrink the inertias."""
+ALIKE = 25
+"""Model errors persist for about a second, so this many windows count as one observation."""
+
+
+def mean(values: Array) -> Array:
+    """The mean, or zero where nothing is left."""
+    return np.nansum(values, axis=0) / np.maximum(np.isfinite(values).sum(axis=0), 1)
+
+
+def rms(values: Array) -> Array:
+    """The root mean square."""
+    return np.sqrt(mean(np.square(values)))
+
+
+def smoothed(values: Array, count: int) -> Array:
+    """The means of every ``count`` rows in succession. NaN counts as zero."""
+    totals = np.nancumsum(values, axis=0)
+    return (totals[count:] - totals[:-count]) / count
