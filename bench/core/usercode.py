@@ -188,7 +188,7 @@ def _with_imports(root: Path, module: str, path: Path) -> dict[str, Source]:
 
 
 def _imported_names(tree: ast.Module, package: str, home: str) -> Iterator[str]:
-    """Each module that an import statement may mean. A plain import is also sought in the package ``home``."""
+    """Each module that an import statement may mean. A plain import is also sought in ``home``."""
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             names = [alias.name for alias in node.names]

@@ -1,14 +1,30 @@
 """The settings of the simulated sensors."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field
 
 from bench.core.samples import SIGNALS, Signal
 from bench.core.settings import Settings
 from bench.sim.settings import Amount, PerJoint
 
 
-class JointSensor(Settings):
-    """White noise is added to the true value, and the sum is rounded."""
+Lag = Annotated[float, Field(ge=0, le=1)]
+
+
+class Sensor(Settings):
+    """The true value is delayed and filtered, white noise is added, and the sum is rounded."""
+
+    delay: Lag = 0.0
+    """How old each reading is, in seconds. The controller feels it too."""
+    jitter: Lag = 0.0
+    """The standard deviation of that age, in seconds. No reading comes from the future."""
+    filter: PerJoint = 0.0
+    """The time constant of a first-order low-pass filter, in seconds."""
+
+
+class JointSensor(Sensor):
+    """The sensors of one signal, one on each joint."""
 
     noise: PerJoint | None = None
     """The standard deviation, in the signal's unit."""
@@ -25,9 +41,20 @@ class VelocitySensor(JointSensor):
     """The time constant of a derived velocity's low-pass filter, in seconds."""
 
 
-class WrenchSensor(Settings):
+class EffortSensor(JointSensor):
+    """The effort that the drives report. Noise and resolution are in the reported unit."""
+
+    unit: Literal["Nm", "A"] = "Nm"
+    """Whether the drives report torque (force on a slide) or current. Commands are always torques."""
+    gain: float | dict[str, float] = 1.0
+    """The reported value for each N·m or N. It may be negative."""
+
+
+class WrenchSensor(Sensor):
     """The force/torque sensor at the tip."""
 
+    filter: Amount = 0.0
+    """The time constant of a first-order low-pass filter, in seconds."""
     force_noise: Amount = 0.1
     """The standard deviation, N."""
     torque_noise: Amount = 0.005
@@ -45,12 +72,25 @@ class SensorSettings(Settings):
     """By default, noise of 1e-5 and steps of 2e-5, in rad or m."""
     velocity: VelocitySensor = VelocitySensor()
     """By default measured, with noise of 1e-3 and steps of 1e-4, in rad/s or m/s."""
-    effort: JointSensor | None = JointSensor()
+    effort: EffortSensor | None = EffortSensor()
     """By default, noise of 0.2% and steps of 0.02% of the drive's rated effort. null: not provided."""
     wrench: WrenchSensor | None = WrenchSensor()
     """null: not provided."""
+    stamp_jitter: Lag = 0.0
+    """The standard deviation of the stamps' error, in seconds. It is cut off short of half a tick."""
+
+    def over(self, defaults: Self) -> Self:
+        """These settings, with ``defaults`` for every key that was not given, as a twin supplies them."""
+        return _over(self, defaults)
 
     @property
     def signals(self) -> list[Signal]:
         """The signals that are provided."""
         return [signal for signal in SIGNALS if getattr(self, signal) is not None]
+
+
+def _over(given: Any, default: Any) -> Any:
+    if isinstance(given, Settings) and isinstance(default, Settings):
+        keys = {key: _over(getattr(given, key), getattr(default, key)) for key in given.model_fields_set}
+        return default.model_copy(update=keys)
+    return default | given if isinstance(given, dict) and isinstance(default, dict) else given
