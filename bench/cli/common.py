@@ -8,9 +8,10 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
-from bench.core.display import cell_text, printable
+from bench.core.display import printable
 from bench.core.errors import RunError
 from bench.core.jsontext import dumps
+from bench.core.units import column_text
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 Profile = Annotated[
@@ -41,7 +42,7 @@ def finish(as_json: bool, document: Any, lines: Sequence[str], exit_code: int = 
 
 def columns(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> list[str]:
     """The lines of an aligned table."""
-    cells = [[cell_text(cell) for cell in row] for row in (header, *rows)]
+    cells = [list(header), *(list(map(column_text, header, row)) for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
 

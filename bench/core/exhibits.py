@@ -1,18 +1,40 @@
 """What a report shows, as plain data. Only `bench.report` knows how it is drawn.
 
 All text is shown as typed. ``colour`` is an index into the report's palette, or one of `Tone`;
-None takes the next one.
+None takes the next one. A column or an axis of measured values is named by a `Label`, which holds their unit.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from numpy.typing import ArrayLike
 
+from bench.core.units import Quantity
+
 Tone = Literal["good", "bad", "warning", "muted", "ink"]
 Colour = int | Tone | None
-Cell = str | float | int | bool | None
+
+
+@dataclass(frozen=True)
+class Note:
+    """A few words that lead to their evidence. It can be a table's cell.
+
+    Attributes:
+        text: Such as ``the fault was missed in episode 3``.
+        section: The title of the section that shows it, to which the words link.
+        time: The moment on that section's time axes, on which the link zooms in.
+    """
+
+    text: str
+    section: str = ""
+    time: float | None = None
+
+    def __str__(self) -> str:
+        return self.text
+
+
+Cell = str | float | int | bool | Quantity | Note | None
 
 
 @dataclass(frozen=True)
@@ -75,12 +97,13 @@ Layer = Line | Points | Bars | Rule | Band
 
 @dataclass(frozen=True)
 class Panel:
-    """One pair of axes."""
+    """One pair of axes. If it shows a ``metric``, the bounds that a scenario expects of that are drawn."""
 
     y_label: str
     layers: Sequence[Layer]
     log_y: bool = False
     y_limits: tuple[float, float] | None = None
+    metric: str = ""
 
 
 @dataclass(frozen=True)
@@ -118,6 +141,34 @@ class Heatmap:
 
 
 @dataclass(frozen=True)
+class Box:
+    """A box with edges ``size`` (3,) about ``centre`` (3,), in metres, turned by a (3, 3) ``rotation``."""
+
+    centre: ArrayLike
+    size: ArrayLike
+    rotation: ArrayLike | None = None
+
+
+@dataclass(frozen=True)
+class Sphere:
+    """A ball about ``centre`` (3,), in metres."""
+
+    centre: ArrayLike
+    radius: float
+
+
+@dataclass(frozen=True)
+class Plane:
+    """A plane through ``point`` (3,), in metres. The part near the arm is drawn."""
+
+    point: ArrayLike
+    normal: ArrayLike
+
+
+Solid = Box | Sphere | Plane
+
+
+@dataclass(frozen=True)
 class ArmPicture:
     """A picture of an arm.
 
@@ -127,6 +178,7 @@ class ArmPicture:
         flagged: The joints to mark as faulty.
         path: Where the tool went, shape (N, 3).
         axes: Each joint's unit axis, shape (J, 3).
+        obstacles: What stands around the arm, in the frame of ``points``.
     """
 
     title: str
@@ -136,6 +188,7 @@ class ArmPicture:
     path: ArrayLike | None = None
     axes: ArrayLike | None = None
     caption: str = ""
+    obstacles: Sequence[Solid] = ()
 
 
 @dataclass(frozen=True)
@@ -167,15 +220,29 @@ class Text:
 
 @dataclass(frozen=True)
 class Table:
-    """A table. Numbers are rounded for display, and only the first rows of a long one are shown."""
+    """A table. Numbers are rounded for display, and only the first rows of a long one are shown.
+
+    Attributes:
+        columns: A `Label` for each column of values in one unit. Where units differ, cells are `Quantity`.
+        marked: The indices of the rows that failed.
+    """
 
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     caption: str = ""
+    marked: Collection[int] = ()
 
 
-Exhibit = Text | Table | Plot | Heatmap | ArmPicture | Animation
+@dataclass(frozen=True)
+class Folded:
+    """Bulk that few readers need. Only the title shows until it is opened."""
+
+    title: str
+    exhibits: Sequence["Exhibit"]
+
+
+Exhibit = Text | Table | Plot | Heatmap | ArmPicture | Animation | Folded
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from bench.core.exhibits import Section
+from bench.core.exhibits import Note, Section
+from bench.core.units import Quantity, unit_of
 
 Metrics = Mapping[str, float | None]
+TEST_WORDS = ("Passed", "Failed")
+UNCHECKED = "Ran; nothing was checked"
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,9 @@ class Outcome:
         details: Further keys for ``result.json``, such as ``findings``. Dataclasses and arrays are fine.
         standard_errors: The sampling error of the metrics that have one, for ``bench compare``.
         incomplete: Why the run cannot pass whatever its metrics say, such as a diverged simulation.
+        failed: Why the scenario fails whatever its metrics say, such as a controller that lost the arm.
+        notes: For a metric, where its value arose, or why it has none. A failed check quotes and links it.
+        meanings: The meanings of metrics that are known only after the run, such as a user's own.
     """
 
     summary: str
@@ -28,15 +34,27 @@ class Outcome:
     details: Mapping[str, Any] = field(default_factory=dict)
     standard_errors: Mapping[str, float] = field(default_factory=dict)
     incomplete: str | None = None
+    failed: str | None = None
+    notes: Mapping[str, Note] = field(default_factory=dict)
+    meanings: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Check:
-    """One line of a verdict, and one test case in JUnit."""
+    """One line of a verdict, and one test case in JUnit.
+
+    Attributes:
+        note: Where the report shows why it failed.
+        metric: The metric that it bounds, if it is an expectation.
+        bounds: The least and the greatest value that pass; None for an open end.
+    """
 
     name: str
     passed: bool
     message: str
+    note: Note | None = None
+    metric: str = ""
+    bounds: tuple[float | None, float | None] = (None, None)
 
 
 @dataclass(frozen=True)
@@ -51,7 +69,7 @@ class Result:
         settings: Every setting in force, defaults included.
         words: What passing and failing are called, such as ``("Healthy", "Fault found")``.
         description: What the scenario is for, in its author's words.
-        meanings: What each metric means.
+        meanings: What each metric means. A `Metric` gives its unit too.
     """
 
     name: str
@@ -60,7 +78,7 @@ class Result:
     command: Sequence[str] = ()
     seed: int | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
-    words: tuple[str, str] = ("Passed", "Failed")
+    words: tuple[str, str] = TEST_WORDS
     description: str = ""
     meanings: Mapping[str, str] = field(default_factory=dict)
 
@@ -80,8 +98,23 @@ class Result:
         return self.outcome.metrics
 
     @property
+    def quantities(self) -> dict[str, Quantity]:
+        """Each metric with its unit and standard error."""
+        return {
+            name: Quantity(value, unit_of(self.meanings.get(name)), self.outcome.standard_errors.get(name))
+            for name, value in self.metrics.items()
+        }
+
+    @property
+    def unchecked(self) -> bool:
+        """Whether it is a test that ran to its end and judged nothing. It exits 0, but is no pass."""
+        return self.words == TEST_WORDS and not self.checks and not self.outcome.incomplete
+
+    @property
     def verdict(self) -> str:
         """The exit code in words."""
+        if self.unchecked:
+            return UNCHECKED
         return "Could not finish" if self.outcome.incomplete else self.words[self.exit_code]
 
     @property

@@ -2,19 +2,25 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
-from pydantic import Field, StringConstraints
+from pydantic import BaseModel, Field, StringConstraints
 
-from bench.core.outcome import Outcome
+from bench.core.errors import Key
+from bench.core.outcome import Metrics, Outcome
 from bench.core.progress import track
 from bench.core.registry import Registry
 from bench.core.settings import Settings
+from bench.core.units import NUMBER, Unit
 
 Task = TypeVar("Task")
 Value = TypeVar("Value")
+
+
+def _nothing_unmet(metrics: Metrics) -> list[str]:
+    return []
 
 
 @dataclass
@@ -25,10 +31,13 @@ class Context:
         folder: Where to put further files, such as a bag or a URDF. They appear beside the report once
             the run has finished. None if nothing is to be written.
         gui: Whether to show the simulation in a window.
+        unmet: Names those of some metrics that miss the scenario's expectations. It may choose what the
+            report shows, such as the failing episode, but must not change what is measured.
     """
 
     folder: Path | None = None
     gui: bool = False
+    unmet: Callable[[Metrics], list[str]] = field(default=_nothing_unmet, kw_only=True)
 
     def map(
         self, function: Callable[[Task], Value], tasks: Sequence[Task], label: str, *, local: bool = False
@@ -49,7 +58,7 @@ class Experiment(Settings):
     """
 
     metrics: ClassVar[Mapping[str, str]]
-    """The name and meaning of each metric that `run` reports."""
+    """The name and meaning of each metric that `run` reports. A `Metric` gives the unit too."""
     costs: ClassVar[frozenset[str]] = frozenset()
     """The metrics of which less is better."""
 
@@ -64,6 +73,29 @@ class Experiment(Settings):
     def writes_files(self) -> bool:
         """Whether `run` may put files in the context's folder. If not, a sweep's points run side by side."""
         return True
+
+    @property
+    def open_metrics(self) -> bool:
+        """Whether `run` reports further metrics, whose names are known only afterwards."""
+        return False
+
+    def unit_of(self, key: Key) -> str:
+        """The unit of a setting, from its `Unit` mark. Override it where that depends on other settings."""
+        unit = NUMBER
+        value: Any = self
+        for part in key:
+            if isinstance(value, BaseModel):
+                fields = type(value).model_fields
+                name = next((name for name in fields if part in (name, fields[name].alias)), None)
+                if name is None:
+                    break
+                unit = next((mark.symbol for mark in fields[name].metadata if isinstance(mark, Unit)), unit)
+                value = getattr(value, name)
+            elif isinstance(value, Mapping):
+                value = value.get(part)
+            elif isinstance(value, list | tuple) and isinstance(part, int) and part < len(value):
+                value = value[part]
+        return unit
 
     def check(self) -> None:
         """Raise `InputError`, with its ``key``, for any mistake that only shows once inputs are read."""

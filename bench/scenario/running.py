@@ -6,7 +6,7 @@ from functools import partial
 
 from bench.core.errors import RunError, under
 from bench.core.jsontext import plain
-from bench.core.outcome import Outcome, Result
+from bench.core.outcome import Check, Outcome, Result
 from bench.core.progress import showing, track
 from bench.experiments.base import Context, Experiment
 from bench.scenario import sweeps
@@ -35,10 +35,11 @@ def run_scenario(
             outcome = _attempt(experiment, campaign, runner)
             each = [outcome]
     labelled = [(label, own.metrics) for label, own in zip(labels, each, strict=True)]
+    lost = [Check("the run succeeds", False, outcome.failed)] if outcome.failed else []
     return Result(
         scenario.name,
         outcome,
-        checks(scenario.frame.bounds, labelled),
+        [*lost, *checks(scenario.frame.bounds, labelled)],
         command,
         experiment.seed,
         plain(experiment) | plain(scenario.frame),

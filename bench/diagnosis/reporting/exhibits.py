@@ -1,6 +1,6 @@
 """What a report shows of a monitor's work."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,11 +9,15 @@ from bench.core.display import cell_text
 from bench.core.exhibits import Band, Layer, Line, Panel, Plot, Rule, Section, Table, Text
 from bench.core.findings import Event, Finding, Problem
 from bench.core.samples import Array, Signal
+from bench.core.units import FRACTION, Label
 from bench.diagnosis.protocol import Unobservable
 
 if TYPE_CHECKING:
     from bench.diagnosis.reporting.trace import Trace
 
+FINDINGS = "Findings"
+SIGNALS = "Signals and residuals"
+"""The titles of sections, for notes to link to."""
 MOST_MARKS = 20
 SCORE_RANGE = 3.0
 """Scores are drawn up to this many times their limit, so that the healthy part stays readable."""
@@ -50,7 +54,11 @@ def blind_spot(item: Unobservable) -> str:
 
 
 def finding_sections(
-    findings: Sequence[Finding], problems: Sequence[Problem], unobservable: Sequence[Unobservable]
+    findings: Sequence[Finding],
+    problems: Sequence[Problem],
+    unobservable: Sequence[Unobservable],
+    start: float = 0.0,
+    judged: Mapping[str, float] | None = None,
 ) -> list[Section]:
     """The findings with the recording's problems, and then what the monitor cannot see."""
     caption = (
@@ -65,7 +73,9 @@ def finding_sections(
     if problems:
         rows = [(problem.kind, problem.count, problem.message) for problem in problems]
         found.append(Table("Problems of the recording", ("Problem", "Count", "Place and cause"), rows))
-    sections = [Section("Findings", found)]
+    if judged:
+        found.append(Table("Time judged", ("Signal", Label("Judged", FRACTION)), list(judged.items())))
+    sections = [Section(FINDINGS, found)]
     if unobservable:
         table = Table("", ("Fault", "Reason"), [(blind_spot(item), item.reason) for item in unobservable])
         sections.append(Section("What the monitor cannot see", [table]))
@@ -102,7 +112,7 @@ def trace_sections(trace: "Trace", findings: Sequence[Finding], events: Sequence
             Plot("The wrench", axis, wrench),
             Plot("Its residual against the limit", axis, wrench_scored),
         ]
-    return [Section("Signals and residuals", [plot for plot in plots if plot.panels])]
+    return [Section(SIGNALS, [plot for plot in plots if plot.panels])]
 
 
 def _signal_panels(
