@@ -1,7 +1,7 @@
 """Calibrating a monitor on healthy logs, and judging a log with it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,6 @@ from bench.core.outcome import Result
 from bench.core.samples import Array
 from bench.core.settings import parse
 from bench.diagnosis import calibration
-from bench.diagnosis.isolation.alarms import MISMATCH
 from bench.diagnosis.model import MonitorModel
 from bench.diagnosis.protocol import Model, Unobservable, load_model
 from bench.diagnosis.reporting.verdict import judge
@@ -51,6 +50,11 @@ class Diagnosis:
     def exit_code(self) -> int:
         """0 if it is healthy, 1 if a fault was found, and 3 if the log could not be judged to its end."""
         return self.result.exit_code
+
+    @property
+    def judged(self) -> Mapping[str, float]:
+        """The fraction of the time for which each watched signal was judged."""
+        return self.result.outcome.details["judged"]
 
     @property
     def healthy(self) -> bool:
@@ -113,10 +117,6 @@ def diagnose(
         if block.position is not None and len(block) and (abs(block.position[-1]) < 1e3).all():
             pose = block.position[-1]
     monitor.finish()
-    problems = [*opened.problems, *monitor.problems]
-    for problem in problems:
-        if problem.kind == MISMATCH:
-            raise InputError(f"{problem.message}; calibrate on logs like this one", log)
     options = {"model": model, "profile": profile, "out": out}
     files = {option: value for option, value in options.items() if _files_of(value)}
     command = command_line("diagnose", log, **files)
@@ -126,7 +126,9 @@ def diagnose(
         if out
         else None
     )
-    return Diagnosis(monitor.findings, problems, loaded.unobservable, result, report)
+    return Diagnosis(
+        monitor.findings, result.outcome.details["problems"], loaded.unobservable, result, report
+    )
 
 
 def profile_for_model(model: Model, profile: ProfileSource = None) -> Profile:

@@ -17,6 +17,7 @@ from bench.diagnosis.reporting.exhibits import finding_sections, trace_sections
 from bench.diagnosis.reporting.trace import Trace
 from bench.diagnosis.residuals.history import History
 from bench.stream.intake import Intake
+from bench.stream.judged import JudgedTime
 
 if TYPE_CHECKING:
     from bench.diagnosis.model import MonitorModel
@@ -43,7 +44,7 @@ class ResidualMonitor:
 
     def reset(self) -> None:
         model = self.model
-        self._intake = Intake(model.joints)
+        self._intake = Intake(model.joints, model.sensors.watched)
         self._history = History(model.sensors, model.loads)
         self._detectors = [
             DETECTORS.get(name)(model.sensors, limits) for name, limits in model.limits.items()
@@ -67,6 +68,10 @@ class ResidualMonitor:
     @property
     def rows(self) -> int:
         return self._history.now + 1
+
+    @property
+    def judged(self) -> JudgedTime:
+        return self._intake.judged
 
     @property
     def problems(self) -> list[Problem]:

@@ -10,6 +10,7 @@ from bench.core.exhibits import Section
 from bench.core.findings import Event, Finding, Problem
 from bench.core.modelfile import open_model
 from bench.core.samples import Samples
+from bench.stream.judged import JudgedTime
 
 _READERS = {"monitor": "bench.diagnosis.model", "classifier": "bench.classifier"}
 """For each kind of model file, the module whose ``from_file`` builds it."""
@@ -48,6 +49,10 @@ class Monitor(Protocol):
     @property
     def rows(self) -> int:
         """How many rows it has judged."""
+
+    @property
+    def judged(self) -> JudgedTime:
+        """For how long it has judged each signal that it watches."""
 
     def feed(self, block: Samples) -> list[Finding]:
         """Take the next samples, and return the findings that they raised or refined."""

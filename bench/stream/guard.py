@@ -8,8 +8,9 @@ import numpy as np
 from bench.core.findings import Problem
 from bench.core.problems import ProblemLog
 from bench.core.samples import Array, Samples
-from bench.stream.screening import ABSURD, LATEST_STAMP, LOST_AFTER, RowScreen
-from bench.stream.stamps import Mask, StampCheck
+from bench.stream.coverage import Coverage
+from bench.stream.screening import ABSURD, RowScreen
+from bench.stream.stamps import LATEST_STAMP, LOST_AFTER, Mask, StampCheck
 
 _NO_ROWS = np.zeros(0, dtype=bool)
 
@@ -33,12 +34,16 @@ class StreamGuard:
     It is causal, and any cutting into blocks gives the same rows. A single missing channel passes: that is
     a sensor's fault, not the recording's.
 
+    Args:
+        coverage: Is told which rows were kept.
+
     Attributes:
         usable: The rows so far that continue a segment: joint rows, or wrench rows if there are no joints.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, coverage: Coverage | None = None) -> None:
         self.usable = 0
+        self._coverage = coverage
         self._seen = 0
         self._finished = self._has_joints = False
         self._log = ProblemLog()
@@ -59,6 +64,8 @@ class StreamGuard:
             time = block.stamps("wrench")
             screened = self._screen_wrench(time, block.wrench, alone=not block.joints)
             wrench_rows, wrench_starts = _select(self._wrench_stamps, time, *screened)
+        if self._coverage:
+            self._coverage.add(block, rows, wrench_rows)
         self._has_joints = bool(block.joints)
         counted = starts if block.joints else wrench_starts
         self._seen += len(block.stamps("position" if block.joints else "wrench"))

@@ -9,7 +9,9 @@ import numpy as np
 
 from bench.core.errors import InputError
 from bench.core.samples import JOINT_SIGNALS, Array, Samples
+from bench.stream.coverage import Coverage, Watched
 from bench.stream.guard import StreamGuard
+from bench.stream.judged import JudgedTime
 
 SHORT_GAP = 0.06
 """A segment carries on across a gap of fewer seconds than this."""
@@ -31,10 +33,16 @@ class Piece(NamedTuple):
 class Intake:
     """Serves calibration and the monitor alike. With no ``joints``, the wrench's rows stand in for theirs."""
 
-    def __init__(self, joints: Sequence[str]) -> None:
+    def __init__(self, joints: Sequence[str], watched: Watched | None = None) -> None:
         self.joints = tuple(joints)
-        self.guard = StreamGuard()
+        self._coverage = Coverage(self.joints, watched) if watched else None
+        self.guard = StreamGuard(self._coverage)
         self._last_stamp = -np.inf
+
+    @property
+    def judged(self) -> JudgedTime:
+        """For how long each of the ``watched`` signals has been usable."""
+        return self._coverage.judged if self._coverage else JudgedTime()
 
     def pieces(self, block: Samples) -> Iterator[Piece]:
         """Check the next block. A piece may hold wrench rows alone."""

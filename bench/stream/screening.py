@@ -7,15 +7,12 @@ import numpy as np
 
 from bench.core.problems import ProblemLog
 from bench.core.samples import JOINT_SIGNALS, Array, Samples
-from bench.stream.stamps import Mask
+from bench.stream.stamps import LATEST_STAMP, LOST_AFTER, Mask
 
 ABSURD = 1e7
 """No signal is this large in any unit."""
-LATEST_STAMP = 1e11
 FROZEN_AFTER = 0.15
 """Seconds of identical rows in mid-motion that make a frozen stream. Healthy drivers repeat a few rows."""
-LOST_AFTER = 1.0
-"""Seconds without a usable row after which the stream cannot be called healthy, until one comes."""
 
 _HISTORY = 8
 _CAUSES = {

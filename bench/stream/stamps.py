@@ -10,6 +10,10 @@ Mask = NDArray[np.bool_]
 
 GAP_PERIODS = 5.0
 """A step of more periods than this is a gap."""
+LATEST_STAMP = 1e11
+"""No stamp in seconds is this large: it is in the year 5138."""
+LOST_AFTER = 1.0
+"""Seconds without a usable row after which the stream cannot be called healthy, until one comes."""
 _LEARNT_FROM = 32
 _CAUSES = {
     "zero_stamps": "stamps are zero, so these rows were skipped; the publisher must fill in header.stamp",

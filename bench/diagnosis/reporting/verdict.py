@@ -1,37 +1,91 @@
 """The verdict on a stream that a monitor has watched, for a log and a live node alike."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from bench.core.display import counted
+from bench.core.errors import InputError
 from bench.core.findings import Finding, Problem
 from bench.core.outcome import Check, Outcome, Result
 from bench.diagnosis.isolation.alarms import PLANT_KINDS
 from bench.diagnosis.protocol import Model, Monitor
 from bench.diagnosis.reporting.exhibits import finding_sections
+from bench.stream.judged import JudgedTime
 
 NAMED_FINDINGS = 3
 
 
-def judge(
-    name: str, model: Model, monitor: Monitor, problems: Sequence[Problem] = (), command: Sequence[str] = ()
-) -> Result:
-    """Healthy, a fault found, or not judged. ``problems`` are those of the file or the transport.
+class Record(NamedTuple):
+    """What a monitor had seen when it was reset, which still counts in the verdict."""
 
-    A fatal problem rules out healthy, but does not hide a fault that was found before it.
+    findings: Sequence[Finding] = ()
+    problems: Sequence[Problem] = ()
+    rows: int = 0
+    judged: JudgedTime = JudgedTime()
+
+    def including(self, monitor: Monitor) -> "Record":
+        """This record and the monitor's stream so far. A problem that ended with a reset is not fatal."""
+        findings = [replace(each, number=len(self.findings) + each.number) for each in monitor.findings]
+        problems = [replace(each, fatal=False) for each in self.problems] + monitor.problems
+        return Record(
+            [*self.findings, *findings],
+            problems,
+            self.rows + monitor.rows,
+            self.judged + getattr(monitor, "judged", JudgedTime()),
+        )
+
+
+def judge(
+    name: str,
+    model: Model,
+    monitor: Monitor,
+    problems: Sequence[Problem] = (),
+    command: Sequence[str] = (),
+    *,
+    ignore: Collection[str] = (),
+    silence: float | None = None,
+    earlier: Record | None = None,
+) -> Result:
+    """Healthy, a fault found, or too little judged. A fatal problem does not hide a fault that was found.
+
+    Args:
+        problems: Those of the file or the transport.
+        ignore: The signals that the user leaves out.
+        silence: None for a log. For a live watch, its seconds before the first row and after the last.
+        earlier: What came before the last reset.
+
+    Raises:
+        InputError: If the stream cannot be what it claims to be.
     """
-    findings, problems = monitor.findings, [*problems, *monitor.problems]
-    fatal = next(
-        (problem.message for problem in problems if problem.fatal), None if monitor.rows else "no rows came"
+    record = (earlier or Record()).including(monitor)
+    findings, problems = record.findings, [*problems, *record.problems]
+    if mismatch := refusal(problems):
+        raise InputError(mismatch.message, name)
+    if record.rows and (shortfall := record.judged.shortfall(ignore, silence)):
+        problems.append(shortfall)
+    fatal = "; ".join(each.message for each in problems if each.fatal) or (
+        None if record.rows else "no rows came"
     )
     checks = [] if fatal and not findings else _checks(model, findings)
     outcome = Outcome(
-        _summary(findings, problems, monitor.rows),
-        {"findings": len(findings), "problems": len(problems), "samples": monitor.rows},
+        _summary(findings, problems, record.rows, fatal),
+        {"findings": len(findings), "problems": len(problems), "samples": record.rows},
         [finding_sections(findings, problems, ())[0], *monitor.sections()[1:]],
-        {"findings": findings, "problems": problems, "unobservable": list(model.unobservable)},
+        {
+            "judged": record.judged.shares(ignore, silence),
+            "findings": findings,
+            "problems": problems,
+            "unobservable": list(model.unobservable),
+        },
         incomplete=None if findings else fatal,
     )
     return Result(name, outcome, checks, command, words=("Healthy", "Fault found"))
+
+
+def refusal(problems: Sequence[Problem]) -> Problem | None:
+    """The first problem which shows that the input is not what it claims: its kind ends in ``_mismatch``."""
+    return next((problem for problem in problems if problem.kind.endswith("_mismatch")), None)
 
 
 def headline(finding: Finding) -> str:
@@ -58,8 +112,9 @@ def _check(name: str, findings: Sequence[Finding]) -> Check:
     return Check(name, not findings, "; ".join(map(headline, findings)) or "no finding")
 
 
-def _summary(findings: Sequence[Finding], problems: Sequence[Problem], rows: int) -> str:
-    summary = f"No fault was found in {counted(rows, 'sample')}."
+def _summary(findings: Sequence[Finding], problems: Sequence[Problem], rows: int, fatal: str | None) -> str:
+    summary = f"No fault was found in {counted(rows, 'sample')}"
+    summary += ", but that is too little to call the arm healthy." if fatal else "."
     if findings:
         more = [f"{len(findings) - NAMED_FINDINGS} more"] if len(findings) > NAMED_FINDINGS else []
         named = "; ".join([*map(headline, findings[:NAMED_FINDINGS]), *more])

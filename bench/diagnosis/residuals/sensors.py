@@ -3,10 +3,12 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from itertools import compress
 
 import numpy as np
 
 from bench.core.samples import SIGNALS, WRENCH_AXES, Array, Signal
+from bench.stream.coverage import Watched
 
 SOFTEST = 3e-4
 """The largest `SensorModel.flex`: that of an arm that rings at 9 Hz."""
@@ -29,7 +31,7 @@ class SensorModel:
         wraps: Whether a jump of 2π is a wrap and no fault, shape (J,), as are the rest.
         gain: The position's change for each unit of integrated velocity.
         lag: How long the velocity trails the position, s.
-        filter_error: How far a lag fails to describe the velocity's filter, for each unit of acceleration, s².
+        filter_error: How far a lag fails to describe the velocity's filter, per unit of acceleration, s².
         derived: Whether the velocity is absent or computed from the position, and so no second witness.
         top_speed: The highest speed in the calibration.
         usual_acceleration: The acceleration that the calibration rarely exceeded.
@@ -110,6 +112,12 @@ class SensorModel:
     def has(self, signal: Signal) -> np.ndarray:
         """Whether each column of a signal is provided."""
         return self.provided[self.columns(signal)] > 0
+
+    @property
+    def watched(self) -> Watched:
+        """What a stream must hold to be judged."""
+        channels = {signal: tuple(compress(self.names(signal), self.has(signal))) for signal in SIGNALS}
+        return Watched(channels, self.period, self.stamp_scatter, noisy=("effort", "wrench"))
 
     def rows(self, seconds: float) -> int:
         """How many rows span ``seconds``: at least one."""

@@ -1,0 +1,267 @@
+"""Accounts for the judged time of each signal, row by row, for logs and live topics alike.
+
+A signal is judged between two usable readings that are close in time. A reading is usable if the guard kept
+its row, every watched channel is there, and it is neither a placeholder of zeros nor a stale copy.
+"""
+
+import heapq
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from bench.core.jit import kernel
+from bench.core.samples import JOINT_SIGNALS, WRENCH_AXES, Array, Samples, Signal
+from bench.stream.judged import Hole, JudgedTime
+from bench.stream.stamps import GAP_PERIODS, LATEST_STAMP, LOST_AFTER, Mask
+
+STALE_SECONDS = 0.25
+"""A noisy signal that has repeated for this long is stale. A driver may update one at only 4 Hz."""
+REST_TRAVEL = 0.01
+"""Velocities or efforts of exactly zero are credible until a joint has moved this far, in rad or m."""
+SHORTEST_RUN = 10
+"""A gap after fewer rows than this is no pause in the recording, but a stream too sparse to judge."""
+JITTER_PERIODS = 1.25
+"""A reading that follows an unusable one vouches for at most this many periods."""
+MOST_HOLES = 10_000
+"""The longest this many pauses are remembered. Shorter ones count as time in which rows arrived."""
+
+_ARRIVAL = -1
+_CLOCK = np.dtype([(name, float) for name in ("first", "last", "arrived", "unstamped_rows", "run_rows")])
+_SIGNAL = np.dtype([(name, float) for name in ("judged", "usable_at", "changed_at", "zero_rows")])
+
+
+@dataclass(frozen=True)
+class Watched:
+    """What a model expects of a stream.
+
+    Attributes:
+        channels: For each signal that it watches, the joints or axes.
+        period: The usual time between rows, s.
+        jitter: The standard deviation of that time, s.
+        noisy: The signals that never hold their exact values in a healthy arm, even at rest.
+    """
+
+    channels: Mapping[Signal, Sequence[str]]
+    period: float
+    jitter: float = 0.0
+    noisy: Collection[Signal] = ()
+
+
+class _Rules(NamedTuple):
+    """`Watched` for one stream of S signals with C channels each.
+
+    Attributes:
+        watched: Shape (S, C).
+        noisy: Shape (S,).
+        reach: A longer time between two rows is a gap, s.
+        has_position: Whether the first signal is the position.
+    """
+
+    watched: Mask
+    noisy: Mask
+    period: float
+    reach: float
+    has_position: bool
+
+
+class _State(NamedTuple):
+    """What `_account` carries from block to block.
+
+    Attributes:
+        clock: One record of `_CLOCK`.
+        signals: A record of `_SIGNAL` for each signal.
+        previous: The last row that was kept, shape (S, C).
+        resting: For each signal, the positions at which it last turned to zeros, shape (S, C).
+        missing: How often each channel was missing, shape (S, C).
+    """
+
+    clock: np.ndarray
+    signals: np.ndarray
+    previous: Array
+    resting: Array
+    missing: Array
+
+
+class Coverage:
+    """Keeps the account of a stream. It is causal, and the cutting into blocks does not show in it."""
+
+    def __init__(self, joints: Sequence[str], watched: Watched) -> None:
+        reach = GAP_PERIODS * (watched.period + watched.jitter)
+        self._joints = _Ledger(JOINT_SIGNALS, joints, watched, reach)
+        self._wrench = _Ledger(("wrench",), WRENCH_AXES, watched, max(reach, STALE_SECONDS))
+
+    def add(self, block: Samples, rows: slice | Mask, wrench_rows: slice | Mask) -> None:
+        """Account for a block as it arrived, of which the guard kept these rows."""
+        if block.joints:
+            self._joints.add(block.time, block, rows)
+        if block.wrench is not None:
+            self._wrench.add(block.stamps("wrench"), block, wrench_rows)
+
+    @property
+    def judged(self) -> JudgedTime:
+        """The account so far."""
+        ledgers = [ledger for ledger in (self._joints, self._wrench) if ledger.signals]
+        heard = [ledger for ledger in ledgers if not math.isnan(ledger.span[0])]
+        start = min((ledger.span[0] for ledger in heard), default=0.0)
+        end = max((ledger.span[1] for ledger in heard), default=0.0)
+        # Where the clock was rewound, a stream's own sum is more than its spans cover.
+        covered = _length([span for ledger in heard for span in ledger.arrivals()])
+        arrived = max(covered, 0.0, *(ledger.arrived for ledger in heard))
+        return JudgedTime(
+            {signal: seconds for ledger in ledgers for signal, seconds in ledger.judged().items()},
+            arrived,
+            max(arrived, end - start),
+            {signal: hole for ledger in ledgers for signal, hole in ledger.holes(start, end).items()},
+        )
+
+
+class _Ledger:
+    """The account of signals that share their stamps."""
+
+    def __init__(self, signals: Sequence[Signal], names: Sequence[str], watched: Watched, reach: float):
+        self._names, self._all = names, signals
+        self.signals = {signal: i for i, signal in enumerate(signals) if watched.channels.get(signal)}
+        mask = np.array(
+            [[name in watched.channels.get(each, ()) for name in names] for each in signals], bool
+        )
+        noisy = np.array([signal in watched.noisy for signal in signals])
+        self._rules = _Rules(mask, noisy, watched.period, reach, signals[0] == "position")
+        self._state = _State(
+            np.array([(np.nan, np.nan, 0, 0, SHORTEST_RUN)], _CLOCK),
+            np.array([(0, np.nan, np.nan, 0)] * len(signals), _SIGNAL),
+            np.full(mask.shape, np.nan),
+            np.full(mask.shape, np.nan),
+            np.zeros(mask.shape),
+        )
+        self._pauses: list[tuple[float, float, float]] = []
+        self._holes: dict[int, Hole] = {}
+        self._first_usable: dict[int, float] = {}
+
+    def add(self, time: Array, block: Samples, rows: slice | Mask) -> None:
+        if not len(time) or not self.signals:
+            return
+        values, kept = np.empty((len(self._all), len(time), len(self._names))), np.zeros(len(time), bool)
+        for index, signal in enumerate(self._all):
+            values[index] = np.nan if (readings := getattr(block, signal)) is None else readings
+        kept[rows] = True
+        for track, start, end in _account(np.array(time, float), kept, values, self._rules, self._state)[1:]:
+            if track == _ARRIVAL:
+                keep = heapq.heappush if len(self._pauses) < MOST_HOLES else heapq.heappushpop
+                keep(self._pauses, (end - start, start, end))
+            elif math.isnan(start):
+                self._first_usable[track] = end
+            elif end - start > self._holes.get(track, Hole(0, 0)).seconds:
+                self._holes[track] = Hole(start, end)
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """The first stamp and the last."""
+        return float(self._state.clock["first"][0]), float(self._state.clock["last"][0])
+
+    @property
+    def arrived(self) -> float:
+        clock = self._state.clock[0]
+        return float(clock["arrived"] + _lost_seconds(clock["unstamped_rows"] * self._rules.period))
+
+    def arrivals(self) -> list[tuple[float, float]]:
+        """The spans between the pauses."""
+        (start, last), spans = self.span, []
+        for pause_start, pause_end in sorted(pause[1:] for pause in self._pauses):
+            spans.append((start, min(pause_start, last)))
+            start = max(start, pause_end)
+        return [*spans, (start, last)]
+
+    def judged(self) -> dict[Signal, float]:
+        return {signal: float(self._state.signals["judged"][i]) for signal, i in self.signals.items()}
+
+    def holes(self, start: float, end: float) -> dict[Signal, Hole]:
+        """Each signal's longest hole in a stream that lasted from ``start`` to ``end``."""
+        holes = {}
+        for signal, i in self.signals.items():
+            last = np.nan_to_num(self._state.signals["usable_at"][i], nan=start)
+            ends = (Hole(start, self._first_usable.get(i, end)), Hole(float(last), end))
+            longest = max(*ends, self._holes.get(i, ends[0]), key=lambda hole: hole.seconds)
+            missing = self._state.missing[i]
+            names = tuple(name for name, n in zip(self._names, missing, strict=True) if n > missing.max() / 2)
+            if longest.seconds > self._rules.reach:
+                some = len(names) < self._rules.watched[i].sum()
+                holes[signal] = longest._replace(channels=names if some else ())
+        return holes
+
+
+def _length(spans: list[tuple[float, float]]) -> float:
+    """The time that at least one of the spans covers."""
+    total, reached = 0.0, -math.inf
+    for start, end in sorted(spans):
+        total += max(end - max(start, reached), 0.0)
+        reached = max(reached, end)
+    return total
+
+
+@kernel()
+def _account(
+    time: Array, kept: Mask, values: Array, rules: _Rules, state: _State
+) -> list[tuple[int, float, float]]:
+    """Advance the state over ``values`` (S, N, C). Returns each pause or hole that ended: signal, span."""
+    spans = [(0, 0.0, 0.0)]  # tells the compiler what the list holds
+    clock = state.clock[0]
+    for row in range(len(time)):
+        now, step = time[row], time[row] - clock.last
+        if not abs(now) < LATEST_STAMP or step == 0 or (now == 0 and step < 0):
+            clock.unstamped_rows += 1
+            continue
+        if math.isnan(step):
+            clock.first = now
+        elif step > rules.reach * (1 + clock.unstamped_rows):
+            counted = min(step, max(LOST_AFTER, 2 * rules.reach)) if clock.run_rows < SHORTEST_RUN else 0.0
+            spans.append((_ARRIVAL, clock.last + counted, now))
+            clock.arrived += counted
+            clock.run_rows = 0
+        else:
+            clock.arrived += max(step, 0.0) + _lost_seconds(clock.unstamped_rows * rules.period - abs(step))
+        clock.last, clock.unstamped_rows = now, 0
+        clock.run_rows += 1
+        for index in range(len(values) if kept[row] else 0):
+            if _is_usable(values[index, row], values[0, row], now, index, rules, state):
+                signal = state.signals[index]
+                since = now - signal.usable_at
+                if 0 < since <= rules.reach:
+                    signal.judged += min(since, max(step, JITTER_PERIODS * rules.period))
+                elif not since <= 0:
+                    spans.append((index, signal.usable_at, now))
+                signal.usable_at = now
+    return spans
+
+
+@kernel(inline="always")
+def _is_usable(reading: Array, position: Array, now: float, index: int, rules: _Rules, state: _State) -> bool:
+    signal = state.signals[index]
+    whole, zero, travel = True, True, 0.0
+    for channel in range(len(reading)):
+        if rules.watched[index, channel]:
+            if math.isnan(reading[channel]):
+                whole = False
+                state.missing[index, channel] += 1
+            elif reading[channel] != state.previous[index, channel]:
+                signal.changed_at = now
+            zero &= reading[channel] == 0
+            state.previous[index, channel] = reading[channel]
+    signal.zero_rows = signal.zero_rows + 1 if zero else 0
+    if not whole or (zero and not rules.has_position):
+        return False
+    if zero:
+        for channel in range(len(reading)):
+            if signal.zero_rows == 1:
+                state.resting[index, channel] = position[channel]
+            travel = max(travel, abs(position[channel] - state.resting[index, channel]))
+    stale = rules.noisy[index] and abs(now - signal.changed_at) > max(STALE_SECONDS, rules.reach)
+    return not (stale or travel > REST_TRAVEL)
+
+
+@kernel()
+def _lost_seconds(unstamped: float) -> float:
+    """Rows without stamps count as lost time only in long runs, because duplicates of rows are harmless."""
+    return unstamped if unstamped > LOST_AFTER else 0.0
