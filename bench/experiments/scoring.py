@@ -4,33 +4,44 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from math import inf
 
+import numpy as np
+
 from bench.core.findings import Event, Finding
+from bench.faults import KINDS
 from bench.faults.fault import STAMP_TOLERANCE
 
 SHORTEST_GRACE = 1.0
 LONGEST_GRACE = 10.0
 """Seconds. After its end, a fault explains findings for as long again as it lasted, within these bounds."""
 
+DEADLINE = 20.0
+"""Seconds from a fault's start within which it must be reported to count. Given enough time, a monitor
+that alarms at random would find every lasting fault. The slowest of our tests decides within half of this."""
+
 SAME_IN_THE_DATA = {("position", "drift"), ("velocity", "bias")}
 """Position gains on integrated velocity at a steady rate in both cases, so each counts as the other."""
 
-NOT_A_SENSOR = ("joint_zero", "base", "tool", "payload", "contact")
+UNKNOWN = "unknown"
+"""The kind of a finding that names no cause."""
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Attribution:
     """What became of one fault.
 
     Attributes:
         finding: The first finding that reported it, or None if it was missed.
-        isolated: Whether it was first reported on exactly its joints.
+        late: Whether that finding came after the deadline.
+        isolated: Whether it was first reported in time, and on exactly its joints.
     """
 
     event: Event
-    finding: Finding | None
-    isolated: bool
+    finding: Finding | None = None
+    late: bool = False
+    isolated: bool = False
 
     @property
     def delay(self) -> float | None:
@@ -38,49 +49,91 @@ class Verdict:
         return None if self.finding is None else max(0.0, round(self.finding.time - self.event.start, 6))
 
     @property
+    def detected(self) -> bool:
+        """Whether it was reported in time."""
+        return self.finding is not None and not self.late
+
+    @property
     def identified(self) -> bool:
-        """Whether it was isolated, with the right signal and kind as well."""
-        if self.finding is None or not self.isolated:
+        """Whether it was isolated, with the right signal and kind as well.
+
+        Some pairs of causes leave the same signals, so a finding may name one alternative, but not more.
+        """
+        finding = self.finding
+        if finding is None or not self.isolated:
             return False
-        found = (self.finding.signal, self.finding.kind)
-        truth = (self.event.signal or self.finding.signal, self.event.kind)
-        return found == truth or {found, truth} == SAME_IN_THE_DATA
+        truth = (self.event.signal or finding.signal, self.event.kind)
+        kinds = (finding.kind, *finding.alternatives) if len(finding.alternatives) == 1 else (finding.kind,)
+        named = {(finding.signal, kind) for kind in kinds}
+        return truth in named or {(finding.signal, finding.kind), truth} == SAME_IN_THE_DATA
+
+
+Verdict = Attribution
 
 
 @dataclass(frozen=True)
 class Matching:
-    """A verdict for each fault, in the order given, and the findings that no fault explains."""
+    """What became of each fault, in the order given, and the findings that blame something healthy."""
 
-    verdicts: list[Verdict]
+    faults: list[Attribution]
     false_alarms: list[Finding]
 
+    @property
+    def verdicts(self) -> list[Attribution]:
+        return self.faults
 
-def match(findings: Iterable[Finding], events: Sequence[Event]) -> Matching:
-    """Attribute one episode's findings, each in its last refinement, to its faults."""
-    reports: dict[int, Verdict] = {}
+
+def match(findings: Iterable[Finding], events: Sequence[Event], within: float = DEADLINE) -> Matching:
+    """Attribute one episode's findings, each in its last refinement, to its faults.
+
+    A fault must be reported ``within`` so many seconds of its start.
+    """
+    opens = np.array([event.start for event in events]) - STAMP_TOLERANCE
+    closes = np.array([_last_moment(event) for event in events])
+    reports: dict[int, Attribution] = {}
     false_alarms: list[Finding] = []
     for finding in sorted(findings, key=lambda finding: finding.time):
-        related = [index for index, event in enumerate(events) if _explains(event, finding)]
-        if not related:
+        acting = np.flatnonzero((opens <= finding.time) & (finding.time <= closes)).tolist()
+        related = {index: events[index] for index in acting if _points_at(finding, events[index])}
+        if not _accounted_for(finding, related.values()):
             false_alarms.append(finding)
-        news = _first_reported(finding, {index: events[index] for index in related if index not in reports})
+        news = _first_reported(finding, {index: related[index] for index in related if index not in reports})
         for index, event in news.items():
-            misdirected = any(alarm.time >= event.start - STAMP_TOLERANCE for alarm in false_alarms)
-            reports[index] = Verdict(event, finding, _is_exact(finding, event, news) and not misdirected)
-    verdicts = [reports.get(index, Verdict(event, None, False)) for index, event in enumerate(events)]
-    return Matching(verdicts, false_alarms)
+            late = finding.time - event.start > within + STAMP_TOLERANCE
+            misdirected = bool(false_alarms) and false_alarms[-1].time >= opens[index]
+            isolated = _is_exact(finding, event, news) and not (late or misdirected)
+            reports[index] = Attribution(event, finding, late, isolated)
+    faults = [reports.get(index, Attribution(event)) for index, event in enumerate(events)]
+    return Matching(faults, false_alarms)
 
 
-def _explains(event: Event, finding: Finding) -> bool:
-    """Whether the finding came while the fault acted, or soon after, and points at it."""
-    last = inf
-    if event.end is not None:
-        last = event.end + min(max(event.end - event.start, SHORTEST_GRACE), LONGEST_GRACE)
-    if not event.start - STAMP_TOLERANCE <= finding.time <= last:
-        return False
-    if not event.joints:
-        return finding.kind in (*NOT_A_SENSOR, "unknown")
-    return not set(event.joints).isdisjoint(finding.joints)
+def _last_moment(event: Event) -> float:
+    """The last stamp at which the fault can explain a finding."""
+    if event.end is None:
+        return inf
+    return event.end + min(max(event.end - event.start, SHORTEST_GRACE), LONGEST_GRACE)
+
+
+@cache
+def _blames_a_joint(kind: str) -> bool:
+    """Whether a kind is a fault of some joint or sensor, rather than of the whole arm, as a payload is."""
+    kinds = KINDS.all()
+    return kind in kinds and "joints" in kinds[kind].model_fields
+
+
+def _points_at(finding: Finding, event: Event) -> bool:
+    """Whether the finding names one of the fault's joints or, for a fault of the whole arm, blames none."""
+    if event.joints:
+        return not set(event.joints).isdisjoint(finding.joints)
+    if not event.kind or _blames_a_joint(event.kind):  # A label that does not say where.
+        return True
+    return event.kind in finding.alternatives or not _blames_a_joint(finding.kind)
+
+
+def _accounted_for(finding: Finding, related: Iterable[Event]) -> bool:
+    """Whether the faults account for every joint that the finding names."""
+    faulty = [event.joints or finding.joints for event in related]
+    return bool(faulty) and set(finding.joints) <= set().union(*faulty)
 
 
 def _first_reported(finding: Finding, unreported: dict[int, Event]) -> dict[int, Event]:
@@ -101,18 +154,23 @@ def _hides(rival: Event, event: Event, finding: Finding) -> bool:
 
 
 def _is_exact(finding: Finding, event: Event, together: dict[int, Event]) -> bool:
-    """Faults that are reported together share a finding; one without joints must blame no sensor."""
+    """Faults that are reported together share a finding. A fault of the whole arm needs a named cause."""
     if not event.joints:
-        return finding.kind in NOT_A_SENSOR
+        return finding.kind != UNKNOWN
     faulty = {joint for each in together.values() for joint in each.joints}
     return set(event.joints) <= set(finding.joints) <= faulty
 
 
 @dataclass(frozen=True)
 class Score:
-    """Totals over any number of episodes. Scores add, so a campaign needs no memory for them."""
+    """Totals over any number of episodes. Scores add, so a campaign needs no memory for them.
+
+    Attributes:
+        reported: The faults that were reported at any time. ``detected`` counts those in time.
+    """
 
     faults: int = 0
+    reported: int = 0
     detected: int = 0
     isolated: int = 0
     identified: int = 0
@@ -124,6 +182,7 @@ class Score:
     def __add__(self, other: Score) -> Score:
         return Score(
             self.faults + other.faults,
+            self.reported + other.reported,
             self.detected + other.detected,
             self.isolated + other.isolated,
             self.identified + other.identified,
@@ -135,13 +194,13 @@ class Score:
 
     def metrics(self) -> dict[str, float | None]:
         """The figures that `METRICS` describes. One with nothing to measure is None, and so never passes."""
-        all_found = 0 < self.faults == self.detected
+        all_found = 0 < self.faults == self.reported
         return {
             "isolation_rate": self.isolated / self.faults if self.faults else None,
             "identification_rate": self.identified / self.faults if self.faults else None,
             "detection_rate": self.detected / self.faults if self.faults else None,
             "detection_delay": self.longest_delay if all_found else None,
-            "mean_detection_delay": self.total_delay / self.detected if self.detected else None,
+            "mean_detection_delay": self.total_delay / self.reported if self.reported else None,
             "false_alarms": self.false_alarms,
             "false_alarms_per_hour": 3600 * self.false_alarms / self.seconds if self.seconds else None,
         }
@@ -150,23 +209,26 @@ class Score:
 METRICS = {
     "isolation_rate": "Share of faults first reported on exactly their joints",
     "identification_rate": "Share of faults isolated with the right signal and kind as well",
-    "detection_rate": "Share of faults reported at all",
+    "detection_rate": "Share of faults reported before the deadline",
     "detection_delay": "Longest time from a fault to its finding, s; null if a fault was missed",
     "mean_detection_delay": "Mean time from a fault to its finding, s, over those reported",
-    "false_alarms": "Findings that no fault explains",
+    "false_alarms": "Findings that name something that no fault explains",
     "false_alarms_per_hour": "The same, for each hour of signals",
 }
 
 
-def score(findings: Iterable[Finding], events: Sequence[Event], duration: float = 0.0) -> Score:
-    """Score one episode that lasted ``duration`` seconds."""
-    matching = match(findings, events)
-    delays = [verdict.delay for verdict in matching.verdicts if verdict.delay is not None]
+def score(
+    findings: Iterable[Finding], events: Sequence[Event], duration: float = 0.0, within: float = DEADLINE
+) -> Score:
+    """Score one episode that lasted ``duration`` seconds. A fault must be reported ``within`` seconds."""
+    matching = match(findings, events, within)
+    delays = [fault.delay for fault in matching.faults if fault.delay is not None]
     return Score(
         faults=len(events),
-        detected=len(delays),
-        isolated=sum(verdict.isolated for verdict in matching.verdicts),
-        identified=sum(verdict.identified for verdict in matching.verdicts),
+        reported=len(delays),
+        detected=sum(fault.detected for fault in matching.faults),
+        isolated=sum(fault.isolated for fault in matching.faults),
+        identified=sum(fault.identified for fault in matching.faults),
         false_alarms=len(matching.false_alarms),
         longest_delay=max(delays, default=0.0),
         total_delay=sum(delays),

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from bench.core.findings import Event, Finding
@@ -16,7 +18,9 @@ PAYLOAD = fault("", kind="payload", signal=None)
 
 CASES = {
     "exact": ([fault("ab")], [found("ba")], (1, 0.03, 0)),
-    "one joint too many": ([fault()], [found("ab")], (0, 0.03, 0)),
+    "one joint too many": ([fault()], [found("ab")], (0, 0.03, 1)),
+    "a healthy joint named later": ([fault()], [found(), found("ab", 9)], (1, 0.03, 1)),
+    "fifty minutes late": ([fault()], [found(time=3004)], (0, 3000, 0)),
     "one joint at a time": ([fault("ab")], [found("a"), found("b", 4.1)], (0, 0.03, 0)),
     "missed": ([fault()], [], (0, None, 0)),
     "before the fault": ([fault()], [found(time=3.99)], (0, None, 1)),
@@ -31,6 +35,7 @@ CASES = {
     "payload": ([PAYLOAD], [found("ab", kind="payload", signal="effort")], (1, 0.03, 0)),
     "payload blamed on a sensor": ([PAYLOAD], [found(signal="effort")], (0, None, 1)),
     "payload does not redeem a sensor": ([PAYLOAD, fault()], [found(kind="payload")], (0.5, None, 0)),
+    "payload blamed on a joint": ([PAYLOAD], [found(kind="joint_zero", signal="effort")], (0, None, 1)),
     "healthy": ([], [], (None, None, 0)),
     "healthy with an alarm": ([], [found()], (None, None, 1)),
 }
@@ -51,11 +56,13 @@ def test_metrics(events, findings, expected):
         (fault(), found("ab"), False),
         (fault(kind="drift"), found(signal="velocity"), True),
         (PAYLOAD, found(kind="payload", signal="effort"), True),
+        (fault(kind="gain"), replace(found(), alternatives=("gain",)), True),
+        (fault(kind="gain"), replace(found(), alternatives=("gain", "drift")), False),
         (PAYLOAD, found(kind="contact", signal="wrench"), False),
     ],
 )
 def test_identification_needs_joints_signal_and_kind(event, finding, identified):
-    assert match([finding], [event]).verdicts[0].identified is identified
+    assert match([finding], [event]).faults[0].identified is identified
 
 
 def test_episodes_add_up():
@@ -66,3 +73,9 @@ def test_episodes_add_up():
     assert metrics["false_alarms_per_hour"] == 2
     with_a_miss = (quick + slow + score([], [fault()])).metrics()
     assert with_a_miss["detection_delay"] is None and with_a_miss["isolation_rate"] == 2 / 3
+
+
+def test_a_late_finding_counts_only_under_a_deadline_that_allows_it():
+    late = [found(time=64)]
+    assert score(late, [fault()]).metrics()["detection_rate"] == 0
+    assert score(late, [fault()], within=60).metrics()["identification_rate"] == 1
