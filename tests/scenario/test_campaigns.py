@@ -16,7 +16,7 @@ import pytest
 import bench
 from bench.core.jsontext import dumps
 from bench.report import record
-from bench.scenario import workers
+from bench.scenario import pool, workers
 from bench.scenario.campaign import Campaign
 from bench.scenario.journal import Journal
 
@@ -69,7 +69,25 @@ def document(path, **options):
 )
 def test_two_workers_give_the_results_of_one(scenario, monkeypatch, more):
     monkeypatch.setattr(workers, "WORTH_SECONDS", 0)
+    monkeypatch.setattr(pool, "START_SECONDS", 0)
     assert document(scenario(more), jobs=2) == document(scenario(more), jobs=1)
+
+
+def slow_inverse(number):
+    time.sleep(0.02)
+    return 1 / number, os.getpid()
+
+
+def test_work_is_shared_but_values_and_errors_come_in_order(monkeypatch):
+    monkeypatch.setattr(workers, "WORTH_SECONDS", 0)
+    monkeypatch.setattr(pool, "START_SECONDS", 0)
+    monkeypatch.setattr(slow_inverse, "__module__", "__main__")  # As in a script, it is then sent by value.
+    values = []
+    with workers.open_workers(2, None) as two, pytest.raises(ZeroDivisionError):
+        values.extend(two.map(slow_inverse, range(-30, 30)))
+    inverses, processes = zip(*values, strict=True)
+    assert list(inverses) == [1 / number for number in range(-30, 0)]
+    assert len(set(processes)) == 2 and os.getpid() in processes
 
 
 @pytest.mark.acceptance
@@ -99,7 +117,7 @@ def test_a_dask_cluster_gives_the_same_results_though_a_worker_is_killed(scenari
 )
 def test_an_interrupted_run_leaves_no_verdict_and_no_worker(scenario, start, tmp_path, kill, sent):
     bench.run(scenario(), out=tmp_path / "results")
-    process = start(scenario(ENDLESS), "--jobs", 2)
+    process = start(scenario(ENDLESS), "--jobs", 3)
     busy = wait_until(lambda: len(found := busy_workers(process) or []) == 2 and found)
     kill(process.pid, sent)
     _, errors = process.communicate(timeout=60)
