@@ -5,21 +5,22 @@ from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import lru_cache
-from math import ceil, floor, log10
+from math import ceil
 
 import numpy as np
 
 from bench.core.samples import Signal
 from bench.diagnosis.protocol import Monitor
+from bench.experiments.boundary import Ladder, explore
 from bench.experiments.detectability.moments import Moment
 from bench.experiments.detectability.settings import MapSettings
 from bench.experiments.scoring import match
 from bench.faults import KINDS, Fault, Injector, SensorFault
 
-RUNGS = (1, 1.5, 2, 3, 5, 7)
-"""The sizes tried in each decade."""
 DECADES = 6
 """How far below the largest size the search goes."""
+MOST_SIZES = 16
+"""How many sizes are tried in one cell."""
 CACHE_BYTES = 150 * 2**20
 """Enough for every moment's monitor at 100 Hz, and for the hardest ones at 1 kHz."""
 MOVING = 0.2
@@ -49,6 +50,11 @@ class Smallest:
     size: float | None
     delays: tuple[float, ...]
     trials: int
+    margin = None
+
+    @property
+    def verdict(self) -> bool:
+        return self.size is not None
 
 
 def find_smallest(
@@ -58,18 +64,16 @@ def find_smallest(
     room = CACHE_BYTES // len(pickle.dumps(moments[0].warm_monitor()))
     warm = lru_cache(room)(Moment.warm_monitor)
     return [
-        _climb(_Trials(_suitable(moments, target)[: settings.trials], warm, target, settings.share, seed))
+        _smallest(_Trials(_suitable(moments, target)[: settings.trials], warm, target, settings.share, seed))
         for target in targets
     ]
 
 
-def _climb(trials: "_Trials") -> Smallest:
-    """Climb a ladder of sizes until one passes. Every trial is run at the size that is returned."""
-    sizes = ladder(trials.target.largest)
-    for size in sizes[_first_rung(trials, sizes) :]:
-        if delays := trials.run_all(size):
-            return Smallest(size, delays, len(trials.moments))
-    return Smallest(None, (), len(trials.moments))
+def _smallest(trials: "_Trials") -> Smallest:
+    """A fault that is too large may be blamed on several joints, so only a band of sizes may pass."""
+    sizes = Ladder(ladder(trials.target.largest))
+    tried = explore(trials.attempt, sizes, MOST_SIZES, first_only=True).trials.values()
+    return next((each for each in tried if each.verdict), Smallest(None, (), len(trials.moments)))
 
 
 def _suitable(moments: Sequence[Moment], target: Target) -> list[Moment]:
@@ -82,23 +86,9 @@ def _suitable(moments: Sequence[Moment], target: Target) -> list[Moment]:
     return [moment for moment, speed in zip(moments, speeds, strict=True) if speed >= slowest]
 
 
-def ladder(largest: float) -> list[float]:
-    """Round sizes up to ``largest``, in ascending order."""
-    top = floor(log10(largest))
-    sizes = (float(f"{rung}e{power}") for power in range(top - DECADES, top + 1) for rung in RUNGS)
-    return [size for size in sizes if largest / 10**DECADES <= size <= largest]
-
-
-def _first_rung(trials: "_Trials", sizes: list[float]) -> int:
-    """Descend a decade at a time to a size that is too small, which saves most of the climb."""
-    first = None
-    for rung in range(len(sizes) - 1, -1, -len(RUNGS)):
-        if trials.might_pass(sizes[rung]):
-            first = max(rung - len(RUNGS) + 1, 0)
-        elif first is not None:
-            break
-    # A fault that is too large may be blamed on several joints, so a band between two probes may still pass.
-    return max(len(sizes) - 2 * len(RUNGS), 0) if first is None else first
+def ladder(largest: float) -> Sequence[float]:
+    """The sizes that may be tried, in ascending order."""
+    return Ladder.of_round_numbers(largest / 10**DECADES, largest).values
 
 
 class _Trials:
@@ -116,13 +106,8 @@ class _Trials:
         self.warm, self.target, self.seed = warm, target, seed
         self.misses_allowed = len(moments) - ceil(round(share * len(moments), 9))
 
-    def might_pass(self, size: float) -> bool:
-        """False if the first few trials already rule this size out."""
-        fault = self.target.fault(size)
-        return any(self._delay(fault, *each) is not None for each in self.moments[: self.misses_allowed + 1])
-
-    def run_all(self, size: float) -> tuple[float, ...]:
-        """The delays if enough trials isolate the fault, and otherwise nothing."""
+    def attempt(self, size: float) -> Smallest:
+        """Run the trials at one size, until so many have missed that it cannot pass."""
         fault, delays, misses = self.target.fault(size), [], 0
         for place in range(len(self.moments)):
             if (delay := self._delay(fault, *self.moments[place])) is not None:
@@ -131,8 +116,8 @@ class _Trials:
             # Hard moments go to the front, where they rule out the next size soonest.
             self.moments.insert(0, self.moments.pop(place))
             if (misses := misses + 1) > self.misses_allowed:
-                return ()
-        return tuple(delays)
+                return Smallest(None, (), len(self.moments))
+        return Smallest(size, tuple(delays), len(self.moments))
 
     def _delay(self, fault: Fault, number: int, moment: Moment) -> float | None:
         """Seconds until the fault is isolated; None if it is missed or the first finding is wrong."""
@@ -140,6 +125,6 @@ class _Trials:
         injector = Injector([fault], moment.segment.joints, self.seed, number, origin=moment.start)
         for block in moment.blocks:
             if raised := monitor.feed(injector.apply(block)):
-                verdict = match(raised, injector.events).verdicts[0]
-                return verdict.delay if verdict.isolated else None
+                found = match(raised, injector.events, moment.within).faults[0]
+                return found.delay if found.isolated else None
         return None
