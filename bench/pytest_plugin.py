@@ -3,6 +3,7 @@
 pytest loads this in every project that has the bench installed, so it imports the rest only on demand.
 """
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -47,10 +48,14 @@ class ScenarioItem(pytest.Item):
     def runtest(self) -> None:
         from bench.api.run import run
 
-        (result,) = run(self.path, out=self.config.getoption("--bench-out"), junit=False).scenarios
+        (result,) = run(
+            os.path.relpath(self.path), out=self.config.getoption("--bench-out"), junit=False
+        ).scenarios
         self.user_properties.extend(result.metrics.items())
         if not result.passed:
             pytest.fail("\n".join(result.failures), pytrace=False)
+        if not result.checks:
+            pytest.skip(result.verdict)
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         return (

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from bench.api.log_summary import LogSummary, summarise
 from bench.core.errors import InputError
-from bench.core.files import PathLike, protect_inputs
+from bench.core.files import PathLike
 from bench.core.findings import Event
+from bench.core.outputs import check_output
 from bench.faults import Fault, Injector, SensorFault, check_faults, parse_fault
-from bench.logs import Log, open_log, write_log
+from bench.logs import open_log, write_log
 from bench.logs.injection import write_with_faults
 from bench.logs.profile import Profile
 
@@ -30,6 +31,7 @@ def inject(
     out: PathLike,
     profile: Profile | PathLike | None = None,
     seed: int = 0,
+    force: bool = False,
 ) -> list[Event]:
     """Write a copy of a log with sensor faults added, and return the truth in the log's stamps.
 
@@ -37,6 +39,7 @@ def inject(
         faults: As in a scenario, or as inline YAML. Their times count from the first sample.
         out: The copy. It keeps the log's format and all else in it, unless its suffix asks for another.
         seed: Fixes the random faults.
+        force: Replace ``out`` if it is a file that exists.
     """
     sensor_faults = [
         _sensor_fault(each) for each in ([faults] if isinstance(faults, str | Fault) else faults)
@@ -44,7 +47,9 @@ def inject(
     if not sensor_faults:
         raise InputError("give at least one fault", "--fault")
     opened, out = open_log(log, profile), Path(out)
-    _protect(opened, profile, out)
+    check_output(out, [log, profile, opened.profile.robot], force)
+    if opened.path.is_dir() and out.resolve().is_relative_to(opened.path.resolve()):
+        raise InputError(f"writing here would change the input {log}; choose another path", out)
     summary = summarise(opened)
     if summary.start is None:
         raise InputError(summary.problems[0].message, log)
@@ -63,10 +68,3 @@ def _sensor_fault(spec: Fault | str) -> SensorFault:
             f"{fault.kind} changes the arm itself, so it needs a simulation, not a log", "--fault"
         )
     return fault
-
-
-def _protect(log: Log, profile: Profile | PathLike | None, out: Path) -> None:
-    files = [log.path, profile, log.profile.robot]
-    protect_inputs(out, [Path(file) for file in files if file and not isinstance(file, Profile)])
-    if log.path.is_dir() and out.resolve().is_relative_to(log.path.resolve()):
-        raise InputError(f"writing here would change the input {log.path}; choose another path", out)

@@ -1,19 +1,17 @@
 """Running and validating scenarios."""
 
-import shutil
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import shlex
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from bench.api.command import command_line
+from bench.api.typed_paths import with_typed_paths
 from bench.core.errors import InputError
-from bench.core.files import PathLike, protect_inputs, writing_errors
+from bench.core.files import PathLike
 from bench.core.outcome import Result
-from bench.report import clear_report, write_junit, write_report
-from bench.report.folder import JUNIT
+from bench.report.folder import JUNIT, older_record, scenario_folders
 from bench.scenario import sources
 from bench.scenario.campaign import Campaign
 from bench.scenario.journal import Journal
@@ -61,6 +59,7 @@ def run(
     gui: bool = False,
     junit: bool = True,
     runner: Runner | None = None,
+    force: bool = False,
 ) -> Run:
     """Run files, folders or built-in scenarios. All are checked before the first one starts.
 
@@ -73,37 +72,40 @@ def run(
         gui: Show the simulation in a window.
         junit: Whether to write ``junit.xml``, which a test runner may prefer to do itself.
         runner: Stands in for each experiment's own ``run``.
+        force: Replace files in ``out`` that no earlier run wrote.
 
     Raises:
-        InputError: Before anything is run or removed, if a scenario is wrong.
+        InputError: A scenario is wrong, or a user's file is in the way. Earlier results are kept.
     """
     words = sources.find(scenarios)
     folder = None if out is None else Path(out)
     overrides = {**(settings or {}), **({} if seed is None else {"seed": seed})}
     _check_folder_names(list(words))
+    names = [path.stem for path in words]
+    if folder and not force:
+        for path in words:
+            _keep_anothers_failure(folder / path.stem, path)
     try:
         loaded = [load_scenario(path, overrides) for path in words]
     except KeyboardInterrupt:
-        _clear(folder, list(words), [])
-        raise
-    inputs = [path for scenario in loaded for path in scenario.inputs]
-    _clear(folder, list(words), inputs)
-    results, reports = [], []
-    with open_workers(jobs, scheduler) as workers:
-        for scenario in loaded:
-            home = folder and folder / scenario.path.stem
+        with scenario_folders(folder, names, list(words), force, junit):  # It withdraws the older verdicts.
+            raise
+    inputs = [*words, *(path for scenario in loaded for path in scenario.inputs)]
+    results, pages = [], []
+    with (
+        scenario_folders(folder, names, inputs, force, junit) as reports,
+        open_workers(jobs, scheduler) as workers,
+    ):
+        for scenario, report in zip(loaded, reports, strict=True):
             journal = Journal.of(scenario.path)
-            with _staging(home, inputs) as scratch:
-                command = _command(words[scenario.path], scenario, settings or {})
-                result = run_scenario(scenario, Campaign(scratch, gui, workers, journal), command, runner)
-            if home:
-                reports.append(write_report(home, result, junit=False))
+            command = _command(words[scenario.path], scenario, settings or {})
+            result = run_scenario(scenario, Campaign(report.drafts(), gui, workers, journal), command, runner)
+            results.append(with_typed_paths(result, scenario, overrides))
+            if page := report.write(results[-1]):
+                pages.append(page)
             if not result.outcome.incomplete:
                 journal.discard()
-            results.append(result)
-    if folder and junit:
-        write_junit(folder, results)
-    return Run(results, reports)
+    return Run(results, pages)
 
 
 def _command(word: str, scenario: Scenario, settings: Mapping[str, Any]) -> list[str]:
@@ -121,27 +123,12 @@ def _check_folder_names(paths: Sequence[Path]) -> None:
             raise InputError(f"its results would overwrite those of {other}; rename one of them", path)
 
 
-def _clear(folder: Path | None, paths: Sequence[Path], inputs: Sequence[Path]) -> None:
-    if folder:
-        clear_report(folder, [*paths, *inputs], names=[JUNIT])
-        for path in paths:
-            clear_report(folder / path.stem, [*paths, *inputs])
-
-
-@contextmanager
-def _staging(home: Path | None, inputs: Sequence[Path]) -> Iterator[Path | None]:
-    """Yield a scratch folder whose contents move into ``home`` only if the block succeeds."""
-    if home is None:
-        yield None
-        return
-    with writing_errors(home):
-        home.mkdir(parents=True, exist_ok=True)
-        scratch = TemporaryDirectory(prefix=".partial-", dir=home)
-    with scratch:
-        yield Path(scratch.name)
-        with writing_errors(home):
-            for draft in Path(scratch.name).iterdir():
-                protect_inputs(target := home / draft.name, inputs)
-                if target.is_dir():
-                    shutil.rmtree(target)
-                draft.replace(target)
+def _keep_anothers_failure(home: Path, scenario: Path) -> None:
+    """Two scenario files of one name share a folder of results, where a pass must not cover a failure."""
+    older = older_record(home)
+    if older and not older["passed"] and older["command"].startswith("bench run "):
+        word = shlex.split(older["command"])[2]
+        other = sources.built_in().get(word, Path(word))
+        if other.is_file() and not other.samefile(scenario):
+            cure = "choose another --out, or replace it with --force"
+            raise InputError(f"this holds the failed result of another scenario, {word}; {cure}", home)

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from bench.cli.common import Json, Profile, finish
+from bench.cli.force import Force
 from bench.core.display import counted, printable
 
 LogPath = Annotated[
@@ -58,11 +59,12 @@ def inject(
     ],
     profile: Profile = None,
     seed: Annotated[int, typer.Option(min=0, help="Fixes the random faults.")] = 0,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Copy a log with sensor faults added. Their times count from its first sample."""
     from bench.api import logs as api
 
-    events = api.inject(log, fault, out, profile, seed)
+    events = api.inject(log, fault, out, profile, seed, force)
     lines = [f"{e.kind} on the {e.signal} of {', '.join(e.joints)} from t = {e.start:.3f} s" for e in events]
     finish(as_json, {"out": out, "events": events}, [*lines, f"Wrote {out}"])

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from bench.cli.common import Jobs, Json, finish
+from bench.cli.force import Force
 from bench.core.display import cell_text, counted
 
 Scenarios = Annotated[list[str], typer.Argument(help="Files, folders or built-in names.")]
@@ -32,6 +33,7 @@ def run(
         str | None, typer.Option(metavar="ADDRESS", help="Send the work to a Dask cluster.")
     ] = None,
     gui: Annotated[bool, typer.Option("--gui", help="Show the simulation in a window.")] = False,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Run scenarios, judge their expectations and write reports."""
@@ -40,7 +42,16 @@ def run(
     from bench.scenario.overrides import parse_assignments
 
     settings = parse_assignments(assignments or ())
-    done = api.run(*scenarios, out=out, seed=seed, settings=settings, jobs=jobs, scheduler=scheduler, gui=gui)
+    done = api.run(
+        *scenarios,
+        out=out,
+        seed=seed,
+        settings=settings,
+        jobs=jobs,
+        scheduler=scheduler,
+        gui=gui,
+        force=force,
+    )
     records, lines = [], []
     for result, report in zip(done.scenarios, done.reports, strict=True):
         records.append(record(result) | {"report": report})

@@ -1,9 +1,11 @@
 """Reading text, and writing so that nothing is ever half-written."""
 
 import errno
+import fcntl
 import os
+import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,6 +13,7 @@ from bench.core.errors import InputError, RunError
 
 PathLike = str | os.PathLike[str]
 
+_SCRATCH = ".partial-"
 _WRONG_PLACE = {
     errno.EACCES,
     errno.EPERM,
@@ -76,12 +79,41 @@ def writing(path: Path) -> Iterator[Path]:
     """
     if path.exists() and not path.is_file():
         raise InputError("a folder or device of this name exists; choose another path", path)
-    with writing_errors(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".partial-", dir=path.parent) as scratch:
-            draft = Path(scratch, path.name)
-            yield draft
-            draft.replace(path)
+    with writing_errors(path), scratch_folder(path.parent) as scratch:
+        yield scratch / path.name
+        (scratch / path.name).replace(path)
+
+
+@contextmanager
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    """A hidden folder in ``parent`` for the length of the block. It is locked, to show that it is in use."""
+    with ExitStack() as stack:
+        with writing_errors(parent):
+            parent.mkdir(parents=True, exist_ok=True)
+            scratch = Path(stack.enter_context(TemporaryDirectory(prefix=_SCRATCH, dir=parent)))
+        stack.enter_context(locked(scratch))
+        yield scratch
+
+
+def remove_abandoned_scratch(parent: Path) -> None:
+    """Remove the scratch folders of processes that were killed. Their locks died with them."""
+    for scratch in parent.glob(_SCRATCH + "[a-z0-9_]" * 8):  # as tempfile names them
+        with locked(scratch, wait=False) as abandoned:
+            if abandoned:
+                shutil.rmtree(scratch, ignore_errors=True)
+
+
+@contextmanager
+def locked(folder: Path, wait: bool = True) -> Iterator[bool]:
+    """Hold a folder's advisory lock, and yield whether that worked: some file systems have no locks."""
+    with ExitStack() as stack:
+        held = False
+        with suppress(OSError):
+            descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+            stack.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+            held = True
+        yield held
 
 
 @contextmanager

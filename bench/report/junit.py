@@ -1,34 +1,50 @@
 """JUnit XML: a suite for each result, and a case for each check."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from junitparser import Error, Failure, JUnitXml, TestCase, TestSuite
+from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
 
 from bench.core.display import cell_text, fit_for_xml
-from bench.core.outcome import Result
+
+NOTHING_CHECKED = "Ran; nothing was checked"
 
 
-def junit_xml(results: Sequence[Result]) -> str:
-    """The document that CI systems read."""
+def junit_xml(records: Sequence[Mapping[str, Any]]) -> str:
+    """The document that CI systems read, from the contents of ``result.json`` files."""
     document = JUnitXml("arm-testbench")
-    for result in results:
-        document.add_testsuite(_suite(result))
+    for record in records:
+        document.append(_suite(record))  # add_testsuite would merge suites of one name
     document.update_statistics()
     return fit_for_xml(document.tostring().decode(errors="replace"))
 
 
-def _suite(result: Result) -> TestSuite:
-    suite = TestSuite(result.name)
-    for name, value in result.metrics.items():
+def is_scenario(record: Mapping[str, Any]) -> bool:
+    """Whether ``bench run`` wrote the record."""
+    return record["command"].startswith("bench run ")
+
+
+def _suite(record: Mapping[str, Any]) -> TestSuite:
+    suite = TestSuite(record["name"])
+    for name, value in record["metrics"].items():
         suite.add_property(name, cell_text(value))
-    finished = TestCase("runs to its end", result.name)
-    finished.system_out = result.outcome.summary
-    if result.outcome.incomplete:
-        finished.result = [Error(result.outcome.incomplete)]
+    finished = TestCase("runs to its end", record["name"])
+    finished.system_out = record["summary"]
+    if record["incomplete"]:
+        _mark(finished, Error, record["incomplete"])
+    elif is_scenario(record) and not record["checks"]:
+        _mark(finished, Skipped, NOTHING_CHECKED)
     cases = [finished]
-    for check in result.checks:
-        cases.append(case := TestCase(check.name, result.name))
-        if not check.passed:
-            case.result = [Failure(check.message)]
+    for check in record["checks"]:
+        cases.append(case := TestCase(check["name"], record["name"]))
+        if not check["passed"]:
+            _mark(case, Failure, check["message"])
     suite.add_testcases(cases)
     return suite
+
+
+def _mark(case: TestCase, kind: type[Error | Failure | Skipped], text: str) -> None:
+    """Jenkins and GitHub's actions show the ``message`` attribute, and GitLab the element's body."""
+    outcome = kind(text)
+    outcome.text = text
+    case.result = [outcome]
