@@ -54,7 +54,7 @@ class ScenarioItem(pytest.Item):
         self.user_properties.extend(result.metrics.items())
         if not result.passed:
             pytest.fail("\n".join(result.failures), pytrace=False)
-        if not result.checks:
+        if result.unchecked:
             pytest.skip(result.verdict)
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:

@@ -47,9 +47,9 @@ def inject(
     if not sensor_faults:
         raise InputError("give at least one fault", "--fault")
     opened, out = open_log(log, profile), Path(out)
-    check_output(out, [log, profile, opened.profile.robot], force)
-    if opened.path.is_dir() and out.resolve().is_relative_to(opened.path.resolve()):
+    if opened.path.resolve() in out.resolve().parents:
         raise InputError(f"writing here would change the input {log}; choose another path", out)
+    check_output(out, [log, profile, opened.profile.robot], force)
     summary = summarise(opened)
     if summary.start is None:
         raise InputError(summary.problems[0].message, log)

@@ -128,7 +128,7 @@ def _keep_anothers_failure(home: Path, scenario: Path) -> None:
     older = older_record(home)
     if older and not older["passed"] and older["command"].startswith("bench run "):
         word = shlex.split(older["command"])[2]
-        other = sources.built_in().get(word, Path(word))
-        if other.is_file() and not other.samefile(scenario):
+        other = Path(word) if Path(word).is_file() else sources.built_in().get(word)
+        if other and not other.samefile(scenario):
             cure = "choose another --out, or replace it with --force"
             raise InputError(f"this holds the failed result of another scenario, {word}; {cure}", home)

@@ -7,7 +7,7 @@ import typer
 
 from bench.cli.common import Jobs, Json, finish
 from bench.cli.force import Force
-from bench.core.display import cell_text, counted
+from bench.core.display import counted
 
 Scenarios = Annotated[list[str], typer.Argument(help="Files, folders or built-in names.")]
 Assignments = Annotated[
@@ -56,11 +56,14 @@ def run(
     for result, report in zip(done.scenarios, done.reports, strict=True):
         records.append(record(result) | {"report": report})
         lines += [f"{result.verdict}: {result.name}", f"  {result.outcome.summary}"]
-        lines += [f"  {name}: {cell_text(value)}" for name, value in result.metrics.items()]
+        lines += [f"  {name}: {quantity}" for name, quantity in result.quantities.items()]
         lines += [f"  {failure}" for failure in result.failures]
         lines += [f"  report: {report}"]
     if len(records) > 1:
-        lines.append(f"{sum(result.passed for result in done.scenarios)} of {len(records)} scenarios passed")
+        unchecked = sum(result.unchecked for result in done.scenarios)
+        passed = sum(result.passed for result in done.scenarios) - unchecked
+        rest = f"; {unchecked} checked nothing" if unchecked else ""
+        lines.append(f"{passed} of {len(records)} scenarios passed{rest}")
     finish(as_json, {"passed": done.passed, "scenarios": records}, lines, done.exit_code)
 
 

@@ -6,8 +6,7 @@ from typing import Any
 from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
 
 from bench.core.display import cell_text, fit_for_xml
-
-NOTHING_CHECKED = "Ran; nothing was checked"
+from bench.core.outcome import UNCHECKED
 
 
 def junit_xml(records: Sequence[Mapping[str, Any]]) -> str:
@@ -33,7 +32,7 @@ def _suite(record: Mapping[str, Any]) -> TestSuite:
     if record["incomplete"]:
         _mark(finished, Error, record["incomplete"])
     elif is_scenario(record) and not record["checks"]:
-        _mark(finished, Skipped, NOTHING_CHECKED)
+        _mark(finished, Skipped, UNCHECKED)
     cases = [finished]
     for check in record["checks"]:
         cases.append(case := TestCase(check["name"], record["name"]))

@@ -15,7 +15,7 @@ from bench.core.outcome import Check, Outcome, Result
 from bench.core.outputs import check_output, model_of_kind, table_with
 from bench.report.folder import report_folder, scenario_folders
 
-SHORT = "kind: motion\nrobot: planar2\nduration: 1\nmonitor: null\n"
+SHORT = "kind: motion\nrobot: planar2\nduration: 2\n"
 
 
 @pytest.fixture(autouse=True)
