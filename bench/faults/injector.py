@@ -9,8 +9,9 @@ from bench.core.findings import Event
 from bench.core.samples import JOINT_SIGNALS, SIGNALS, WRENCH_AXES, Array, Samples, Signal
 from bench.core.seeds import stream
 from bench.faults.fault import STAMP_TOLERANCE, Fault
-from bench.faults.plant import PlantChange, PlantState
+from bench.faults.plant import PlantChange
 from bench.faults.sensor import SensorFault
+from bench.robots.parameters import PlantParameters, PlantState
 
 
 class Injector:
@@ -109,6 +110,15 @@ class Injector:
             if each.start <= elapsed + STAMP_TOLERANCE < each.stop:
                 change.change(state, each.size_at(np.array([[elapsed - each.start]]))[0])
         return state
+
+    def changed(self, healthy: PlantParameters, time: float) -> PlantParameters:
+        """The arm at this stamp: ``healthy`` itself if no change acts, or else a changed copy."""
+        parameters, elapsed = healthy, self._elapsed(time)
+        for change, each in self._changes:
+            if each.start <= elapsed + STAMP_TOLERANCE < each.stop:
+                parameters = healthy.copy() if parameters is healthy else parameters
+                change.change(parameters, each.size_at(np.array([[elapsed - each.start]]))[0])
+        return parameters
 
     def next_plant_change(self, time: float) -> float:
         """The stamp before which `plant` stays as it is at ``time``: ``time`` itself during a ramp."""

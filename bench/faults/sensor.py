@@ -1,7 +1,7 @@
 """The contract of a sensor fault."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import ClassVar, Literal, Self
 
 import numpy as np
@@ -9,9 +9,10 @@ from pydantic import Field, model_validator
 
 from bench.core.errors import InputError
 from bench.core.findings import Event
-from bench.core.samples import WRENCH_AXES, Array, Signal
+from bench.core.samples import SIGNALS, WRENCH_AXES, Array, Signal
 from bench.core.settings import refusal
-from bench.faults.fault import Fault
+from bench.faults.fault import LINEAR_AXES, Fault, Place
+from bench.robots.parameters import PlantParameters
 
 Corruptor = Callable[[Array, Array, Array], Array]
 """Turns ``(values, age, size)`` into the faulty readings, shape (N, K), and leaves its arguments unchanged.
@@ -20,6 +21,11 @@ Corruptor = Callable[[Array, Array, Array], Array]
 start in seconds, and ``size`` (N, K) or (1, K) is the fault's size with the ramp applied. It is called only
 while the fault is active, in order and with N ≥ 1. Its output must not depend on how rows are cut into calls.
 """
+
+LARGEST_FORCE, LARGEST_TORQUE = 200.0, 20.0
+"""N and N·m: the range of a usual wrist sensor."""
+LARGEST_MOTION = {"rad": 1.0, "rad/s": 4.0, "m": 0.2, "m/s": 1.0}
+"""An error of position or velocity that is as large as a brisk move itself."""
 
 
 class SensorFault(Fault):
@@ -64,6 +70,28 @@ class SensorFault(Fault):
             present = ", ".join(signals) or "nothing"
             raise InputError(f"there is no {self.signal} signal, only {present}", key=("signal",))
         super().check(joints)
+
+    def _unit_names(self, units: dict[str, str], effort_unit: str | None) -> dict[str, str]:
+        in_amperes = self.signal == "effort" and effort_unit == "A"
+        return {**units, "signal": "A" if in_amperes else units[self.signal]}
+
+    def largest_size(self, arm: PlantParameters) -> float:
+        """About the signal's full scale, or else 1: a second, or all of the reading."""
+        if "{signal}" not in self.unit:
+            return 1.0
+        if self.signal == "wrench":
+            return LARGEST_FORCE if self.channels[0] in LINEAR_AXES else LARGEST_TORQUE
+        column = arm.joints.index(self.joints[0])
+        if self.signal == "effort":
+            return float(arm.rated_effort[column])
+        travel = "m" if arm.robot.types[column] == "prismatic" else "rad"
+        return LARGEST_MOTION[travel if self.signal == "position" else f"{travel}/s"]
+
+    @classmethod
+    def places(cls, arm: PlantParameters, signals: Collection[str]) -> Iterator[Place]:
+        for signal in (each for each in SIGNALS if each in signals):
+            key, channels = ("axes", WRENCH_AXES) if signal == "wrench" else ("joints", arm.joints)
+            yield from ({"signal": signal, key: [channel]} for channel in channels)
 
     def event(self, start: float, end: float | None) -> Event:
         return Event(start, end, self.channels, self.signal, self.kind)

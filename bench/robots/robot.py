@@ -1,7 +1,7 @@
 """A robot arm: the chain of a URDF from its root to one tip link."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +10,7 @@ import numpy as np
 from bench.core.errors import InputError, unknown
 from bench.core.files import read_text, shipped
 from bench.robots.bodies import Body, lump_bodies
+from bench.robots.spatial import Inertial
 from bench.robots.tip import check_joint_names, choose_tip, free_joints
 from bench.robots.urdf import MAX_BYTES, Description, parse_urdf
 
@@ -97,7 +98,7 @@ class Robot:
     @property
     def tip_body(self) -> int:
         """The position in `bodies` of the one that carries the tip."""
-        return next(number for number, body in enumerate(self.bodies) if self.tip in body.frames)
+        return self.body_of(self.tip)
 
     @property
     def tip_placement(self) -> np.ndarray:
@@ -138,6 +139,37 @@ class Robot:
                     f"{body.joint.child!r} is impossible: it has a principal moment of {least:.3g} kg·m²",
                     key=("robot",),
                 )
+
+    @property
+    def tool_links(self) -> list[str]:
+        """The tip and the links beyond it, which hang on the wrist sensor."""
+        links = [self.tip]
+        for link in links:
+            links += [joint.child for joint in self.description.children[link]]
+        return links
+
+    def body_of(self, link: str) -> int:
+        """The position in `bodies` of the one that `link` is part of."""
+        return next(number for number, body in enumerate(self.bodies) if link in body.frames)
+
+    def with_inertials(self, inertials: Mapping[int, Inertial]) -> "Robot":
+        """The same arm, but for the masses of these bodies. Its `urdf` is left as it was."""
+        bodies = (replace(b, inertial=inertials.get(n, b.inertial)) for n, b in enumerate(self.bodies))
+        return replace(self, bodies=tuple(bodies))
+
+    def carrying(self, load: Inertial) -> "Robot":
+        """The same arm with `load`, which is given in the tip frame, welded on."""
+        last = self.tip_body
+        return self.with_inertials({last: self.bodies[last].inertial + load.moved(self.tip_placement)})
+
+    def with_joints(self, **values: np.ndarray) -> "Robot":
+        """The same arm with other values, each of shape (J,), for attributes of its joints."""
+        joints = dict(self.description.joints)
+        for index, name in enumerate(self.joints):
+            changes = {key: float(array[index]) for key, array in values.items()}
+            joints[name] = replace(joints[name], **changes)  # type: ignore[arg-type]
+        bodies = tuple(replace(body, joint=body.joint and joints[body.joint.name]) for body in self.bodies)
+        return replace(self, description=replace(self.description, joints=joints), bodies=bodies)
 
     def pinocchio(self) -> "pinocchio.Model":
         """A new Pinocchio model with `nq == nv == len(joints)`; the tip is `model.getFrameId(tip)`."""

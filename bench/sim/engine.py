@@ -6,6 +6,8 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from inspect import isbuiltin
 from pathlib import Path
 from typing import Any
 
@@ -35,9 +37,19 @@ def silenced() -> Iterator[None]:
 
 with silenced():
     import pybullet
-    from pybullet_utils.bullet_client import BulletClient
 
 _LOAD_FLAGS = pybullet.URDF_USE_INERTIA_FROM_FILE | pybullet.URDF_MAINTAIN_LINK_ORDER
+
+
+class _Client:
+    """Every PyBullet constant, and every call with the world's id filled in."""
+
+    def __init__(self, world: int) -> None:
+        self._world = world
+
+    def __getattr__(self, name: str) -> Any:
+        found = getattr(pybullet, name)
+        return partial(found, physicsClientId=self._world) if isbuiltin(found) else found
 
 
 class Engine(Closable):
@@ -54,8 +66,8 @@ class Engine(Closable):
             # PyBullet would end the whole process.
             raise InputError("--gui needs a display, and DISPLAY is not set")
         with silenced():
-            self.client: Any = BulletClient(pybullet.GUI if gui else pybullet.DIRECT)
-        self.id: int = self.client._client
+            self.id: int = pybullet.connect(pybullet.GUI if gui else pybullet.DIRECT)
+        self.client: Any = _Client(self.id)
         if not contacts:  # the simpler search for collisions saves a tenth of each step
             self.client.resetSimulation(pybullet.RESET_USE_SIMPLE_BROADPHASE)
         self.client.setGravity(0, 0, -gravity)
@@ -85,7 +97,7 @@ class Engine(Closable):
 
     def close(self) -> None:
         """Free the world. Closing twice is harmless."""
-        if self.client._client >= 0:
+        if self.id >= 0:
+            world, self.id, self.client = self.id, -1, _Client(-1)  # the next world may get the same id
             with silenced():
-                pybullet.disconnect(physicsClientId=self.id)
-            self.client._client = -1
+                pybullet.disconnect(physicsClientId=world)

@@ -1,7 +1,7 @@
 """The settings of a simulated arm and its sensors."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
@@ -46,12 +46,26 @@ class PlantSettings(Settings):
 
     friction: PerJoint | None = None
     """Coulomb friction, N·m or N."""
+    load_friction: PerJoint | None = None
+    """Further Coulomb friction, as a fraction of the effort that the gear carries. Default: none."""
+    root_friction: PerJoint | None = None
+    """Friction at 1 rad/s or m/s that grows with the square root of the speed, N·m or N. Default: none."""
+    presliding: PerJoint | None = None
+    """The travel over which Coulomb friction reverses (Dahl), rad or m. Default: 0, for no memory."""
     damping: PerJoint | None = None
     """Viscous friction, N·m·s/rad or N·s/m."""
     armature: PerJoint | None = None
     """The rotor's inertia as the joint feels it, kg·m² or kg."""
     effort_limit: Positive | dict[str, Positive] | None = None
     """The effort at which the drive saturates, N·m or N."""
+    brake_effort: Positive | dict[str, Positive] | None = None
+    """The friction of the closed brake, N·m or N. Default: the rated effort, or 1.5 × gravity if more."""
+    stiffness: Positive | dict[str, Positive] | None = None
+    """Of the gear between rotor and link, N·m/rad or N/m. Default: rigid."""
+    backlash: PerJoint | None = None
+    """The full width of the play between rotor and link, rad or m. Default: none."""
+    encoder: Literal["link", "motor"] = "link"
+    """The side of the gear on which position is measured. Velocity is always the motor's."""
     tool_mass: Amount = 0.0
     """A known mass on the wrist sensor, in kg, besides any links that the URDF has from the tip on."""
     tool_center: tuple[float, float, float] = (0.0, 0.0, 0.0)

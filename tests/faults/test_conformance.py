@@ -8,8 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench.core.samples import SIGNALS, Samples, concatenate
-from bench.faults import KINDS, Injector, PlantChange, SensorFault
+from bench.faults import KINDS, Injector, PlantChange, SensorFault, check_faults
+from bench.robots import load_robot
+from bench.sim.plants import nominal
+from bench.sim.settings import PlantSettings
 
+ARM = nominal(load_robot("scara"), PlantSettings())
 JOINTS = ("a", "b", "c")
 TIME = np.arange(200) / 100
 SENSOR_KINDS = [name for name, kind in KINDS.all().items() if issubclass(kind, SensorFault)]
@@ -33,7 +37,16 @@ def example(name, signal="position", **changes):
 def test_every_promised_kind_is_registered():
     promised = {"bias", "drift", "gain", "stuck", "dropout", "noise", "spike", "delay", "quantization"}
     assert set(SENSOR_KINDS) >= promised
-    assert set(PLANT_KINDS) >= {"joint_zero", "base", "tool", "payload"}
+    assert set(PLANT_KINDS) >= {
+        "joint_zero",
+        "base",
+        "tool",
+        "payload",
+        "friction",
+        "torque_loss",
+        "gear_backlash",
+        "push",
+    }
 
 
 @pytest.mark.parametrize("name", KINDS.all())
@@ -109,14 +122,30 @@ def test_bad_stamps_leave_later_rows_as_they_would_be(name):
 
 @pytest.mark.parametrize("name", PLANT_KINDS)
 def test_a_plant_change_ramps_up_ends_and_leaves_the_sensors_alone(name):
-    injector = Injector([example(name, ramp=0.4)], JOINTS, origin=0.0)
+    place = next(KINDS.get(name).places(ARM, SIGNALS))
+    injector = Injector([example(name, ramp=0.4, **place)], ARM.joints, origin=0.0)
+
+    def numbers(arm):
+        arrays = [value for value in vars(arm).values() if isinstance(value, np.ndarray)]
+        pushes = sum((force.vector for force in arm.forces), np.zeros(3))
+        return np.nan_to_num(np.concatenate([*arrays, pushes, [arm.payload_mass]]))
 
     def amount(time):
-        state = injector.plant(time)
-        return np.r_[state.joint_zero, state.base, state.tool, state.payload_mass]
+        return numbers(injector.changed(ARM, time)) - numbers(ARM)
 
     assert amount(1.0).any() and not amount(0.49).any() and not amount(1.5).any()
     np.testing.assert_allclose(amount(0.6), amount(1.0) / 4)
     wakes = [injector.next_plant_change(time) for time in (0.0, 0.6, 1.0, 1.5)]
     assert wakes == pytest.approx([0.5, 0.6, 1.5, np.inf], abs=2e-6)
     np.testing.assert_array_equal(injector.apply(recording()).position, recording().position)
+
+
+@pytest.mark.parametrize("name", KINDS.all())
+def test_every_case_that_a_kind_offers_to_a_search_is_a_valid_fault(name):
+    cases = list(KINDS.get(name).cases(ARM, SIGNALS))
+    assert cases
+    for case in cases:
+        for size in (case.smallest, case.largest, *[-case.largest] * case.signed):
+            fault = KINDS.get(name)(**case.keys, size=size)
+            check_faults([fault], ARM.joints, signals=SIGNALS, robot=ARM.robot)
+            assert fault.size_unit(ARM.robot) == case.unit

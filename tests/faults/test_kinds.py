@@ -5,6 +5,7 @@ import pytest
 
 from bench.core.samples import Samples
 from bench.faults import Injector, parse_fault
+from bench.robots import load_robot
 
 TIME = np.arange(300) / 100
 
@@ -69,3 +70,19 @@ def test_plant_changes_add_up():
     assert state.base.tolist() == [0, 0.01, 0, 0, 0, 0.2]
     assert state.tool.tolist() == [0.003, 0, 0, 0, 0, 0]
     assert state.joint_zero.tolist() == [0, -0.1]
+
+
+@pytest.mark.parametrize(
+    ("fault", "unit"),
+    [
+        ("kind: bias, joints: [elbow, lift]", "rad, m"),
+        ("kind: drift, signal: velocity, joints: [lift]", "m/s²"),
+        ("kind: bias, signal: effort, joints: [elbow]", "A"),
+        ("kind: noise, signal: wrench, axes: [tx]", "N·m"),
+        ("kind: friction, joints: [elbow]", "N·m"),
+        ("kind: base, axes: [z, yaw]", "m, rad"),
+        ("kind: push, axes: [x, y]", "N"),
+    ],
+)
+def test_a_size_has_the_unit_of_its_joint_or_axis(fault, unit):
+    assert parse_fault(f"{fault}, size: 1").size_unit(load_robot("scara"), "A") == unit

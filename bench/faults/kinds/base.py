@@ -4,7 +4,8 @@ from typing import Literal
 
 from bench.core.samples import Array
 from bench.faults.fault import KINDS
-from bench.faults.plant import FrameShift, PlantState
+from bench.faults.plant import FrameShift
+from bench.robots.parameters import PlantParameters
 
 
 @KINDS.register("base")
@@ -13,5 +14,5 @@ class Base(FrameShift):
 
     kind: Literal["base"] = "base"
 
-    def change(self, state: PlantState, size: Array) -> None:
+    def change(self, state: PlantParameters, size: Array) -> None:
         state.base[self.components] += size

@@ -2,24 +2,21 @@
 
 from typing import Literal
 
-from pydantic import Field
-
 from bench.core.samples import Array
 from bench.faults.fault import KINDS
-from bench.faults.plant import PlantChange, PlantState
+from bench.faults.plant import LARGEST_SHIFT, JointChange
+from bench.robots.parameters import PlantParameters
 
 
 @KINDS.register("joint_zero")
-class JointZero(PlantChange):
+class JointZero(JointChange):
     """Puts each joint's true position `size` (rad or m) beyond its encoder's reading."""
 
     kind: Literal["joint_zero"] = "joint_zero"
-    joints: list[str] = Field(min_length=1)
-    """The misaligned joints."""
+    unit = "{position}"
 
-    @property
-    def faulty_joints(self) -> tuple[str, ...]:
-        return tuple(self.joints)
+    def change(self, state: PlantParameters, size: Array) -> None:
+        state.joint_zero[self.columns(state)] += size
 
-    def change(self, state: PlantState, size: Array) -> None:
-        state.joint_zero[[state.joints.index(joint) for joint in self.joints]] += size
+    def largest_size(self, arm: PlantParameters) -> float:
+        return LARGEST_SHIFT

@@ -1,0 +1,163 @@
+"""An arm in PyBullet, under effort control."""
+
+import math
+import struct
+from collections.abc import Callable
+
+import numpy as np
+import pinocchio as pin
+
+from bench.core.samples import Array
+from bench.robots.kinematics import forward
+from bench.robots.parameters import PlantParameters
+from bench.sim.engine import pybullet
+from bench.sim.plants import drives, gears
+from bench.sim.plants import table as t
+from bench.sim.plants.contract import Plant, Snapshot
+from bench.sim.plants.linkage import Linkage
+from bench.sim.plants.mechanism import mechanism_of
+from bench.sim.plants.surroundings import Surroundings
+from bench.sim.plants.world import borrow, give_back
+from bench.sim.plants.wrist import Wrist
+
+Advance = Callable[..., None]
+"""``advance(command, first=True)`` makes one physics step; ``first`` says that it opens a tick."""
+
+
+class BulletPlant(Plant):
+    """The arm of ``parameters``, with ``rate`` ticks a second. Close it, so that its world is used again."""
+
+    def __init__(self, parameters: PlantParameters, rate: float) -> None:
+        self._rate, self._joints = rate, len(parameters.joints)
+        self._table, self.state = t.new_table(self._joints)
+        self.position, self.velocity, self.effort = self._table[t.POSITION : t.EFFORT + 1]
+        self._world, self._open = borrow(mechanism_of(parameters)), True
+        self._link_row = t.POSITION
+        self.configure(parameters)
+
+    def reset(self, position: Array, velocity: Array | None = None) -> None:
+        position, velocity = np.array(position), np.array(0.0 if velocity is None else velocity)
+        self.state[:] = 0
+        self._table[[t.POSITION, t.LINK_POSITION, t.MOTOR_POSITION]] = position
+        self._table[[t.VELOCITY, t.LINK_VELOCITY, t.MOTOR_VELOCITY, t.EARLIER_VELOCITY]] = velocity
+        self.brake(False)
+        self._place()
+
+    def configure(self, parameters: PlantParameters) -> None:
+        motion = self._table[self._link_row : self._link_row + 2].copy()
+        link_row = t.LINK_POSITION if parameters.flexible else t.POSITION
+        if link_row != self._link_row:  # the rotors part from their links, or join them again
+            for row in (t.POSITION, t.LINK_POSITION, t.MOTOR_POSITION):
+                self._table[row : row + 2] = motion
+        if not (parameters.forces or parameters.obstacles):
+            self.state[-t.TAIL :] = 0  # no step will write it again
+        self._adopt(parameters, self._braked)
+
+    def brake(self, closed: bool = True) -> None:
+        self._table[t.BRAKE] = self.parameters.brake_effort * closed
+
+    def save(self) -> Snapshot:
+        return Snapshot(self.parameters, self.state.copy(), self._braked)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        self.state[:] = snapshot.state
+        self._adopt(snapshot.parameters, snapshot.braked)
+
+    def close(self) -> None:
+        if self._open:
+            self._open = False
+            del self.step  # another plant may have the world by the time that a stray call comes
+            give_back(self._world)
+
+    def wrench(self, states: Array) -> Array:
+        return self._wrist.wrench(states, self._link_row)
+
+    def link_position(self, states: Array) -> Array:
+        return states[:, t.columns(self._link_row, self._joints)] + self.parameters.joint_zero
+
+    def tool_pose(self, states: Array) -> tuple[Array, Array]:
+        return forward(self._mechanism.tool_chain, states[:, t.columns(self._link_row, self._joints)])
+
+    def contact_force(self, states: Array) -> Array:
+        return states[:, t.CONTACT_FORCE].copy()
+
+    @property
+    def _braked(self) -> bool:
+        return bool(self._table[t.BRAKE].any())
+
+    def _adopt(self, parameters: PlantParameters, braked: bool) -> None:
+        self.parameters, self._mechanism = parameters, mechanism_of(parameters)
+        self._link_row = t.LINK_POSITION if parameters.flexible else t.POSITION
+        coupled = len(self._mechanism.order) > self._joints
+        self._linkage = Linkage(self._mechanism) if coupled else None
+        self._wrist = Wrist(self._mechanism.sensor_chain, self._mechanism.tool, self._rate)
+        t.fill_constants(self._table, parameters)
+        self.brake(braked)
+        self._world.load(self._mechanism)
+        self._place()
+        self.step = self._stepper()
+
+    def _place(self) -> None:
+        """Give the engine the links' motion."""
+        position, velocity = self._table[self._link_row : self._link_row + 2]
+        self._world.place(
+            *(self._linkage.motion(position, velocity) if self._linkage else (position, velocity))
+        )
+
+    def _stepper(self) -> Callable[[Array], None]:
+        """The plainest function that makes a tick, so that an arm pays only for what it has."""
+        parameters, state, table = self.parameters, self.state, self._table
+        physics_rate = max(parameters.physics_rate, parameters.flexible / gears.GEAR_SECONDS)
+        steps = math.ceil(physics_rate / self._rate - 1e-9)
+        step = 1 / (self._rate * steps)
+        self._world.engine.client.setTimeStep(step)
+        advance = self._advancer(step)
+        outside = Surroundings(self._mechanism, parameters) if parameters.forces else None
+        flexible, position, wrench = parameters.flexible, table[self._link_row], state[t.TOOL_WRENCH]
+        if steps == 1 and not (flexible or outside):
+            return advance
+        firsts = [True] + [False] * (steps - 1)
+
+        def tick(command: Array) -> None:
+            if outside:
+                wrench[:] = 0
+            for first in firsts:
+                if outside:
+                    outside.act(position, table[t.OUTSIDE_EFFORT], wrench, 1 / steps)
+                advance(command, first)
+            if flexible:
+                gears.sense(table)
+
+        return tick
+
+    def _advancer(self, step: float) -> Advance:
+        """The innermost function. It uses only local names and positional arguments, for speed."""
+        table, body, world, linkage = self._table, self._world.body, self._world.engine.id, self._linkage
+        joints, leaders = tuple(self._mechanism.order), tuple(self._mechanism.order[: self._joints])
+        motion = table[self._link_row : self._link_row + 2]
+        store, memory = struct.Struct(f"{motion.size}d").pack_into, motion.data
+        (position, velocity), net_effort = motion, table[t.NET_EFFORT]
+        model = self._mechanism.model.copy()
+        data, extra_inertia = model.createData(), model.armature  # a view: the drives write into the model
+        kernels = gears if self.parameters.flexible else drives
+        drive, settle, forward_dynamics, place = kernels.drive, kernels.settle, pin.aba, self._place
+        apply, torque_mode = pybullet.setJointMotorControlArray, pybullet.TORQUE_CONTROL
+        simulate, read, unused = pybullet.stepSimulation, pybullet.getJointStates, [0.0] * len(joints)
+
+        def advance(command: Array, first: bool = True) -> None:
+            drive(table, command, step, first, extra_inertia)
+            if linkage:
+                place()  # or rounding would let the followers creep away
+                acceleration, efforts = linkage.dynamics(position, velocity, net_effort, extra_inertia)
+                settle(table, extra_inertia, acceleration, step)
+            else:
+                settle(
+                    table, extra_inertia, forward_dynamics(model, data, position, velocity, net_effort), step
+                )
+                efforts = net_effort.tolist()
+            apply(body, joints, torque_mode, unused, unused, efforts, unused, unused, world)
+            simulate(world)
+            positions, velocities, _, _ = zip(*read(body, leaders, world))  # noqa: B905
+            store(memory, 0, *positions, *velocities)
+
+        return advance

@@ -1,0 +1,107 @@
+"""From a URDF and settings to an arm's parameters: as the controller believes them, and as it was built."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pinocchio as pin
+
+from bench.core.samples import Array
+from bench.core.seeds import stream
+from bench.motion.trajectory import is_prismatic, top_speeds
+from bench.robots import Robot
+from bench.robots.obstacles import Obstacle
+from bench.robots.parameters import PlantParameters
+from bench.robots.spatial import Inertial
+from bench.sim.settings import PlantSettings, per_joint
+
+TYPICAL_DRIVE = {"armature": 0.01, "friction": 0.03, "damping": 0.02}
+"""A geared drive, as fractions of its rated effort. The PUMA 560's measured values lie near these."""
+SIZING_ACCELERATION = 5.0
+"""rad/s² or m/s². A drive is sized to reach this in the worst pose, at top speed, ..."""
+SIZING_MARGIN = 3.0
+"""... with this factor to spare."""
+WRIST_SHARE = 0.1
+"""A wrist is sized for the payload that the shoulder can carry: at least this fraction of the shoulder."""
+BRAKE_MARGIN = 1.5
+"""A brake holds at least this many times the worst gravity load."""
+
+
+def nominal(robot: Robot, settings: PlantSettings, obstacles: Sequence[Obstacle] = ()) -> PlantParameters:
+    """The arm of the controller's model. A URDF's zero or absent drive values become typical ones."""
+    robot.require_mass()
+    joints = robot.joints
+    robot, tool = _detach_tool(robot)
+    tool += Inertial(settings.tool_mass, np.array(settings.tool_center), np.zeros((3, 3)))
+    limit = per_joint(settings.effort_limit, joints, robot.effort_limit)
+    gravity, sized = _worst_loads(robot.carrying(tool))
+    rated = np.minimum(limit, sized)
+    defaults: dict[str, Array | float] = {
+        **{key: _or(getattr(robot, key), share * rated) for key, share in TYPICAL_DRIVE.items()},
+        **dict.fromkeys(("load_friction", "root_friction", "presliding", "backlash"), 0.0),
+        "stiffness": np.inf,
+        "brake_effort": np.maximum(rated, BRAKE_MARGIN * gravity),
+    }
+    return PlantParameters(
+        joints,
+        np.zeros(len(joints)),
+        robot=robot,
+        tool_inertial=tool,
+        rated_effort=rated,
+        effort_limit=np.where(np.isfinite(limit), limit, rated),
+        torque_loss=np.zeros(len(joints)),
+        motor_encoder=settings.encoder == "motor",
+        obstacles=tuple(obstacles),
+        physics_rate=settings.physics_rate,
+        **{key: per_joint(getattr(settings, key), joints, value) for key, value in defaults.items()},  # type: ignore[arg-type]
+    )
+
+
+def as_built(arm: PlantParameters, settings: PlantSettings) -> PlantParameters:
+    """One specimen of the arm, whose masses and friction are a little off the model's."""
+
+    def factors(name: str, error: float, count: int = len(arm.joints)) -> Array:
+        return 1 + error * stream(settings.serial_number, 0, f"plant/{name}").uniform(-1, 1, count)
+
+    masses = [body.inertial for body in arm.robot.bodies]
+    inertials = {
+        number: Inertial(masses[number].mass * factor, masses[number].centre, masses[number].inertia * factor)
+        for number, factor in enumerate(factors("mass", settings.mass_error, len(masses)))
+    }
+    return replace(
+        arm,
+        robot=arm.robot.with_inertials(inertials),
+        armature=arm.armature * factors("armature", settings.mass_error),
+        friction=arm.friction * factors("friction", settings.friction_error),
+        damping=arm.damping * factors("damping", settings.friction_error),
+    )
+
+
+def _or(given: Array, typical: Array) -> Array:
+    return np.where(given > 0, given, typical)
+
+
+def _detach_tool(robot: Robot) -> tuple[Robot, Inertial]:
+    """Split the last body at the tip: the links that are fixed there, or beyond, hang on the wrist sensor."""
+    body, beyond = robot.bodies[robot.tip_body], robot.tool_links
+    rest, tool = Inertial.none(), Inertial.none()
+    for link, frame in body.frames.items():
+        if link in beyond and body.joint and link != body.joint.child:
+            tool += robot.description.links[link].moved(frame)
+        else:
+            rest += robot.description.links[link].moved(frame)
+    return robot.with_inertials({robot.tip_body: rest}), tool.moved(np.linalg.inv(robot.tip_placement))
+
+
+def _worst_loads(robot: Robot) -> tuple[Array, Array]:
+    """Each joint's largest gravity load, and the effort that its drive would be sized for."""
+    model = robot.pinocchio()
+    data = model.createData()
+    poses = np.random.default_rng(0).uniform(robot.lower, robot.upper, (32, len(robot.joints)))
+    gravity = np.array([np.abs(pin.computeGeneralizedGravity(model, data, pose)) for pose in poses])
+    inertia = np.array([np.diag(pin.crba(model, data, pose)).copy() for pose in poses])
+    need = (gravity + SIZING_ACCELERATION * inertia).max(axis=0)
+    need += robot.friction + robot.damping * top_speeds(robot)
+    slides = is_prismatic(robot)
+    strongest_alike = np.where(slides, need.max(where=slides, initial=0), need.max(where=~slides, initial=0))
+    return gravity.max(axis=0), SIZING_MARGIN * np.maximum(need, WRIST_SHARE * strongest_alike)
