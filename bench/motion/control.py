@@ -1,17 +1,70 @@
-"""The computed-torque controller: τ = M(q)·(a* + kd·(v* − v) + kp·(q* − q)) + h(q, v) + friction(v*)."""
+"""The contract of a controller, and the settings that choose one."""
 
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 from pydantic import Field
 
-from bench.core.errors import InputError
+from bench.core.errors import InputError, RunError
 from bench.core.samples import Array
 from bench.core.settings import Settings
-from bench.robots import Robot
+from bench.core.usercode import PythonName
 
 SLIP_SPEED = 0.005
 """rad/s or m/s. Coulomb friction is rounded off below this speed."""
+
+Command = Literal["effort", "velocity", "position"]
+
+
+class Setpoint(NamedTuple):
+    """Where the joints should be at one tick, in SI units. Each array has shape (J,)."""
+
+    position: Array
+    velocity: Array
+    acceleration: Array
+
+
+class Measured(Protocol):
+    """What the sensors report at one tick, faults included. A controller may keep or change the arrays."""
+
+    @property
+    def position(self) -> Array:
+        """rad or m, shape (J,)."""
+
+    @property
+    def velocity(self) -> Array:
+        """rad/s or m/s, shape (J,)."""
+
+    @property
+    def effort(self) -> Array | None:
+        """Of the tick that has just ended, shape (J,); None if the arm has no such sensor."""
+
+    @property
+    def wrench(self) -> Array | None:
+        """What acts on the tool, in the tip frame, shape (6,); None if the arm has no such sensor."""
+
+
+class Controller(Protocol):
+    """Turns readings into a command at every tick. It is built afresh for each episode."""
+
+    def update(self, time: float, measured: Measured, setpoint: Setpoint) -> Any:
+        """The command for the tick that begins at ``time`` seconds: J finite numbers."""
+
+
+class ControlError(RunError):
+    """A controller gave no usable command. This fails the scenario, as a lost arm does."""
+
+
+def store_command(command: Any, into: Array) -> None:
+    """Copy a controller's answer into an array of shape (J,), or raise `ControlError` if it does not fit."""
+    try:
+        if len(command) == len(into):
+            into[:] = command
+            return
+        shape = f"{len(command)} values"
+    except (TypeError, ValueError):
+        shape = f"an array of shape {command.shape}" if hasattr(command, "shape") else f"{command!r:.40}"
+    raise ControlError(f"its command was {shape}, not one number for each of the {len(into)} joints")
 
 
 class Gains(NamedTuple):
@@ -22,7 +75,7 @@ class Gains(NamedTuple):
 
 
 class ControllerSettings(Settings):
-    """How hard the controller corrects an error."""
+    """The built-in computed-torque controller: how hard it corrects an error."""
 
     bandwidth: float | None = Field(default=None, gt=0)
     """The natural frequency of the error, in Hz. Default: the least of 0.4·√rate, rate/12 and 6."""
@@ -43,12 +96,12 @@ class ControllerSettings(Settings):
         return Gains(omega**2, 2 * self.damping_ratio * omega)
 
 
-class FrictionModel:
-    """The friction that the controller expects. It is taken at the planned velocity, which has no noise."""
+class PythonController(ControllerSettings):
+    """A class of your own is the controller. The gains are those of the built-in servo beneath it."""
 
-    def __init__(self, robot: Robot) -> None:
-        self._viscous, self._coulomb = robot.damping, robot.friction
-
-    def __call__(self, velocity: Array) -> Array:
-        """The effort that overcomes it at ``velocity`` (N, J)."""
-        return velocity * (self._viscous + self._coulomb / np.sqrt(velocity * velocity + SLIP_SPEED**2))
+    python: PythonName
+    """``FILE.py:NAME`` or ``module:NAME``. It is built for each episode as ``NAME(robot, rate, **args)``."""
+    command: Command = "effort"
+    """What its ``update`` returns. A position or a velocity goes to the built-in servo."""
+    args: dict[str, Any] = Field(default_factory=dict)
+    """Further keyword arguments for the class."""

@@ -5,11 +5,11 @@ import pytest
 from bench.core.errors import InputError
 from bench.core.settings import parse
 from bench.experiments.base import Context
+from bench.experiments.capillary.cell import Attempt, PlateRun
 from bench.experiments.capillary_recognition import CapillaryRecognition, unseen
 from bench.experiments.capillary_recognition.study import PEAKS
 from bench.experiments.capillary_recovery import CapillaryRecovery, scoring
 from bench.scenario.loading import load_scenario
-from bench.sim.capillary.cell import Attempt, PlateRun
 
 SCENARIOS = Path(__file__).parents[2] / "scenarios"
 

@@ -7,12 +7,14 @@ import pinocchio as pin
 import pytest
 
 from bench.core.errors import InputError
-from bench.faults import Injector, parse_fault
+from bench.experiments.motion.control import Control
+from bench.experiments.motion.episode import Episode, Stage
+from bench.faults import parse_fault
 from bench.motion.control import ControllerSettings
 from bench.motion.trajectories.random import RandomMotion
-from bench.motion.trajectory import Setpoints
 from bench.robots import Robot, load_robot
-from bench.sim.loop import Rig, Simulation
+from bench.sim.loop import holding
+from bench.sim.rig import Rig
 from bench.sim.sensor_settings import SensorSettings
 from bench.sim.settings import PlantSettings
 
@@ -24,18 +26,14 @@ PERFECT = SensorSettings.model_validate(
 )
 
 
-def simulate(robot, *faults, seconds=3.0, rate=100, pose=None, **settings):
+def simulate(robot, *faults, seconds=3.0, rate=100, pose=None, controller=None, **settings):
     """A block of random motion, or of rest at ``pose``, and any divergence."""
     robot = load_robot(robot) if isinstance(robot, str) else robot
-    time = np.arange(round(seconds * rate)) / rate
-    if pose is None:
-        setpoints = RandomMotion().plan(robot, np.random.default_rng(3))(time)
-    else:
-        still = np.zeros((len(time), len(pose)))
-        setpoints = Setpoints(pose + still, still, still)
-    injector = Injector(map(parse_fault, faults), robot.joints, origin=0.0)
-    with Simulation(Rig(robot, rate, **settings), setpoints.position[0], injector) as simulation:
-        return simulation.advance(setpoints), simulation.divergence
+    reference = RandomMotion().plan(robot, np.random.default_rng(3)) if pose is None else holding(pose)
+    control = Control((controller or ControllerSettings()).gains(rate))
+    stage = Stage(Rig(robot, rate, **settings), RandomMotion(), 0, control)
+    with Episode(stage, 0, seconds, list(map(parse_fault, faults)), reference=reference) as episode:
+        return episode.advance(10**9), episode.failure
 
 
 def tracking_error(block):
@@ -230,7 +228,7 @@ def test_a_payload_ramps_onto_the_wrench_and_the_lift():
 
 def test_the_plant_differs_a_little_from_the_model_unless_told_not_to():
     rig = Rig(load_robot("puma560"), 100)
-    built, model = ([body.inertial.mass for body in arm.robot.bodies] for arm in (rig.built, rig.nominal))
+    built, model = ([body.inertial.mass for body in arm.model().bodies] for arm in (rig.built, rig.nominal))
     assert 0.005 < np.abs(np.divide(built, model) - 1).max() <= 0.03
     assert tracking_error(simulate("puma560", plant=EXACT, rate=1000)[0]) < 1e-4
     assert tracking_error(simulate("puma560", rate=1000)[0]) > 2e-4

@@ -18,9 +18,9 @@ from bench.sim.capillary.settings import Plate
 from bench.sim.capillary.stroke import HALF_WAY, TICKS
 
 if TYPE_CHECKING:
+    from bench.experiments.capillary.cell import Cell, PlateRun
     from bench.picks.recogniser import Recogniser
     from bench.picks.supervisor import Supervisor
-    from bench.sim.capillary.cell import Cell, PlateRun
 
 STROKE = Stroke(joint="lift", level=HALF_WAY, heading=("shoulder", "elbow"))
 RIVALS: Mapping[str, Mapping[str, object]] = {
@@ -66,7 +66,7 @@ class CapillaryRecovery(CapillaryExperiment):
 
     def cell(self, number: int) -> Cell:
         """The simulated cell, ready to pick one of the plates."""
-        from bench.sim.capillary.cell import Cell
+        from bench.experiments.capillary.cell import Cell
 
         return Cell(self.plate, self.physics, self.seed, number, tuple(self.faults))
 

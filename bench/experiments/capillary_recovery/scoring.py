@@ -12,7 +12,7 @@ from bench.core.exhibits import Cell, Colour, Exhibit, Heatmap, Section, Table
 from bench.core.outcome import Outcome
 from bench.core.uncertainty import share_error
 from bench.experiments.capillary import pictures
-from bench.sim.capillary.cell import Attempt, PlateRun
+from bench.experiments.capillary.cell import Attempt, PlateRun
 from bench.sim.capillary.settings import COLUMNS
 
 RETRIES = 2

@@ -1,7 +1,10 @@
-"""One episode of motion, which its user advances at their own pace."""
+"""One episode: the closed loop on its trajectory, under a monitor whose findings may stop it."""
 
+import math
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 
@@ -10,15 +13,29 @@ from bench.core.exhibits import Section
 from bench.core.findings import Event, Finding, Problem
 from bench.core.samples import Samples, concatenate
 from bench.core.seeds import stream
+from bench.core.usercode import Code
+from bench.diagnosis.protocol import Monitor
+from bench.experiments.motion.control import Control
 from bench.experiments.motion.results import EpisodeResult
+from bench.experiments.motion.stamping import StampedMonitor
 from bench.experiments.motion.tracking import Tracker
+from bench.experiments.motion.truth import measure
+from bench.experiments.scoring import DEADLINE
 from bench.faults import Fault, Injector
-from bench.motion.trajectory import Trajectory
+from bench.motion.control import Command, Controller, Setpoint
+from bench.motion.trajectory import Reference, Trajectory
 from bench.sim.closable import Closable
-from bench.sim.loop import Block, Rig, Simulation
+from bench.sim.loop import FOREVER, PAGE_TICKS, Failure, Loop
+from bench.sim.plants import BulletPlant, Plant
+from bench.sim.record import Block, Span, extend
+from bench.sim.rig import Rig
+from bench.sim.window import Window
 
-BLOCK_TICKS = 4096
-"""Enough that a block's fixed costs vanish, and few enough that it stays in the processor's cache."""
+BLOCK_TICKS = PAGE_TICKS
+STANDSTILL_SECONDS = 0.25
+"""A braked arm counts as stopped, and its episode ends, once it has stood still for this long."""
+LONGEST_STOP = 5.0
+"""Seconds. An episode ends this long after a stop even if the arm still moves."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +45,11 @@ class Stage:
     rig: Rig
     trajectory: Trajectory
     seed: int
+    control: Control
+
+    def plan(self, index: int) -> Reference:
+        """The planned motion of one episode."""
+        return self.trajectory.plan(self.rig.robot, stream(self.seed, index, "trajectory"))
 
     def simulate(self, index: int, duration: float, faults: Sequence[Fault] = ()) -> Samples:
         """All that the sensors report in one episode.
@@ -43,58 +65,130 @@ class Stage:
 
 
 class Episode(Closable):
-    """A simulation on its trajectory. Blocks of any length give the same results. Close it when done.
+    """One run of a stage, at its user's pace. Blocks of any length give the same results. Close it when done.
 
     Args:
-        stage: The arm, its trajectory and the seed.
         index: Picks the episode's random streams. Calibration takes the negative numbers.
-        duration: Seconds.
+        duration: Seconds. A stop ends the episode at standstill instead, be that sooner or later.
         faults: Those known at the outset.
         gui: Whether to open a window.
+        controller: Takes the place of the stage's, from time 0. It returns a ``command``.
+        reference: Takes the place of the stage's trajectory.
+        plant: Takes the place of the rig's arm in PyBullet. The episode closes it.
+        monitor: It is fed every ``period`` seconds, until the end or a stop. Without a period, it is fed in
+            long blocks and its own stamps stand, which suits only a causal monitor to which nothing reacts.
+        metrics: The user's function of the episode's `Truth`.
+        within: The seconds in which a fault must be reported to count.
+
+    Attributes:
+        ticks: How many ticks the duration holds.
+        stopped_at: When the brakes came on, or None.
     """
 
     def __init__(
-        self, stage: Stage, index: int, duration: float, faults: Sequence[Fault] = (), gui: bool = False
+        self,
+        stage: Stage,
+        index: int,
+        duration: float,
+        faults: Sequence[Fault] = (),
+        gui: bool = False,
+        *,
+        controller: Controller | None = None,
+        command: Command = "effort",
+        reference: Reference | None = None,
+        plant: Plant | None = None,
+        monitor: Monitor | None = None,
+        period: float | None = None,
+        on_finding: Literal["continue", "stop"] = "continue",
+        metrics: Code | None = None,
+        within: float = DEADLINE,
     ) -> None:
-        robot = stage.rig.robot
-        self.index, self.rig, self.ticks = index, stage.rig, round(duration * stage.rig.rate)
-        self._reference = stage.trajectory.plan(robot, stream(stage.seed, index, "trajectory"))
-        self._injector = Injector(faults, robot.joints, stage.seed, index, origin=0.0)
-        start = self._reference(np.zeros(1)).position[0]
-        self._simulation = Simulation(stage.rig, start, self._injector, stage.seed, index, gui)
-        self._tracker = Tracker(stage.rig.nominal.robot, self.ticks, stage.rig.rate)
+        rig, control = stage.rig, stage.control
+        self.stage, self.rig, self.index, self.ticks = stage, rig, index, round(duration * rig.rate)
+        self.stopped_at: float | None = None
+        self._is_custom = bool(controller or control.code)
+        code = None if controller else control.code
+        controller = control.driven(rig, controller, command) if controller else control.build(rig)
+        injector = Injector(faults, rig.robot.joints, stage.seed, index, origin=0.0)
+        self._window = Window(rig.robot) if gui else None
+        self._loop = Loop(
+            rig,
+            plant or BulletPlant(rig.built, rig.rate),
+            reference or stage.plan(index),
+            injector,
+            control.servo(rig),
+            self.ticks,
+            stage.seed,
+            index,
+        )
+        self._loop.controller, self._loop.code = controller, code
+        self._tracker = Tracker(rig, self.ticks, self._is_custom)
+        self._stops_on_finding, self._metrics, self._within = on_finding == "stop", metrics, within
+        self._monitor = monitor and StampedMonitor(monitor, rig.rate, period, self._stops_on_finding)
+        self._end, self._next_check = self.ticks, self._monitor.period_ticks if self._monitor else FOREVER
+        self._untracked: list[Span] = []
+        self._whole: list[Span] = []
 
     @property
     def time(self) -> float:
         """The stamp of the next tick, in seconds from the episode's start."""
-        return self._simulation.time
+        return self._loop.ticks / self.rig.rate
 
     @property
     def ticks_left(self) -> int:
-        return 0 if self._simulation.divergence else self.ticks - self._simulation.ticks
+        """At most this many ticks are still to run, unless a stop begins."""
+        return 0 if self._loop.failure else self._end - self._loop.ticks
 
     @property
     def done(self) -> bool:
-        """Whether the time is up or the simulation has diverged."""
-        return self.ticks_left == 0
+        """Whether the time is up, a stop is complete, or the loop has failed."""
+        return self.ticks_left <= 0
+
+    @property
+    def monitor(self) -> Monitor | None:
+        return self._monitor.monitor if self._monitor else None
+
+    @property
+    def setpoint(self) -> Setpoint:
+        """The plan for the next tick."""
+        return Setpoint(*(values[0] for values in self._loop.reference(np.array([self.time]))))
 
     @property
     def events(self) -> list[Event]:
-        """The ground truth of every fault, those still to come included."""
-        return self._injector.events
+        """The ground truth of every fault, those still to come included, and of a collision."""
+        if self.rig.built.obstacles:
+            self._track()
+        touched = self._tracker.first_contact
+        contacts = [] if touched is None else [Event(touched, None, (), None, "contact")]
+        return self._loop.injector.events + contacts
 
     @property
     def failure(self) -> str | None:
         """Why the episode says nothing about the monitor, or None."""
-        return self._simulation.divergence or self._tracker.lost
+        self._track()
+        return self._loop.failure.message if self._loop.failure else self._tracker.lost
 
     def advance(self, ticks: int = BLOCK_TICKS) -> Block:
         """Run this many ticks, or as many as are left. The episode must not be `done`."""
-        if (count := min(ticks, self.ticks_left)) < 1:
+        if ticks < 1 or self.done:
             raise ValueError("there is no tick to run")
-        first = self._simulation.ticks
-        block = self._simulation.advance(self._reference(np.arange(first, first + count) / self.rig.rate))
-        self._tracker.add(block, healthy_until=min((event.start for event in self.events), default=np.inf))
+        loop, spans = self._loop, list[Span]()
+        while ticks and (left := self.ticks_left) > 0:
+            span = loop.advance(min(ticks, left, self._next_check - loop.ticks))
+            ticks -= span.stop - span.start
+            if self._untracked and self._untracked[-1].page is not span.page:
+                self._track()
+            extend(spans, span)
+            extend(self._untracked, span)
+            if self._monitor:
+                self._monitor.add(span)
+            if loop.ticks == self._next_check:
+                self._check()
+        if self._monitor and self.done:
+            self._monitor.finish()
+        block = Block(spans)
+        if self._window and len(block):
+            self._window.show(block.true.signals["position"][-1])
         return block
 
     def blocks(self, ticks: int = BLOCK_TICKS) -> Iterator[Block]:
@@ -102,27 +196,124 @@ class Episode(Closable):
         while not self.done:
             yield self.advance(ticks)
 
+    def run(self) -> EpisodeResult:
+        """Run to the end, and return the `result`."""
+        while not self.done:
+            self.advance()
+        return self.result()
+
     def inject(self, fault: Fault) -> None:
         """Add a fault whose ``start`` and ``end`` count from now. Raises `InputError` if it cannot act."""
         fault.check(self.rig.robot.joints, self.rig.sensors.signals)
-        self._injector.add(fault, self.time)
+        fault.check_robot(self.rig.robot)
+        self._loop.before_faults_change()
+        self._loop.injector.add(fault, self.time)
 
     def clear_faults(self) -> None:
         """End every fault now, and cancel those still to come."""
-        self._injector.clear(self.time)
+        self._loop.before_faults_change()
+        self._loop.injector.clear(self.time)
+
+    def follow(self, reference: Reference) -> None:
+        """Take the setpoints from another plan, on the episode's clock, from the next tick on."""
+        self._loop.follow(reference)
+
+    def stop(self) -> None:
+        """Brake the arm from the next tick on. The monitor's watch ends here. A second call does nothing."""
+        if self.stopped_at is None:
+            self._track()
+            self.stopped_at = self._tracker.stopped_at = self.time
+            self._loop.brake()
+            if self._monitor:
+                self._monitor.finish()
+            self._end = self._loop.ticks + math.ceil(LONGEST_STOP * self.rig.rate)
+            self._next_check = self._loop.ticks + math.ceil(STANDSTILL_SECONDS * self.rig.rate)
+
+    def fail(self, reason: str) -> None:
+        """End the episode, and fail its scenario, because of something that the controller did."""
+        self._loop.failure = Failure(reason, of_command=True)
+        if self._monitor:
+            self._monitor.finish()
+
+    def branch(self, faults: Sequence[Fault], duration: float | None = None) -> "Episode":
+        """An independent copy that goes on with ``faults``, exactly as if it had had them from time 0.
+
+        This episode must have run a tick and have no fault, and none of ``faults`` may have begun yet.
+        ``duration`` may shorten the copy. The controller and the monitor are copied with `copy.deepcopy`.
+        """
+        loop = self._loop
+        if loop.injector.events or not loop.ticks or any(each.start < self.time - 1e-9 for each in faults):
+            raise ValueError("only a healthy episode that has begun can branch, and only into later faults")
+        self._track()
+        if self._monitor:
+            self._monitor.catch_up()
+        loop.before_faults_change()
+        plant = BulletPlant(self.rig.built, self.rig.rate)
+        plant.restore(loop.plant.save())
+        shared = (self.stage, self.rig, self.rig.built, loop.reference, loop.code, self._metrics)
+        memo: dict[int, Any] = {id(each): each for each in (*shared, self.stage.control.robot(self.rig))}
+        memo |= {id(loop.plant): plant, id(self._window): None}
+        if loop.code:
+            with loop.code.running("while it was copied for a trial, which takes copy.deepcopy"):
+                deepcopy(loop.controller, memo)
+        twin = deepcopy(self, memo)
+        for fault in faults:
+            twin._loop.injector.add(fault)
+        if duration is not None and self.stopped_at is None:
+            twin.ticks = twin._end = min(self.ticks, round(duration * self.rig.rate))
+        return twin
 
     def result(
         self,
-        findings: Sequence[Finding] = (),
-        problems: Sequence[Problem] = (),
+        findings: Sequence[Finding] | None = None,
+        problems: Sequence[Problem] | None = None,
         sections: Sequence[Section] = (),
     ) -> EpisodeResult:
-        """The truth so far, beside what a monitor made of it."""
-        events = [event for event in self.events if event.start < self.ticks / self.rig.rate]
-        tracking = self._tracker.summary()
+        """The truth so far, beside what a monitor made of it: by default, the episode's own."""
+        failure, monitor = self.failure, self._monitor
+        watched = self.time if self.stopped_at is None else self.stopped_at
+        last = self.ticks / self.rig.rate if self.stopped_at is None else self.stopped_at
+        events = [event for event in self.events if event.start < last]
+        if findings is None:
+            findings = monitor.findings if monitor else []
+        if problems is None:
+            problems = monitor.monitor.problems if monitor else []
+        own = {}
+        if self._metrics and any(span.stop > span.start for span in self._whole):
+            own = measure(self._metrics, Block(self._whole), events, findings, self.stopped_at)
+        blamed = bool(failure) and self._is_custom
+        blamed |= bool(self._loop.failure and self._loop.failure.of_command)
+        tracking, stop = self._tracker.summary(), self._tracker.stop(STANDSTILL_SECONDS)
+        said = findings, problems, sections
         return EpisodeResult(
-            self.index, self.time, events, tracking, self.failure, findings, problems, sections
+            self.index, watched, events, tracking, failure, *said, blamed, stop, own, self._within
         )
 
     def close(self) -> None:
-        self._simulation.close()
+        self._loop.close()
+        if self._window:
+            self._window.close()
+
+    def _check(self) -> None:
+        """What happens on a fixed grid of ticks, so that it does not depend on where blocks are cut."""
+        ticks, rate = self._loop.ticks, self.rig.rate
+        if self.stopped_at is not None:
+            self._track()
+            self._next_check = ticks + round(
+                (self._tracker.still_since + STANDSTILL_SECONDS - self.time) * rate
+            )
+            if self._next_check <= ticks:
+                self._end = ticks
+        elif self._monitor:
+            self._next_check += self._monitor.period_ticks
+            if self._monitor.feed() and self._stops_on_finding:
+                self.stop()
+
+    def _track(self) -> None:
+        if self._untracked:
+            starts = (event.start for event in self._loop.injector.events)
+            self._tracker.add(Block(self._untracked), healthy_until=min(starts, default=math.inf))
+            if self._metrics:
+                for span in self._untracked:
+                    extend(self._whole, span)
+            self._untracked = []

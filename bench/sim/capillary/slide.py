@@ -18,7 +18,7 @@ def pick(offset: Array, occupied: bool, physics: Physics, rng: np.random.Generat
     """Go for a random tube at ``offset`` (x, y) from the gripper; return the signals and the truth."""
     tube, left_over, lift = Tube.draw(rng), Tube.draw(rng, left_over=True), stroke(rng)[0]
     heights = lift - TIP + rng.uniform(-DEPTH_ERROR, DEPTH_ERROR)
-    sensor = wrench_sensor(physics, int(rng.integers(2**63)), 0)
+    sensor = wrench_sensor(physics, RATE, int(rng.integers(2**63)), 0)
     with PickWorld(tube, left_over if occupied else None, physics.substeps) as world:
         wrench = sensor.read(world.follow(_face(offset, heights)))
         return Samples(np.arange(TICKS) / RATE, ("lift",), lift[:, None], wrench=wrench), world.truth

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from bench.core.samples import concatenate
+from bench.experiments.capillary.cell import Cell
 from bench.faults import parse_fault
-from bench.sim.capillary.cell import Cell
 from bench.sim.capillary.settings import Physics, Plate
 
 

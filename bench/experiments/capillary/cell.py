@@ -1,6 +1,7 @@
 """The SCARA works through a plate of tubes, and does what it is told after each pick."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -8,25 +9,31 @@ from bench.core.findings import Event
 from bench.core.picks import Action, Label, Trial
 from bench.core.samples import Array, Samples
 from bench.core.seeds import stream
-from bench.faults import Fault, Injector
+from bench.experiments.motion.control import Control
+from bench.experiments.motion.episode import Episode, Stage
+from bench.faults import Fault
 from bench.motion.control import ControllerSettings
 from bench.motion.ik.arm import Arm
 from bench.motion.ik.newton import refine
+from bench.motion.trajectories.random import RandomMotion
 from bench.motion.trajectory import Setpoints
 from bench.robots import load_robot
 from bench.sim.capillary.conditions import RATE, SENSOR_HEIGHT, Tube
 from bench.sim.capillary.contact import PickWorld
+from bench.sim.capillary.plant import PickingArm
 from bench.sim.capillary.settings import COLUMNS, Physics, Plate
 from bench.sim.capillary.stroke import CLEARANCE, TICKS, TIP, TRAVEL, move, stroke
 from bench.sim.closable import Closable
-from bench.sim.loop import Block, Rig, Simulation
+from bench.sim.loop import holding
+from bench.sim.rig import Rig
 from bench.sim.sensor_settings import SensorSettings
-from bench.sim.sensors import wrench_sensor
 
 FIRST_WELL = np.array([0.42, -0.05])
 PITCH = 0.009
 CONTROLLER = ControllerSettings(bandwidth=15.0, damping_ratio=1.0)
 """Stiff enough to stop within a tenth of a millimetre."""
+MOST_ATTEMPTS = 11
+"""At one tube, which bounds the length of a plate's episode."""
 
 
 @dataclass(frozen=True)
@@ -79,10 +86,15 @@ class Cell(Closable):
         self._arm = Arm.of(robot)
         self._top = self._arm.forward(np.array([[0, 0, TIP + CLEARANCE]]))[0, 2]
         self._pose = self._solve(FIRST_WELL, np.array([-0.8, 1.6, TIP]))
-        self._injector = Injector(faults, robot.joints, seed, number, origin=0.0)
-        self._sensor = wrench_sensor(physics, seed, number)
-        rig = Rig(robot, RATE, None, SensorSettings(wrench=None), CONTROLLER)
-        self._simulation = Simulation(rig, self._pose, self._injector, seed, number)
+        rig = Rig(robot, RATE, None, SensorSettings(wrench=physics))
+        stage, self._plant = (
+            Stage(rig, RandomMotion(), seed, Control(CONTROLLER.gains(RATE))),
+            PickingArm(rig.built),
+        )
+        longest = plate.tubes * MOST_ATTEMPTS * TICKS / RATE
+        self._episode = Episode(
+            stage, number, longest, faults, reference=holding(self._pose), plant=self._plant
+        )
         self._go_to_next_tube(still_holding=False)
         self._plan(np.zeros(2))
 
@@ -99,23 +111,21 @@ class Cell(Closable):
     @property
     def time(self) -> float:
         """The stamp of the next sample, in seconds from the beginning of the plate."""
-        return self._simulation.time
+        return self._episode.time
 
     @property
     def events(self) -> list[Event]:
         """The faults so far: ground truth."""
-        return self._injector.events
+        return self._episode.events
 
     def advance(self, ticks: int = TICKS) -> tuple[Samples, Samples]:
         """Run up to ``ticks`` of the present pick; return what the sensors report, and the true signals."""
-        block = self._simulation.advance(Setpoints(*self._setpoints[:, self._tick : self._tick + ticks]))
-        self.run.divergence = self._simulation.divergence
-        wrench = self._touch(block)
-        measured = self._sensor.read(wrench)
-        self._injector.corrupt("wrench", block.measured.time, measured)
-        self._wrench[self._tick : self._tick + len(block)] = measured
+        block = self._episode.advance(min(ticks, TICKS - self._tick))
+        self._wrench[self._tick : self._tick + len(block)] = block.measured.wrench
         self._tick += len(block)
-        return replace(block.measured, wrench=measured), replace(block.true, wrench=wrench)
+        if self._episode.done:
+            self.run.divergence = self._episode.failure
+        return block.measured, block.true
 
     def act(self, action: Action, offset_x: float = 0.0, offset_y: float = 0.0) -> None:
         """Follow a decision: the next pick goes this many metres from its taught position.
@@ -123,11 +133,10 @@ class Cell(Closable):
         After a ``stop``, an operator empties the gripper and restarts the cell at the next tube.
         """
         truth, held = self._world.truth, self._world.held
-        offset = float(np.linalg.norm(self._face[self._face[:, 2].argmin(), :2]))
+        offset = float(np.linalg.norm(self._plant.lowest[:2]))
         self.run.attempts.append(Attempt(self._wells[0], truth, offset, action))
         self.run.examples.setdefault(truth, Trial(truth, np.arange(TICKS) / RATE, self._wrench))
         if action != "retry":
-            self._world.close()
             self._wells.pop(0)
             if self.done:
                 return
@@ -138,16 +147,15 @@ class Cell(Closable):
 
     def inject(self, fault: Fault) -> None:
         """Add a fault whose ``start`` counts from now."""
-        self._injector.add(fault, self.time)
+        self._episode.inject(fault)
 
     def clear_faults(self) -> None:
         """End every fault now."""
-        self._injector.clear(self.time)
+        self._episode.clear_faults()
 
     def close(self) -> None:
         """Free both worlds."""
-        self._world.close()
-        self._simulation.close()
+        self._episode.close()
 
     def _go_to_next_tube(self, still_holding: bool) -> None:
         well = self._wells[0]
@@ -156,25 +164,25 @@ class Cell(Closable):
         self._left_over: bool = still_holding or well in self._occupied
         self._world = PickWorld(tube, left_over if self._left_over else None, self._physics.substeps)
         self._taught = FIRST_WELL + PITCH * np.array(divmod(well, COLUMNS))
-        self._tip = np.append(self._taught + self._offsets[well], self._top - CLEARANCE - SENSOR_HEIGHT)
+        tip = np.append(self._taught + self._offsets[well], self._top - CLEARANCE - SENSOR_HEIGHT)
+        self._plant.approach(self._world, tip)
 
     def _plan(self, correction: Array) -> None:
         start, self._pose = self._pose, self._solve(self._taught + correction, self._pose)
-        self._setpoints = move(self._pose - start, 0.0, TRAVEL)
-        self._setpoints[0] += start
-        self._setpoints[..., 2] = stroke(self._rng)
-        self._tick = 0
-        self._face, self._wrench = np.empty((TICKS, 3)), np.empty((TICKS, 6))
-        self._world.begin_attempt()
+        setpoints = move(self._pose - start, 0.0, TRAVEL)
+        setpoints[0] += start
+        setpoints[..., 2] = stroke(self._rng)
+        self._episode.follow(partial(_row_by_row, setpoints, self.time))
+        self._plant.begin_attempt()
+        self._tick, self._wrench = 0, np.empty((TICKS, 6))
 
     def _solve(self, place: Array, near: Array) -> Array:
         return refine(self._arm, np.append(place, self._top)[None], near).joints[0]
 
-    def _touch(self, block: Block) -> Array:
-        """Carry the gripper along the tool's true path, and return its wrench in the sensor's axes."""
-        face = block.tool_position - SENSOR_HEIGHT * block.tool_rotation[..., 2] - self._tip
-        self._face[self._tick : self._tick + len(block)] = face
-        return (self._world.follow(face).reshape(-1, 2, 3) @ block.tool_rotation).reshape(-1, 6)
+
+def _row_by_row(setpoints: Array, start: float, time: Array) -> Setpoints:
+    """A pick's setpoints (3, N, J) from ``start`` on, and then its last."""
+    return Setpoints(*setpoints.take(np.rint((time - start) * RATE).astype(int), axis=1, mode="clip"))
 
 
 def _serpentine(well: int) -> tuple[int, int]:
