@@ -5,6 +5,7 @@ Files and live topics go through the same code, and give the same rows however t
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from bench.core.samples import JOINT_SIGNALS, WRENCH_AXES, Array, Samples, Signa
 from bench.logs.batches import Batch
 from bench.logs.merging import Merger
 from bench.logs.profile import MAX_JOINTS, Profile
+from bench.logs.units import Conversion, Stated
 
 SURVEY_MESSAGES = 100
 SURVEY_SECONDS = 1.0
@@ -28,9 +30,10 @@ class Assembler:
     """Collects messages, and hands them on as blocks.
 
     Args:
-        profile: Gives the joints, and the wrench's sign and frame.
+        profile: Gives the joints, their units, the signals to ignore, and the wrench's sign and frame.
         joints: The columns of the blocks, in place of the profile's. Other joints are ignored.
         log: Where to note problems, if they are to go with others.
+        stated: The units that the file states.
 
     Attributes:
         joints: Empty until they are known.
@@ -42,12 +45,13 @@ class Assembler:
         profile: Profile | None = None,
         joints: Sequence[str] | None = None,
         log: ProblemLog | None = None,
+        stated: Stated | None = None,
     ) -> None:
         profile = profile or Profile()
         self.joints = tuple((profile.joints or ()) if joints is None else joints)
         self.wrench_frame = profile.wrench.frame
         self._surveying = joints is None and not self.joints
-        self._sign = profile.wrench.sign
+        self._conversion, self._ignored = Conversion(profile, stated), profile.ignore
         self._log = log or ProblemLog()
         self._messages: list[tuple] = []
         self._wrenches: list[tuple[float, ...]] = []
@@ -92,6 +96,8 @@ class Assembler:
 
     def assemble(self, batches: list[Batch]) -> Samples | None:
         """The rows of messages that were decoded in bulk. The joints must be known."""
+        if self._ignored or not self._conversion.is_identity:
+            batches = [each for each in map(self._converted, batches) if each.values]
         ours = [
             batch for batch in batches if not batch.is_wrench and not set(batch.names).isdisjoint(self.joints)
         ]
@@ -100,10 +106,15 @@ class Assembler:
             self.wrench_frame = self.wrench_frame or wrenches[0].frame or None
             order = np.argsort(np.concatenate([batch.order for batch in wrenches]))
             signals["wrench_time"] = np.concatenate([batch.time for batch in wrenches])[order]
-            signals["wrench"] = (
-                self._sign * np.concatenate([batch.values["wrench"] for batch in wrenches])[order]
-            )
+            signals["wrench"] = np.concatenate([batch.values["wrench"] for batch in wrenches])[order]
         return Samples(time, self.joints, **signals) if len(time) or wrenches else None
+
+    def _converted(self, batch: Batch) -> Batch:
+        values = {signal: given for signal, given in batch.values.items() if signal not in self._ignored}
+        for signal, given in values.items():
+            if given.shape[1] == len(batch.names):
+                values[signal] = self._conversion.to_si(signal, batch.names, given)
+        return replace(batch, values=values)
 
     def _joint_rows(self, batches: list[Batch]) -> tuple[Array, dict[str, Array]]:
         first = batches[0]

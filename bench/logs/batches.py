@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from bench.core.problems import ProblemLog
 from bench.core.samples import Array, Signal
+from bench.logs.units import Stated
 
 
 @dataclass
@@ -49,6 +50,7 @@ class Source(Protocol):
         format: Its name, for people.
         has_joints: Whether joint messages are to be expected.
         effort_unit: The unit of effort, if the format fixes it.
+        units: The units that the file states.
         topics: The topic that each stream is read from, if the format has topics.
         rows: Rows, or messages on the main topic, that `read` has met so far.
     """
@@ -56,6 +58,7 @@ class Source(Protocol):
     format: str
     has_joints: bool
     effort_unit: str | None
+    units: Stated
     topics: dict[str, str]
     rows: int
 

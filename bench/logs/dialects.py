@@ -8,8 +8,9 @@ from bench.core.display import listed
 from bench.core.errors import InputError
 from bench.core.samples import JOINT_SIGNALS, SIGNALS, WRENCH_AXES, Signal
 from bench.core.tables import Table, name_key
-from bench.logs.profile import SECONDS_PER, Columns, Profile, load_profile
+from bench.logs.profile import Columns, Profile, load_profile
 from bench.logs.topics import choose_topics
+from bench.logs.units import SECONDS_PER
 
 Clock = list[tuple[int, float | None]]
 """The columns that add up to a stamp, each with its unit in seconds; None if the size of the stamps tells."""

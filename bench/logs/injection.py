@@ -9,6 +9,7 @@ from bench.core.samples import WRENCH_AXES, Array, Samples, Signal
 from bench.faults import Injector, SensorFault
 from bench.logs.batches import Batch
 from bench.logs.log import Log
+from bench.logs.units import Conversion
 from bench.logs.writing import write_log
 
 
@@ -30,19 +31,18 @@ def write_with_faults(log: Log, faults: Sequence[SensorFault], out: Path, origin
 
 
 def _faulty_blocks(log: Log, injector: Injector) -> Iterator[Samples]:
+    conversion = Conversion(log.profile)
     for block in map(injector.apply, log.blocks()):
-        yield (
-            block
-            if block.wrench is None
-            else block.with_signal("wrench", log.profile.wrench.sign * block.wrench)
-        )
+        for signal, values in block.signals.items():
+            block = block.with_signal(signal, conversion.from_si(signal, block.channels(signal), values))
+        yield block
 
 
 class _BatchInjector:
     """Alters messages where they lie. Each channel has its own injector, as it may have its own messages."""
 
     def __init__(self, log: Log, faults: Sequence[SensorFault], origin: float, seed: int) -> None:
-        self._joints, self._sign = log.joints, log.profile.wrench.sign
+        self._joints, self._conversion = log.joints, Conversion(log.profile, log.source.units)
         self._injectors = {
             (fault.signal, channel): Injector(faults, log.joints, seed, origin=origin)
             for fault in faults
@@ -62,13 +62,17 @@ class _BatchInjector:
 
     def _faulty(self, batches: list[Batch], signal: Signal, channel: str, injector: Injector) -> list[Array]:
         """One channel's new values, for each batch."""
-        channels, sign = (WRENCH_AXES, self._sign) if signal == "wrench" else (self._joints, 1)
+        channels = WRENCH_AXES if signal == "wrench" else self._joints
         order = np.argsort(np.concatenate([batch.order for batch in batches]))
         time = np.concatenate([batch.time for batch in batches])[order]
-        values = sign * np.concatenate([_in_columns(batch, signal, channels) for batch in batches])[order]
+        logged = np.concatenate([_in_columns(batch, signal, channels) for batch in batches])[order]
+        clean = self._conversion.to_si(signal, channels, logged)
+        values = clean.copy()
         with np.errstate(invalid="ignore", over="ignore"):  # corrupt rows stay corrupt
             injector.corrupt(signal, time, values)
-        faulty = sign * values[np.argsort(order), channels.index(channel)]
+        # A value that no fault touched keeps its bits, which converting there and back would not.
+        logged = np.where(values == clean, logged, self._conversion.from_si(signal, channels, values))
+        faulty = logged[np.argsort(order), channels.index(channel)]
         return np.split(faulty, np.cumsum([len(batch.time) for batch in batches])[:-1])
 
 

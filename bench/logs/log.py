@@ -53,7 +53,7 @@ class Log:
         self._problems = ProblemLog()
         if self._surveyed:
             survey_joints(self._opening, self._problems)  # to report the joints that it leaves out
-        assembler = Assembler(self.profile, self.joints, self._problems)
+        assembler = Assembler(self.profile, self.joints, self._problems, self.source.units)
         done = 0.0
         with progress(f"Reading {self.path.name}", 1.0) as advance, in_file(self.path):
             for batches, share in self.source.read(self._problems):

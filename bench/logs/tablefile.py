@@ -20,6 +20,7 @@ from bench.logs.batches import Batch, Change
 from bench.logs.dialects import Clock, Dialect, find_dialect
 from bench.logs.profile import Profile
 from bench.logs.topics import report_wrench_left_out
+from bench.logs.units import SECONDS_PER
 
 BAG_SUFFIXES = (".bag", ".mcap", ".db3")
 _TRIAL_ROWS = 200
@@ -32,10 +33,13 @@ class TableFile:
         self._path = path
         head = next(read_blocks(path)).head(_TRIAL_ROWS)
         self._dialect = dialect = find_dialect(head, profile, joints)
+        if profile.time_unit:
+            dialect.clock = [(c, unit or SECONDS_PER[profile.time_unit]) for c, unit in dialect.clock]
         _refuse_text_columns(head, dialect)
         dialect.cut_record = None if is_workbook(path) else _line_cut_in_a_number(path)
         self.format, self.effort_unit, self.topics = dialect.format, dialect.effort_unit, dialect.topics
         self.has_joints = bool(dialect.joints) or dialect.first_name is not None
+        self.units: dict = {}
         self.rows = 0
 
     def read(self, problems: ProblemLog) -> Iterator[tuple[list[Batch], float]]:

@@ -37,7 +37,7 @@ def is_profile(path: Path) -> bool:
         keys = set(read_document(path).data)
     except InputError:
         return False
-    return keys <= set(Profile.model_fields) and bool(keys - {"version", "robot", "tip"})
+    return keys <= set(Profile.model_fields) and bool(keys - {"version", "robot", "tip", "rate"})
 
 
 def _expand(source: Path) -> list[tuple[Path, str]]:

@@ -13,6 +13,7 @@ from bench.logs.bags.storage import Channel, Messages
 from bench.logs.batches import Batch, Change
 from bench.logs.profile import Profile
 from bench.logs.topics import choose_topics, report_wrench_left_out
+from bench.logs.units import Stated
 
 _TYPES = {"joint_states": JOINT_STATE, "wrench": WRENCH}
 _ENCODINGS = ("cdr", "ros1")
@@ -31,6 +32,7 @@ class BagFile:
         if not self.topics:
             raise InputError(self._why_nothing_fits())
         self.has_joints = "joint_states" in self.topics
+        self.units: Stated = {}
         self.rows = 0
 
     def read(self, problems: ProblemLog) -> Iterator[tuple[list[Batch], float]]:
