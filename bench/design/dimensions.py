@@ -1,8 +1,6 @@
 """The dimensions of a URDF that a study varies, and the arms and files that follow from their values."""
 
-import html
 import math
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Annotated, Literal
@@ -16,16 +14,12 @@ from bench.robots import Robot
 from bench.robots.bodies import lump_bodies
 from bench.robots.spatial import placement
 from bench.robots.urdf import MAX_MAGNITUDE
+from bench.robots.urdf_text import Origin, origin_tags, with_origins
 
 Value = Annotated[float, Field(gt=-MAX_MAGNITUDE, lt=MAX_MAGNITUDE)]
-Origin = list[float]
-"""The x, y, z, roll, pitch and yaw of a joint's `<origin>`."""
 
 _PARTS = ("x", "y", "z", "roll", "pitch", "yaw")
 _SETS = {"length": ["x", "y", "z"], "twist": ["roll", "pitch", "yaw"]}
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)|<!\[CDATA\[.*?(?:\]\]>|\Z)", re.DOTALL)
-_TAG = re.compile(r"""<(/?)([^\s/<>?!]+)((?:"[^"]*"|'[^']*'|[^"'<>])*)>""")
-_ATTRIBUTE = re.compile(r"""([^\s=]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
 
 
 class Dimension(Settings):
@@ -61,7 +55,7 @@ class Template:
     def __init__(self, robot: Robot, dimensions: Mapping[str, Dimension]) -> None:
         self.robot = robot
         self._dimensions = list(dimensions.values())
-        self._tags = _origin_tags(robot.urdf)
+        self._tags = origin_tags(robot.urdf)
         taken: set[tuple[str, str]] = set()
         on_chain = [joint.name for joint in robot.description.path(robot.tip)]
         for name, dimension in dimensions.items():
@@ -74,7 +68,7 @@ class Template:
                     "another dimension already sets this part of the joint's origin", key=(name,)
                 )
             taken |= parts
-            origin = self._tags[dimension.joint][1]
+            origin = self._tags[dimension.joint].origin
             if dimension.along == "twist" and any(origin[4:]):
                 problem = (
                     f"the origin of joint {dimension.joint!r} has pitch or yaw, so it has no twist; use roll"
@@ -98,16 +92,12 @@ class Template:
 
     def urdf(self, values: Sequence[float]) -> str:
         """The robot's URDF with these values, and every other character as it was."""
-        text = self.robot.urdf
-        edits = [(self._tags[name][0], origin) for name, origin in self._origins(values).items()]
-        for place, origin in sorted(edits, key=lambda edit: -edit[0].start):
-            xyz, rpy = (" ".join(f"{number:.16g}" for number in half) for half in (origin[:3], origin[3:]))
-            closing = "" if text[place].endswith(">") and not text[place].endswith("/>") else "/"
-            text = f'{text[: place.start]}<origin xyz="{xyz}" rpy="{rpy}"{closing}>{text[place.stop :]}'
-        return text
+        return with_origins(self.robot.urdf, self._origins(values))
 
     def _origins(self, values: Sequence[float]) -> dict[str, Origin]:
-        origins = {dimension.joint: list(self._tags[dimension.joint][1]) for dimension in self._dimensions}
+        origins = {
+            dimension.joint: list(self._tags[dimension.joint].origin) for dimension in self._dimensions
+        }
         for dimension, value in zip(self._dimensions, values, strict=True):
             origin = origins[dimension.joint]
             if dimension.along == "length":
@@ -119,24 +109,3 @@ class Template:
             else:
                 origin[_PARTS.index(dimension.along)] = value
         return origins
-
-
-def _origin_tags(urdf: str) -> dict[str, tuple[slice, Origin]]:
-    """For each joint of a valid URDF: where its `<origin>` tag is, or would go, and what it says."""
-    found: dict[str, tuple[slice, Origin]] = {}
-    depth, joint = 0, None
-    for tag in _TAG.finditer(_COMMENT.sub(lambda comment: " " * len(comment[0]), urdf)):
-        closes, name, rest = tag.groups()
-        attributes = {
-            key: html.unescape(double or single) for key, double, single in _ATTRIBUTE.findall(rest)
-        }
-        if depth == 1 and not closes:
-            joint = attributes["name"] if name == "joint" else None
-            if joint:
-                found[joint] = slice(tag.end(), tag.end()), [0.0] * 6
-        elif depth == 2 and joint and name == "origin" and not closes:
-            halves = (attributes.get(key, "").split() or ["0"] * 3 for key in ("xyz", "rpy"))
-            found[joint] = slice(*tag.span()), [float(word) for half in halves for word in half]
-            joint = None  # only a joint's first <origin> counts
-        depth += -1 if closes else not rest.endswith("/")
-    return found

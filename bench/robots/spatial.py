@@ -21,6 +21,20 @@ def placement(xyz: Sequence[float] = (0, 0, 0), rpy: Sequence[float] = (0, 0, 0)
     )
 
 
+def rotations_of(quaternions: np.ndarray) -> np.ndarray:
+    """The rotations (..., 3, 3) of quaternions (..., 4), given as x, y, z, w and of any length but 0."""
+    unit = quaternions / np.linalg.norm(quaternions, axis=-1, keepdims=True)
+    cross = np.cross(np.eye(3), unit[..., None, :3])
+    return np.eye(3) + 2 * unit[..., 3, None, None] * cross + 2 * cross @ cross
+
+
+def roll_pitch_yaw(rotation: np.ndarray) -> list[float]:
+    """The angles from which `placement` makes a rotation (3, 3), exact also at a pitch of ±90°."""
+    yaw = math.atan2(rotation[1, 0], rotation[0, 0]) if math.hypot(*rotation[:2, 0]) > 1e-14 else 0.0
+    rest = placement(rpy=(0, 0, -yaw))[:3, :3] @ rotation
+    return [math.atan2(-rest[1, 2], rest[1, 1]), math.atan2(-rest[2, 0], rest[0, 0]), yaw]
+
+
 def joint_motion(kind: str, axis: np.ndarray, position: float) -> np.ndarray:
     """The (4, 4) motion of a joint that slides along, or turns about, the unit vector `axis`."""
     motion = np.eye(4)

@@ -1,5 +1,6 @@
 """Finds the arm in a URDF: its tip link, and the joints that move it."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -22,6 +23,11 @@ TOOL_NAMES = (
     "flange",
 )
 
+# What makers call a gripper's joints and their links. A wrist may be "gripper_roll", and its link "gripper".
+_FINGER = re.compile(r"finger|knuckle|thumb|jaw|claw", re.IGNORECASE)
+_GRIPPER = re.compile(r"^(?!.*(roll|pitch|yaw|rotat|turn|twist|wrist)).*grip", re.IGNORECASE)
+_FINGER_JOINTS = 4  # the most that one finger has
+
 
 def choose_tip(description: Description, joints: Sequence[str] | None) -> str:
     """The link that a user would mean by "the tip", or an error that lists the choices."""
@@ -41,7 +47,14 @@ def choose_tip(description: Description, joints: Sequence[str] | None) -> str:
             joint.child
             for joint in description.joints.values()
             if depth[joint.child] == longest
-            and (joint.name in arm_joints or (joint.mimic and _in_series(description, joint)))
+            and (
+                joint.name in arm_joints
+                or (
+                    joint.mimic
+                    and _in_series(description, joint)
+                    and description.leader(joint).joint in arm_joints
+                )
+            )
         ]
         # Where mimics carry the arm on past its last free joint, only the farthest is an end.
         inner = {step.child for end in ends for step in description.path(end)[:-1]}
@@ -102,17 +115,47 @@ def _check_usable(joint: Joint) -> None:
 
 
 def _arm_joints(description: Description) -> list[str]:
-    """The independent joints, less gripper fingers: a joint that only moves its own end and a mimic's."""
-    joints = description.joints.values()
-    moving = [joint for joint in joints if joint.type != "fixed" and not joint.mimic]
-    above_another = {step.name for joint in moving for step in description.path(joint.parent)}
+    """The independent joints, less a gripper's."""
+    moving = [joint for joint in description.joints.values() if joint.type != "fixed" and not joint.mimic]
+    names = {joint.name for joint in moving}
+    above = {
+        joint.name: [step.name for step in description.path(joint.parent) if step.name in names]
+        for joint in moving
+    }
+    length = dict.fromkeys(names, 1)  # of the longest chain that begins with each joint
+    for joint in reversed(moving):
+        for parent in above[joint.name][-1:]:
+            length[parent] = max(length[parent], length[joint.name] + 1)
     paired = {
         description.leader(joint).joint
-        for joint in joints
+        for joint in description.joints.values()
         if joint.mimic and not _in_series(description, joint)
     }
-    fingers = paired - above_another
-    return [joint.name for joint in moving if joint.name not in fingers] or [joint.name for joint in moving]
+    tools = [link for name in TOOL_NAMES for link in _named(name, list(description.links))]
+    to_tools = [[step.name for step in description.path(link) if step.name in names] for link in tools]
+    before_a_tool = {name for path in to_tools for name in path}
+    last_before_a_tool = {name for path in to_tools for name in path[-1:]}
+
+    def opens_a_gripper(joint: Joint) -> bool:
+        """By its name, a mimic beside it, a tool frame before it, or as one of several short chains."""
+        own, before = length[joint.name], above[joint.name]
+        beside = [length[other] for other in names if above[other] == before]
+        named = _named_as_gripper(joint) and not _named_as_gripper(moving[0])  # or it is the robot's prefix
+        if (named and own <= len(before)) or (joint.name in paired and own == 1):
+            return True
+        if before and before[-1] in last_before_a_tool and joint.name not in before_a_tool:
+            return own < len(before)
+        return len(beside) > 1 and max(beside) < min(_FINGER_JOINTS + 1, len(before))
+
+    fingers = {
+        joint.name for joint in moving if length[joint.name] <= _FINGER_JOINTS and opens_a_gripper(joint)
+    }
+    arm = [name for name in above if fingers.isdisjoint([*above[name], name])]
+    return arm or list(above)
+
+
+def _named_as_gripper(joint: Joint) -> bool:
+    return bool(_FINGER.search(f"{joint.name} {joint.child}") or _GRIPPER.search(joint.name))
 
 
 def _in_series(description: Description, mimic: Joint) -> bool:

@@ -3,13 +3,14 @@
 import math
 import re
 from dataclasses import dataclass
+from difflib import get_close_matches
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 import numpy as np
 
 from bench.core.errors import InputError
-from bench.robots.spatial import Inertial, placement
+from bench.robots.spatial import Inertial, placement, rotations_of
 
 MAX_BYTES = 8 * 2**20
 MAX_ELEMENTS = 200_000
@@ -17,6 +18,26 @@ MAX_LINKS = 2_000
 MAX_MAGNITUDE = 1e9  # of a length, angle, mass or inertia; limits may be larger, to mean "none"
 
 JOINT_TYPES = ("revolute", "continuous", "prismatic", "fixed", "floating", "planar")
+NEWEST_VERSION = (1, 2)
+
+# What is read of each element: its attributes, and its children. Files carry many extensions beside these.
+_READ = {
+    "joint": ("origin", "axis", "limit", "dynamics", "mimic"),
+    "link": ("inertial",),
+    "inertial": ("origin", "mass", "inertia"),
+    "origin": ("xyz", "rpy", "quat_xyzw"),
+    "axis": ("xyz",),
+    "limit": ("lower", "upper", "effort", "velocity"),
+    "dynamics": ("damping", "friction", "armature"),
+    "mimic": ("multiplier", "offset"),
+    "mass": ("value",),
+    "inertia": ("ixx", "ixy", "ixz", "iyy", "iyz", "izz"),
+}
+_NO_EXTENSIONS = (
+    "origin",
+    "axis",
+    "mass",
+)  # another attribute of these can only be meant as geometry or mass
 
 # ROS accepts "--" inside a comment and text before the declaration. A strict XML parser does not.
 _COMMENT_OR_DECLARATION = re.compile(r"<!--.*?(?:-->|\Z)|<\?xml\s.*?(?:\?>|\Z)", re.DOTALL)
@@ -87,6 +108,16 @@ def parse_urdf(text: str, source: str = "URDF") -> Description:
     return _Reader(source).read(text)
 
 
+def origin_in(element: Element, source: str = "URDF") -> np.ndarray:
+    """The (4, 4) placement that the `<origin>` of an element from `parse_xml` gives."""
+    return _Reader(source).origin(element)
+
+
+def parse_xml(text: str, source: str = "URDF") -> Element:
+    """The elements of a URDF, read as leniently as ROS reads them."""
+    return _Reader(source).parse_xml(text)
+
+
 class _Reader:
     """One pass over one document, which remembers the line of each element."""
 
@@ -95,7 +126,8 @@ class _Reader:
         self.lines: dict[Element, int] = {}
 
     def error(self, element: Element, message: str) -> InputError:
-        return InputError(message, where=f"{self.source}:{self.lines[element]}")
+        line = self.lines.get(element)
+        return InputError(message, where=f"{self.source}:{line}" if line else self.source)
 
     def read(self, text: str) -> Description:
         robot = self.parse_xml(text)
@@ -108,6 +140,10 @@ class _Reader:
                     f"<{element.tag}> needs xacro, which can run code, so only a file named *.xacro "
                     "is expanded: rename the file if you trust it",
                 )
+        version = re.fullmatch(r"(\d{1,9})\.(\d{1,9})", robot.get("version", ""))
+        if version and (int(version[1]), int(version[2])) > NEWEST_VERSION:
+            newest = ".".join(map(str, NEWEST_VERSION))
+            raise self.error(robot, f"this is URDF version {version[0]}; versions up to {newest} can be read")
         link_elements, joint_elements = self.by_name(robot, "link"), self.by_name(robot, "joint")
         if not 0 < len(link_elements) <= MAX_LINKS:
             raise self.error(robot, f"the robot has {len(link_elements)} links; it needs 1 to {MAX_LINKS}")
@@ -168,7 +204,23 @@ class _Reader:
             name = self.text(element, "name")
             if found.setdefault(name, element) is not element:
                 raise self.error(element, f"two {tag}s are named {name!r}")
+            self.check_nothing_is_dropped(element)
         return found
+
+    def check_nothing_is_dropped(self, element: Element) -> None:
+        """Refuse an unknown name that is a misspelling of one that is read, or that holds geometry."""
+        known, given = _READ[element.tag], [*element.attrib, *(child.tag for child in element)]
+        absent = [name for name in known if name not in given]
+        for name in given:
+            if name in known:
+                continue
+            if meant := get_close_matches(name[:40].lower(), absent, n=1, cutoff=0.8):
+                raise self.error(element, f"<{element.tag}> has {name!r}; did you mean {meant[0]!r}?")
+            if element.tag in _NO_EXTENSIONS and re.search("[1-9]", element.get(name, "")):
+                raise self.error(element, f"<{element.tag}> has {name!r}, but takes only {', '.join(known)}")
+        for child in element:
+            if child.tag in known and child.tag in _READ:
+                self.check_nothing_is_dropped(child)
 
     def child(self, element: Element, tag: str) -> Element:
         found = element.find(tag)
@@ -210,7 +262,15 @@ class _Reader:
 
     def origin(self, element: Element) -> np.ndarray:
         origin = element.find("origin")
-        return placement(self.numbers(origin, "xyz", [0, 0, 0]), self.numbers(origin, "rpy", [0, 0, 0]))
+        frame = placement(self.numbers(origin, "xyz", [0, 0, 0]), self.numbers(origin, "rpy", [0, 0, 0]))
+        if origin is not None and "quat_xyzw" in origin.attrib:
+            quaternion = np.array(self.numbers(origin, "quat_xyzw", [0, 0, 0, 1]))
+            if "rpy" in origin.attrib:
+                raise self.error(origin, "<origin> has both rpy and quat_xyzw; give one")
+            if np.linalg.norm(quaternion) < 1e-9:
+                raise self.error(origin, "<origin> quat_xyzw is all zeros, which is no rotation")
+            frame[:3, :3] = rotations_of(quaternion)
+        return frame
 
     def inertial(self, link: Element) -> Inertial:
         element = link.find("inertial")

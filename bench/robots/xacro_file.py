@@ -2,18 +2,17 @@
 
 import contextlib
 import io
-import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from unittest.mock import patch
+from xml.sax.saxutils import escape
 
 import xacro
 from xacro import substitution_args
 
 from bench.core.errors import InputError
-
-_PACKAGE_NAME = re.compile(rb"<name>\s*(.*?)\s*</name>")
+from bench.robots.packages import find_package
 
 
 def expand_xacro(path: Path, arguments: Mapping[str, object]) -> str:
@@ -24,10 +23,13 @@ def expand_xacro(path: Path, arguments: Mapping[str, object]) -> str:
     }
     missing: dict[str, str] = {}
 
+    found: dict[str, str] = {}
+
     def find(package: str) -> str:
-        folder = next((folder for folder in _candidates(path, package) if _holds(folder, package)), None)
+        folder = find_package(path, package)
         # Often only a mesh or a Gazebo plugin needs the package, so its absence is no error yet.
-        return str(folder) if folder else missing.setdefault(package, f"/missing-package/{package}")
+        found[package] = str(folder) if folder else missing.setdefault(package, f"/missing-package/{package}")
+        return found[package]
 
     # xacro has no hook for $(find), and prints its warnings.
     with (
@@ -37,9 +39,13 @@ def expand_xacro(path: Path, arguments: Mapping[str, object]) -> str:
         contextlib.redirect_stdout(io.StringIO()),
     ):
         try:
-            return _process(str(path.resolve()), mappings)
+            text = _process(str(path.resolve()), mappings)
         except Exception as error:  # the file's own expressions can raise anything
             raise InputError(_explain(error, missing), where=str(path)) from None
+    # The text goes into models and reports, which must not tell where this machine keeps its files.
+    for package, folder in sorted(found.items(), key=lambda item: -len(item[1])):
+        text = re.sub(rf"(file://)?{re.escape(escape(folder))}(?![\w.-])", f"package://{package}", text)
+    return text
 
 
 def _process(filename: str, mappings: dict[str, str]) -> str:
@@ -65,20 +71,3 @@ def _explain(error: Exception, missing: dict[str, str]) -> str:
                 "or source the workspace that holds it"
             )
     return f"xacro failed: {cause} (its arguments go in `xacro_args`, or in --xacro-arg NAME=VALUE)"
-
-
-def _candidates(path: Path, package: str) -> Iterator[Path]:
-    """Folders around the file first, since they match it best; then those of a sourced ROS workspace."""
-    for folder in path.resolve().parents:
-        yield folder
-        yield folder / package
-    for variable, below in (("AMENT_PREFIX_PATH", "share"), ("ROS_PACKAGE_PATH", "")):
-        for prefix in filter(None, os.environ.get(variable, "").split(os.pathsep)):
-            yield Path(prefix, below, package)
-
-
-def _holds(folder: Path, package: str) -> bool:
-    manifest = folder / "package.xml"
-    if manifest.is_file() and (name := _PACKAGE_NAME.search(manifest.read_bytes())):
-        return name[1] == package.encode()
-    return folder.name == package and folder.is_dir()

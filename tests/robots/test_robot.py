@@ -13,6 +13,7 @@ from bench.core.errors import InputError
 from bench.core.settings import parse
 from bench.robots import Robot, load_robot
 from bench.robots.source import RobotSettings
+from bench.robots.urdf_text import origin_tags, with_origins
 
 INERTIAL = (
     '<inertial><origin xyz="0.1 0.02 0" rpy="0.3 0.2 0.1"/><mass value="2"/>'
@@ -142,6 +143,14 @@ def test_xacro_finds_packages_beside_it_and_in_a_sourced_workspace(tmp_path, mon
     assert load_robot(top).joints == ("to_a", "to_b")
 
 
+def test_an_expanded_xacro_holds_no_path_of_this_machine(data):
+    robot = load_robot(
+        data / "urdf/xacro/ur_description/urdf/ur.urdf.xacro",
+        xacro_args={"ur_type": "ur5e", "force_abs_paths": True},
+    )
+    assert str(data) not in robot.urdf and "package://ur_description/meshes" in robot.urdf
+
+
 def test_only_a_file_named_as_xacro_is_expanded(tmp_path):
     (tmp_path / "part.xacro").write_text(urdf(*TWO))
     text = xacro_of(f'<xacro:include filename="{tmp_path}/part.xacro"/>')
@@ -175,6 +184,48 @@ def test_a_finger_is_no_tip_unless_it_is_named():
     assert_same_physics(robot, lambda q: {"to_right": q[2]})
 
 
+ARM = (*TWO, ("b", "c", "revolute", ""), ("c", "hand", "fixed", ""))
+
+
+@pytest.mark.parametrize(
+    ("gripper", "tip"),
+    [
+        ([("hand", "gripper", "revolute", "")], "hand"),
+        ([("hand", "Moving_Jaw", "prismatic", ""), ("Moving_Jaw", "finger_tip", "fixed", "")], "hand"),
+        ([("hand", "l7", "prismatic", ""), ("hand", "l8", "prismatic", "")], "hand"),
+        ([("hand", "tcp", "fixed", ""), ("hand", "l7", "prismatic", "")], "tcp"),
+        ([(*links, "revolute", "") for f in "xyz" for links in (("hand", f), (f, f + "2"))], "hand"),
+        (
+            [
+                ("hand", "knuckle", "revolute", ""),
+                ("knuckle", "pad", "revolute", '<mimic joint="to_knuckle"/>'),
+            ],
+            "hand",
+        ),
+    ],
+)
+def test_a_grippers_joints_are_no_axes_of_the_arm(gripper, tip):
+    robot = Robot.from_urdf(urdf(*ARM, *gripper))
+    assert (robot.tip, robot.joints) == (tip, ("to_a", "to_b", "to_c"))
+
+
+@pytest.mark.parametrize("last", ["gripper_roll", "wrist"])
+def test_a_wrist_is_not_taken_for_a_gripper(last):
+    assert len(Robot.from_urdf(urdf(*ARM, ("hand", last, "revolute", ""))).joints) == 4
+
+
+@pytest.mark.parametrize("rpy", [(0.4, 0, 0.2), (0.3, np.pi / 2, -1), (np.pi, -1, 3)])
+def test_a_quaternion_origin_is_the_same_as_its_angles(rpy):
+    text = urdf(*TWO).replace('rpy="0.4 0 0.2"', 'rpy="{} {} {}"'.format(*rpy))
+    quaternion = 'quat_xyzw="{} {} {} {}"'.format(*pin.Quaternion(pin.rpy.rpyToMatrix(*rpy)).coeffs())
+    other = urdf(*TWO).replace('rpy="0.4 0 0.2"', quaternion)
+    rewritten = with_origins(other, {name: tag.origin for name, tag in origin_tags(other).items()})
+    for each in (other, rewritten):
+        assert Robot.from_urdf(each).chain[1].placement == pytest.approx(
+            Robot.from_urdf(text).chain[1].placement, abs=1e-12
+        )
+
+
 def test_unlisted_joints_are_locked_within_their_limits():
     lift = ("floor", "base", "prismatic", '<limit lower="0.2" upper="0.5" effort="0" velocity="0"/>')
     robot = Robot.from_urdf(urdf(lift, *TWO), joints=["to_b", "to_a"])
@@ -203,6 +254,14 @@ def test_simulation_without_mass_names_the_links():
         ("</robot>", '<link name="a"/></robot>', "two links are named 'a'"),
         ("0.3 0.1 0.2", "0,3 0,1 0,2", "xyz must be 3 numbers"),
         ("0.3 0.1 0.2", "nan 0 0", "xyz must be 3 numbers"),
+        ('rpy="0.4 0 0.2"', 'rpy="0 0 0" quat_xyzw="0 0 0 1"', "both rpy and quat_xyzw"),
+        ('rpy="0.4 0 0.2"', 'quat_xyzw="0 0 0 0"', "all zeros"),
+        ('rpy="0.4 0 0.2"', 'euler="0.4 0 0.2"', "has 'euler', but takes only xyz, rpy"),
+        ("<axis", "<Axis", "URDF:5: <joint> has 'Axis'; did you mean 'axis'"),
+        ('<origin xyz="0.3', '<orgin xyz="0.3', "did you mean 'origin'"),
+        ("upper=", "uper=", "did you mean 'upper'"),
+        ("inertial>", "intertial>", "did you mean 'inertial'"),
+        ('name="made"', 'name="made" version="2.0"', "URDF version 2.0"),
         ("0 0.6 0.8", "0 0 0", "zero axis"),
         ('value="2"', 'value="-2"', "negative mass"),
         ('lower="-2" upper="2"', "", "no usable range"),
