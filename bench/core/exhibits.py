@@ -4,7 +4,7 @@ All text is shown as typed. ``colour`` is an index into the report's palette, or
 None takes the next one. A column or an axis of measured values is named by a `Label`, which holds their unit.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -22,13 +22,15 @@ class Note:
 
     Attributes:
         text: Such as ``the fault was missed in episode 3``.
-        section: The title of the section that shows it, to which the words link.
+        section: The title of the section, card or fold that shows it, to which the words link.
         time: The moment on that section's time axes, on which the link zooms in.
+        within: The title of the section or fold that holds it, where several have a section of that title.
     """
 
     text: str
     section: str = ""
     time: float | None = None
+    within: str = ""
 
     def __str__(self) -> str:
         return self.text
@@ -242,12 +244,21 @@ class Folded:
     exhibits: Sequence["Exhibit"]
 
 
-Exhibit = Text | Table | Plot | Heatmap | ArmPicture | Animation | Folded
+@dataclass(frozen=True)
+class Card:
+    """Facts about one thing, each under its heading, with any ``exhibits`` beside them."""
+
+    title: str
+    facts: Mapping[str, Cell]
+    exhibits: Sequence["Exhibit"] = ()
 
 
 @dataclass(frozen=True)
 class Section:
-    """Exhibits under one heading."""
+    """Exhibits under one heading. It can be an exhibit of another."""
 
     title: str
-    exhibits: Sequence[Exhibit] = field(default_factory=list)
+    exhibits: Sequence["Exhibit"] = field(default_factory=list)
+
+
+Exhibit = Text | Table | Plot | Heatmap | ArmPicture | Animation | Folded | Card | Section

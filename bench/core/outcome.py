@@ -120,5 +120,17 @@ class Result:
     @property
     def failures(self) -> list[str]:
         """Why it did not pass, a line for each reason."""
-        unmet = [f"expected {check.name}, but {check.message}" for check in self.checks if not check.passed]
+        unmet = [
+            f"expected {check.metric} {self.bounds_text(check)}, but {check.message}"
+            if check.metric
+            else f"{check.name}: {check.message}"
+            for check in self.checks
+            if not check.passed
+        ]
         return [self.outcome.incomplete] if self.outcome.incomplete else unmet
+
+    def bounds_text(self, check: Check, signs: tuple[str, str] = (">=", "<=")) -> str:
+        """What a check expects of its metric, with the unit: ``<= 0.03 s``."""
+        unit = unit_of(self.meanings.get(check.metric))
+        ends = zip(signs, check.bounds, strict=True)
+        return " and ".join(f"{sign} {Quantity(end, unit)}" for sign, end in ends if end is not None)

@@ -31,12 +31,14 @@ class Context:
         folder: Where to put further files, such as a bag or a URDF. They appear beside the report once
             the run has finished. None if nothing is to be written.
         gui: Whether to show the simulation in a window.
+        home: The folder in which the files of `folder` finally lie.
         unmet: Names those of some metrics that miss the scenario's expectations. It may choose what the
             report shows, such as the failing episode, but must not change what is measured.
     """
 
     folder: Path | None = None
     gui: bool = False
+    home: Path | None = field(default=None, kw_only=True)
     unmet: Callable[[Metrics], list[str]] = field(default=_nothing_unmet, kw_only=True)
 
     def map(
@@ -62,7 +64,7 @@ class Experiment(Settings):
     costs: ClassVar[frozenset[str]] = frozenset()
     """The metrics of which less is better."""
 
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     """The version of the file format."""
     kind: Annotated[str, StringConstraints(to_lower=True)]
     """What sort of experiment this is."""

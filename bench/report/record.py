@@ -10,7 +10,8 @@ from bench.core.files import read_text
 from bench.core.outcome import Result
 from bench.core.provenance import versions
 
-VERSION = 1
+VERSION = 2
+"""Version 2 only adds keys to version 1, so one reader serves both."""
 MAX_BYTES = 256 * 2**20
 
 
@@ -22,9 +23,11 @@ def record(result: Result) -> dict[str, Any]:
         "name": result.name,
         "passed": result.passed,
         "exit_code": result.exit_code,
+        "verdict": result.verdict,
         "summary": outcome.summary,
         "incomplete": outcome.incomplete,
         "metrics": outcome.metrics,
+        "units": {name: quantity.unit for name, quantity in result.quantities.items()},
         "standard_errors": outcome.standard_errors,
         "checks": result.checks,
         "seed": result.seed,
@@ -41,6 +44,6 @@ def read_record(path: Path) -> Any:
         document = json.loads(read_text(path, MAX_BYTES))
     except (ValueError, RecursionError) as error:
         raise InputError(f"not valid JSON: {error}", path) from None
-    if not isinstance(document, dict) or document.get("version") != VERSION:
-        raise InputError(f"not a result.json of format version {VERSION}", path)
+    if not isinstance(document, dict) or document.get("version") not in range(1, VERSION + 1):
+        raise InputError(f"not a result.json of format version 1 to {VERSION}", path)
     return document

@@ -1,47 +1,18 @@
-"""Bounds on metrics, and the checks that they become."""
+"""Expectations, and the checks that they become."""
 
-import math
 from collections.abc import Mapping, Sequence
 
-from pydantic import model_validator
+from bench.core.bounds import Bounds
+from bench.core.outcome import Check, Metrics, Outcome
+from bench.core.units import Quantity, unit_of
 
-from bench.core.display import cell_text
-from bench.core.outcome import Check, Metrics
-from bench.core.settings import Settings
+NOT_LOST = "the run succeeds"
+"""The check that a run fails if it went wrong whatever its metrics say."""
 
 
-class Bounds(Settings):
-    """The range in which a metric must lie, ends included."""
-
-    min: float | None = None
-    """The least value that passes."""
-    max: float | None = None
-    """The greatest value that passes."""
-
-    @model_validator(mode="after")
-    def _can_pass_and_fail(self) -> "Bounds":
-        if self.min is None and self.max is None:
-            raise ValueError("give 'min', 'max' or both")
-        if self.min is not None and self.max is not None and self.min > self.max:
-            raise ValueError(f"'min' ({self.min:g}) is above 'max' ({self.max:g})")
-        return self
-
-    def __str__(self) -> str:
-        ends = ((">=", self.min), ("<=", self.max))
-        return " and ".join(f"{sign} {bound:g}" for sign, bound in ends if bound is not None)
-
-    def excess(self, value: float | None) -> float:
-        """How far outside the range a value lies: zero or less inside, and infinite for no value."""
-        if value is None or not math.isfinite(value):
-            return math.inf
-        below = -math.inf if self.min is None else self.min - value
-        above = -math.inf if self.max is None else value - self.max
-        return max(below, above)
-
-    def admits(self, value: float | None) -> bool:
-        """Whether a value passes. Rounding is forgiven: 4.03 s less 4 s is a delay of 0.03 s."""
-        excess = self.excess(value)
-        return excess < math.inf and excess <= 1e-12 * abs(value or 0)
+def unmet(expect: Mapping[str, Bounds], metrics: Metrics) -> list[str]:
+    """The names of those of the metrics that miss their bounds."""
+    return [name for name, bounds in expect.items() if name in metrics and not bounds.admits(metrics[name])]
 
 
 def meets(expect: Mapping[str, Bounds], metrics: Metrics) -> bool:
@@ -49,16 +20,31 @@ def meets(expect: Mapping[str, Bounds], metrics: Metrics) -> bool:
     return all(bounds.admits(metrics.get(name)) for name, bounds in expect.items())
 
 
-def checks(expect: Mapping[str, Bounds], points: Sequence[tuple[str, Metrics]]) -> list[Check]:
+def passes(expect: Mapping[str, Bounds], outcome: Outcome) -> bool:
+    """Whether a run came to a good end, and met every expectation."""
+    return not outcome.incomplete and not outcome.failed and meets(expect, outcome.metrics)
+
+
+def checks(
+    expect: Mapping[str, Bounds], points: Sequence[tuple[str, Outcome]], meanings: Mapping[str, str]
+) -> list[Check]:
     """One check for each expectation, which must hold at every labelled point of a sweep."""
-    return [_check(name, bounds, points) for name, bounds in expect.items()]
+    lost = [f"at {label}, {own.failed}" if label else own.failed for label, own in points if own.failed]
+    return [
+        *(Check(NOT_LOST, False, reason) for reason in lost[:1]),
+        *(_check(name, bounds, unit_of(meanings.get(name)), points) for name, bounds in expect.items()),
+    ]
 
 
-def _check(name: str, bounds: Bounds, points: Sequence[tuple[str, Metrics]]) -> Check:
-    values = [(label, metrics.get(name)) for label, metrics in points]
-    label, worst = max(values, key=lambda point: bounds.excess(point[1]))
-    failures = sum(not bounds.admits(value) for _, value in values)
-    message = f"{name} has no value" if worst is None else f"{name} is {cell_text(worst)}"
-    if len(values) > 1:
-        message += f" at {label}; {failures} of {len(values)} points fail" if failures else " at worst"
-    return Check(f"{name} {bounds}", not failures, message)
+def _check(name: str, bounds: Bounds, unit: str, points: Sequence[tuple[str, Outcome]]) -> Check:
+    label, worst = max(points, key=lambda point: bounds.excess(point[1].metrics.get(name)))
+    failures = sum(not bounds.admits(own.metrics.get(name)) for _, own in points)
+    value, note = worst.metrics.get(name), worst.notes.get(name) if failures else None
+    reason = note.text if note else ""
+    if value is None:
+        message = reason or f"{name} could not be measured"
+    else:
+        message = f"{name} is {Quantity(value, unit)}" + (f" ({reason})" if reason else "")
+    if len(points) > 1:
+        message += f" at {label}; {failures} of {len(points)} points fail" if failures else " at worst"
+    return Check(f"{name} {bounds}", not failures, message, note, name, (bounds.min, bounds.max))

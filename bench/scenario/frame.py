@@ -1,12 +1,15 @@
 """The keys that every scenario has, whatever its kind."""
 
 import math
+from collections.abc import Collection
 from typing import Any
 
 from pydantic import Field, field_validator
 
+from bench.core.bounds import Bounds
+from bench.core.errors import InputError, under, unknown
 from bench.core.settings import Settings, refusal
-from bench.scenario.expectations import Bounds
+from bench.experiments.base import Experiment
 from bench.scenario.ranking import SweepRanking
 
 MAX_POINTS = 10_000
@@ -20,7 +23,7 @@ class Frame(Settings):
     description: str = ""
     """What the scenario is for. It is shown under the verdict."""
     expect: dict[str, Bounds | None] = Field(default_factory=dict)
-    """Bounds on metrics. They must hold at every point of a sweep; null sets none."""
+    """Bounds on metrics. They must hold at every point of a sweep; null, written out, sets none."""
     sweep: dict[str, list[Any]] = Field(default_factory=dict)
     """Values to try for dotted keys, such as faults.0.size. Every combination is run."""
     rank: SweepRanking | None = None
@@ -40,3 +43,19 @@ class Frame(Settings):
     def bounds(self) -> dict[str, Bounds]:
         """The expectations that are set."""
         return {name: bounds for name, bounds in self.expect.items() if bounds}
+
+    def check(self, experiment: Experiment) -> None:
+        """Refuse what can be known to be wrong before the experiment runs."""
+        if self.rank and not self.sweep:
+            raise InputError("there is nothing to rank without a 'sweep'", key=("rank",))
+        if not experiment.open_metrics:
+            self.check_names(experiment.metrics)
+
+    def check_names(self, metrics: Collection[str]) -> None:
+        """Refuse an expectation or a ranking on a name that is not among the ``metrics``."""
+        for name in self.expect:
+            if name not in metrics:
+                raise InputError(unknown("metric", name, metrics), key=("expect", name))
+        if self.rank:
+            with under("rank"):
+                self.rank.check_names(metrics)

@@ -1,6 +1,6 @@
 """Ranking the points of a sweep on their metrics."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +10,6 @@ from bench.core.errors import InputError, unknown
 from bench.core.exhibits import Section, Text
 from bench.core.outcome import Outcome
 from bench.design.settings import RankingSettings
-from bench.experiments.base import Experiment
 
 
 class SweepRanking(RankingSettings):
@@ -19,11 +18,15 @@ class SweepRanking(RankingSettings):
     metrics: list[str] = Field(min_length=1)
     """The metrics to rank on."""
 
-    def check(self, experiment: Experiment) -> None:
+    def check(self, experiment: Any) -> None:
+        """Refuse names that are not among an experiment's metrics."""
+        self.check_names(experiment.metrics)
+
+    def check_names(self, metrics: Collection[str]) -> None:
         """Refuse names that are not among the metrics."""
         named = {"metrics": self.metrics, "costs": self.costs, "weights": list(self.weights)}
         for key, names in named.items():
-            choices = list(experiment.metrics) if key == "metrics" else self.metrics
+            choices = list(metrics) if key == "metrics" else self.metrics
             for name in names:
                 if name not in choices:
                     raise InputError(unknown("metric", name, choices), key=(key,))
@@ -61,4 +64,6 @@ class SweepRanking(RankingSettings):
         )
 
     def _can_rank(self, outcome: Outcome) -> bool:
-        return not outcome.incomplete and all(outcome.metrics.get(name) is not None for name in self.metrics)
+        return not (outcome.incomplete or outcome.failed) and all(
+            outcome.metrics.get(name) is not None for name in self.metrics
+        )

@@ -6,12 +6,12 @@ from functools import partial
 
 from bench.core.errors import RunError, under
 from bench.core.jsontext import plain
-from bench.core.outcome import Check, Outcome, Result
+from bench.core.outcome import Outcome, Result
 from bench.core.progress import showing, track
 from bench.experiments.base import Context, Experiment
 from bench.scenario import sweeps
 from bench.scenario.campaign import Campaign
-from bench.scenario.expectations import checks
+from bench.scenario.expectations import checks, unmet
 from bench.scenario.loading import Scenario
 from bench.scenario.workers import Workers
 
@@ -23,28 +23,31 @@ def run_scenario(
     scenario: Scenario, campaign: Campaign, command: Sequence[str] = (), runner: Runner | None = None
 ) -> Result:
     """Run every point, and judge the scenario's expectations."""
-    experiment = scenario.experiment
-    labels = [point.label for point in scenario.points]
+    experiment, frame = scenario.experiment, scenario.frame
+    campaign = replace(campaign, unmet=partial(unmet, frame.bounds))
     with scenario.document.locating_errors():
         if scenario.points[0].values:
-            outcome, each = sweeps.combine(scenario, _sweep(scenario, campaign, runner))
-            if rank := scenario.frame.rank:
-                with under("rank"):
-                    outcome = rank.added_to(outcome, list(zip(labels, each, strict=True)), experiment.costs)
+            outcome, points = sweeps.combine(scenario, _sweep(scenario, campaign, runner))
         else:
             outcome = _attempt(experiment, campaign, runner)
-            each = [outcome]
-    labelled = [(label, own.metrics) for label, own in zip(labels, each, strict=True)]
-    lost = [Check("the run succeeds", False, outcome.failed)] if outcome.failed else []
+            points = [("", outcome)]
+        # A run that ended early may not have come to report a user's own metrics.
+        if experiment.open_metrics and not any(own.incomplete or own.failed for _, own in points):
+            frame.check_names([*experiment.metrics, *outcome.metrics])
+        if frame.rank and scenario.points[0].values:
+            labelled = [(point.label, own) for point, (_, own) in zip(scenario.points, points, strict=True)]
+            with under("rank"):
+                outcome = frame.rank.added_to(outcome, labelled, experiment.costs)
+    meanings = {**experiment.metrics, **outcome.meanings}
     return Result(
         scenario.name,
         outcome,
-        [*lost, *checks(scenario.frame.bounds, labelled)],
+        checks(frame.bounds, points, meanings),
         command,
         experiment.seed,
-        plain(experiment) | plain(scenario.frame),
-        description=scenario.frame.description,
-        meanings=experiment.metrics,
+        plain(experiment) | plain(frame),
+        description=frame.description,
+        meanings=meanings,
     )
 
 
@@ -61,14 +64,17 @@ def _sweep(scenario: Scenario, campaign: Campaign, runner: Runner | None) -> Ite
     # An experiment reads its own input files, which a cluster's workers may not see.
     must_stay = runner or campaign.gui or campaign.workers.client
     if not must_stay and len(experiments) > 3 and not any(each.writes_files for each in experiments):
-        alone = partial(_quietly, Campaign(workers=Workers(1), journal=campaign.journal))
+        alone = partial(
+            _quietly, Campaign(workers=Workers(1), journal=campaign.journal, unmet=campaign.unmet)
+        )
         yield from track(campaign.workers.map(alone, experiments), scenario.name, len(experiments))
         return
     for number, experiment in enumerate(track(experiments, scenario.name, len(experiments)), 1):
         folder = campaign.folder and campaign.folder / f"point-{number}"
         if folder:
             folder.mkdir()
-        yield _attempt(experiment, replace(campaign, folder=folder), runner)
+        home = campaign.home and campaign.home / f"point-{number}"
+        yield _attempt(experiment, replace(campaign, folder=folder, home=home), runner)
         if folder and not any(folder.iterdir()):
             folder.rmdir()
 

@@ -1,104 +1,97 @@
 """One outcome from the outcomes of a sweep's points."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from numbers import Real
 
-from bench.core.exhibits import Cell, Exhibit, Line, Panel, Plot, Section, Table, Text
+from bench.core.bounds import Bounds
+from bench.core.exhibits import Note
 from bench.core.outcome import Outcome
-from bench.scenario.expectations import meets
-from bench.scenario.loading import Point, Scenario, value_text
+from bench.scenario.expectations import passes
+from bench.scenario.loading import Scenario
+from bench.scenario.sweep_exhibits import SweepReport, Trial, brief, point_title
 
-MAX_CURVES = 8
+MOST_BRIEFS = 24
+"""So many points that passed, and so many that failed, get a short section of their own."""
 
 
-def combine(scenario: Scenario, outcomes: Iterable[Outcome]) -> tuple[Outcome, list[Outcome]]:
-    """The sweep's outcome, with each metric at its worst; and the points' own, less their sections.
+def combine(scenario: Scenario, outcomes: Iterable[Outcome]) -> tuple[Outcome, list[tuple[str, Outcome]]]:
+    """The sweep's outcome, with each metric at its worst; and each point's, under its settings in words.
 
-    The report shows one point in full: the first that failed, or else the first.
+    The report shows in full the points that a failed check quotes, or else the first.
     """
-    kept: list[Outcome] = []
-    passes: list[bool] = []
-    for point, outcome in zip(scenario.points, outcomes, strict=True):
-        passed = not outcome.incomplete and meets(scenario.frame.bounds, outcome.metrics)
-        if not passes or (not passed and all(passes)):
-            example = _in_full(point, outcome)
-        passes.append(passed)
-        kept.append(replace(outcome, sections=()))
-    pairs = list(zip(scenario.points, kept, strict=True))
-    worst = {name: _worst(name, kept, name in scenario.experiment.costs) for name in _metric_names(kept)}
-    summary = (
-        f"A sweep of {len(kept):,} points, of which {sum(passes):,} pass. Each metric is its worst point's."
-    )
+    trials = _trials(scenario, outcomes)
+    own = [trial.outcome for trial in trials]
+    meanings = {name: meaning for outcome in own for name, meaning in outcome.meanings.items()}
+    names = list(dict.fromkeys(name for outcome in own for name in outcome.metrics))
+    worst = {name: _worst(scenario, name, own) for name in names}
+    judged = f", of which {sum(trial.passed for trial in trials):,} pass" if scenario.frame.bounds else ""
     records = [
         {
-            "values": point.values,
-            "passed": passed,
-            "metrics": outcome.metrics,
-            "standard_errors": outcome.standard_errors,
-            **outcome.details,
+            "values": trial.point.values,
+            "passed": trial.passed,
+            "metrics": trial.outcome.metrics,
+            "standard_errors": trial.outcome.standard_errors,
+            **trial.outcome.details,
         }
-        for (point, outcome), passed in zip(pairs, passes, strict=True)
+        for trial in trials
     ]
-    metrics = {name: outcome.metrics.get(name) for name, outcome in worst.items()}
-    errors = {name: own.standard_errors[name] for name, own in worst.items() if name in own.standard_errors}
-    sections = [Section("Sweep", [_table(pairs, passes), *_plots(scenario, pairs)]), *example]
-    unfinished = (f"At {point.label}: {own.incomplete}" for point, own in pairs if own.incomplete)
-    return Outcome(summary, metrics, sections, {"points": records}, errors, next(unfinished, None)), kept
+    unfinished = (
+        f"At {trial.settings}: {trial.outcome.incomplete}" for trial in trials if trial.outcome.incomplete
+    )
+    outcome = Outcome(
+        f"A sweep of {len(trials):,} points{judged}. Each metric is its worst point's.",
+        {name: outcome.metrics.get(name) for name, outcome in worst.items()},
+        SweepReport(scenario, trials, names, {**scenario.experiment.metrics, **meanings}).sections(),
+        {"points": records},
+        {name: each.standard_errors[name] for name, each in worst.items() if name in each.standard_errors},
+        next(unfinished, None),
+        meanings=meanings,
+    )
+    return outcome, [(trial.settings, trial.outcome) for trial in trials]
 
 
-def _in_full(point: Point, outcome: Outcome) -> list[Section]:
-    return [Section(f"One point in full: {point.label}", [Text(outcome.summary)]), *outcome.sections]
+def _trials(scenario: Scenario, outcomes: Iterable[Outcome]) -> list[Trial]:
+    """Every point's outcome. Few keep their plots, so that memory does not grow with the sweep."""
+    expect = scenario.frame.bounds
+    trials: list[Trial] = []
+    briefs = {True: 0, False: 0}
+    quoted: dict[str, tuple[float, Trial]] = {}
+    for number, (point, outcome) in enumerate(zip(scenario.points, outcomes, strict=True), 1):
+        passed = passes(expect, outcome)
+        trial = Trial(number, point, replace(outcome, notes=_notes(outcome, expect, number)), passed)
+        for reason, badness in {"": float(not passed), **_misses(expect, outcome)}.items():
+            if reason not in quoted or badness > quoted[reason][0]:
+                quoted[reason] = badness, replace(trial, in_full=True)
+        briefs[passed] += 1
+        sections = brief(outcome.sections) if briefs[passed] <= MOST_BRIEFS else []
+        trials.append(replace(trial, outcome=replace(trial.outcome, sections=sections)))
+    for _, trial in quoted.values():
+        trials[trial.number - 1] = trial
+    return trials
 
 
-def _metric_names(outcomes: Iterable[Outcome]) -> list[str]:
-    return list(dict.fromkeys(name for outcome in outcomes for name in outcome.metrics))
+def _misses(expect: Mapping[str, Bounds], outcome: Outcome) -> dict[str, float]:
+    """How far each metric that fails lies outside its bounds."""
+    values = {name: outcome.metrics.get(name) for name in expect}
+    return {
+        name: expect[name].excess(value) for name, value in values.items() if not expect[name].admits(value)
+    }
 
 
-def _worst(name: str, outcomes: list[Outcome], is_cost: bool) -> Outcome:
+def _notes(outcome: Outcome, expect: Mapping[str, Bounds], number: int) -> dict[str, Note]:
+    """The notes on the expected metrics, which now lead into the point's own part of the report."""
+    return {name: replace(outcome.notes.get(name, Note("")), within=point_title(number)) for name in expect}
+
+
+def _worst(scenario: Scenario, name: str, outcomes: list[Outcome]) -> Outcome:
+    """A user's own metric has no known direction: its expectation tells, or else the largest is worst."""
+    experiment, bounds = scenario.experiment, scenario.frame.bounds.get(name)
+    is_users = name not in experiment.metrics
+
     def badness(outcome: Outcome) -> float:
         value = outcome.metrics.get(name)
-        return float("inf") if value is None else value if is_cost else -value
+        if is_users and bounds:
+            return bounds.excess(value)
+        return float("inf") if value is None else value if is_users or name in experiment.costs else -value
 
     return max(outcomes, key=badness)
-
-
-def _table(pairs: list[tuple[Point, Outcome]], passes: list[bool]) -> Table:
-    names = _metric_names(outcome for _, outcome in pairs)
-    rows: list[list[Cell]] = [
-        [*map(value_text, point.values.values()), passed, *map(outcome.metrics.get, names)]
-        for (point, outcome), passed in zip(pairs, passes, strict=True)
-    ]
-    failures_first = [row for _, row in sorted(zip(passes, rows, strict=True), key=lambda pair: pair[0])]
-    return Table("Every point", [*pairs[0][0].values, "passed", *names], failures_first)
-
-
-def _plots(scenario: Scenario, pairs: list[tuple[Point, Outcome]]) -> Iterator[Exhibit]:
-    """Each metric that varies, against the numeric key with the most values; a curve for the other keys."""
-    sweep = {key: scenario.frame.sweep[key] for key in pairs[0][0].values}
-    numeric = [key for key, values in sweep.items() if len(values) > 1 and all(map(_is_number, values))]
-    if not numeric:
-        return
-    across = max(numeric, key=lambda key: len(sweep[key]))
-    curves: dict[str, list[tuple[Point, Outcome]]] = {}
-    for point, outcome in sorted(pairs, key=lambda pair: pair[0].values[across]):
-        others = {key: value for key, value in point.values.items() if key != across}
-        curves.setdefault(replace(point, values=others).label, []).append((point, outcome))
-    caption = f"The first {MAX_CURVES} of {len(curves)} combinations." if len(curves) > MAX_CURVES else ""
-    for name in _metric_names(outcome for _, outcome in pairs):
-        if len({outcome.metrics.get(name) for _, outcome in pairs} - {None}) > 1:
-            lines = [
-                Line(
-                    [point.values[across] for point, _ in curve],
-                    [outcome.metrics.get(name) for _, outcome in curve],  # type: ignore[arg-type]
-                    label,
-                    markers=True,
-                )
-                for label, curve in list(curves.items())[:MAX_CURVES]
-            ]
-            spans_decades = 0 < 20 * min(sweep[across]) <= max(sweep[across])
-            yield Plot(name, across, [Panel(name, lines)], caption, log_x=spans_decades)
-
-
-def _is_number(value: object) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool)

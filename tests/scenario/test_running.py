@@ -101,5 +101,5 @@ def test_pytest_collects_scenarios_and_nothing_else(pytester, scenario):
 def test_a_sweep_plots_only_the_metrics_that_vary(scenario):
     (result,) = bench.run(scenario("sweep: {faults.0.size: [1e-7, 5e-3]}\n"), jobs=1).scenarios
     titles = [exhibit.title for exhibit in result.outcome.sections[0].exhibits]
-    assert "isolation_rate" in titles
-    assert "detection_delay" not in titles  # One point has none, so there is a single value.
+    assert "Isolation rate" in titles
+    assert "Detection delay" not in titles  # One point has none, so there is a single value.
