@@ -9,37 +9,43 @@ from pathlib import Path
 
 import mujoco
 import numpy as np
+import pinocchio as pin
 
 from bench.core.settings import parse
 from bench.experiments.base import Context
 from bench.experiments.motion import Motion
+from bench.experiments.motion.episode import Episode
 from bench.faults import parse_fault
 from bench.sim.engine import pybullet as p
 from bench.sim.engine import silenced
+from benchmarks import laws
 from benchmarks.harness import Measure, Row, data_folder, time_call, time_command
+from benchmarks.laws import KD, KP
 
 SCENARIO = "Motion scenario, with calibration and report"
 RATE = 1000
 TICKS = 20_000
 FREQUENCIES = np.linspace(0.7, 1.9, 6)
-EFFORT_LIMITS = np.array([150, 150, 150, 28, 28, 28])
+EFFORT_LIMITS = np.array([150.0, 150, 150, 28, 28, 28])
 
 
-def plain_script(read: Callable, inverse_dynamics: Callable, step: Callable) -> None:
-    """The loop that one would write by hand. It has no rotor inertia, wrench, faults, monitor or metrics."""
-    rng, log = np.random.default_rng(0), []
-    for tick in range(TICKS):
-        true_position, true_velocity = read()
-        position = np.round((true_position + rng.normal(0, 1e-5, 6)) / 2e-5) * 2e-5
-        velocity = true_velocity + rng.normal(0, 1e-3, 6)
-        phase = FREQUENCIES * tick / RATE
-        cosine = np.cos(phase)
-        target, speed = 0.5 * (1 - cosine), 0.5 * FREQUENCIES * np.sin(phase)
-        wanted = 0.5 * FREQUENCIES**2 * cosine + 75 * (speed - velocity) + 1400 * (target - position)
-        effort = np.clip(inverse_dynamics(position, velocity, wanted), -EFFORT_LIMITS, EFFORT_LIMITS)
-        step(effort - 0.05 * np.tanh(true_velocity / 0.05))
-        log.append((position, velocity, effort + rng.normal(0, 0.1, 6)))
-    if not np.abs(true_position - target).max() < 0.05:
+def script(urdf: Path, read: Callable, step: Callable) -> None:
+    """The loop that a competent user would write: the plan and the noise are drawn ahead, and the log is an
+    array. It has no rotor inertia, friction, wrench, faults, monitor or metrics."""
+    model = pin.buildModelFromUrdf(str(urdf))
+    data, rng = model.createData(), np.random.default_rng(0)
+    phase = np.outer(np.arange(TICKS) / RATE, FREQUENCIES)
+    plan = 0.5 * (1 - np.cos(phase)), 0.5 * FREQUENCIES * np.sin(phase), 0.5 * FREQUENCIES**2 * np.cos(phase)
+    noise = rng.normal(0, 1e-5, (TICKS, 6)), rng.normal(0, 1e-3, (TICKS, 6))
+    log, lowest = np.empty((3, TICKS, 6)), -EFFORT_LIMITS
+    for tick, (target, speed, acceleration, *errors) in enumerate(zip(*plan, *noise, strict=True)):
+        position, velocity = read()
+        position, velocity = position + errors[0], velocity + errors[1]
+        wanted = acceleration + KD * (speed - velocity) + KP * (target - position)
+        effort = np.minimum(np.maximum(pin.rnea(model, data, position, velocity, wanted), lowest), EFFORT_LIMITS)
+        step(effort)
+        log[0, tick], log[1, tick], log[2, tick] = position, velocity, effort
+    if not np.abs(position - target).max() < 0.05:
         raise RuntimeError("the baseline lost its trajectory")
 
 
@@ -63,35 +69,27 @@ def on_pybullet(urdf: Path) -> None:
     with pybullet_arm(urdf) as (body, joints):
 
         def read():
-            states = [p.getJointState(body, joint) for joint in joints]
-            return np.array([state[0] for state in states]), np.array([state[1] for state in states])
-
-        def inverse_dynamics(position, velocity, wanted):
-            return p.calculateInverseDynamics(body, position.tolist(), velocity.tolist(), wanted.tolist())
+            positions, velocities, _, _ = zip(*p.getJointStates(body, joints), strict=True)
+            return np.array(positions), np.array(velocities)
 
         def step(effort):
-            for joint, force in zip(joints, effort, strict=True):
-                p.setJointMotorControl2(body, joint, p.TORQUE_CONTROL, force=force)
+            p.setJointMotorControlArray(body, joints, p.TORQUE_CONTROL, forces=effort.tolist())
             p.stepSimulation()
 
-        plain_script(read, inverse_dynamics, step)
+        script(urdf, read, step)
 
 
 def on_mujoco(urdf: Path) -> None:
     model = mujoco.MjModel.from_xml_path(str(urdf))
     model.opt.timestep = 1 / RATE
-    plant, belief = mujoco.MjData(model), mujoco.MjData(model)
-
-    def inverse_dynamics(position, velocity, wanted):
-        belief.qpos, belief.qvel, belief.qacc = position, velocity, wanted
-        mujoco.mj_inverse(model, belief)
-        return belief.qfrc_inverse
+    plant = mujoco.MjData(model)
+    state, applied = (plant.qpos, plant.qvel), plant.qfrc_applied
 
     def step(effort):
-        plant.qfrc_applied = effort
+        applied[:] = effort
         mujoco.mj_step(model, plant)
 
-    plain_script(lambda: (plant.qpos.copy(), plant.qvel.copy()), inverse_dynamics, step)
+    script(urdf, lambda: state, step)
 
 
 def bare_engine(urdf: Path) -> None:
@@ -109,6 +107,18 @@ def scenario(**keys: object) -> Callable[[], object]:
     return lambda: experiment.run(Context())
 
 
+def single_steps(**keys: object) -> Callable[[], None]:
+    """An episode that is advanced one tick at a time, as a ROS node in lock step does."""
+    stage = parse(Motion, keys).stage(seed=1)
+
+    def run() -> None:
+        with Episode(stage, 0, TICKS / RATE) as episode:
+            for block in episode.blocks(1):
+                _ = block.measured
+
+    return run
+
+
 def best_in_turn(calls: list[Callable[[], object]], rounds: int = 5) -> list[Measure]:
     """Each call's least CPU time. They take turns, so that a busy spell slows them all."""
     seconds = np.empty((rounds, len(calls)))
@@ -122,16 +132,22 @@ def best_in_turn(calls: list[Callable[[], object]], rounds: int = 5) -> list[Mea
 def tick_rows(ur5: Path, folder: Path) -> Iterator[Row]:
     bare = folder / "ur5.urdf"  # neither engine loads a URDF whose meshes are missing
     bare.write_text(re.sub(r"<(visual|collision)>.*?</\1>", "", ur5.read_text(), flags=re.DOTALL))
+    keys = {"robot": str(ur5), "tip": "tool0", "rate": RATE, "duration": TICKS / RATE}
     calls = [
-        scenario(robot=str(ur5), tip="tool0", rate=RATE, duration=TICKS / RATE),
+        scenario(**keys),
+        scenario(**keys, controller={"python": f"{laws.__file__}:ComputedTorque"}),
+        single_steps(**keys),
         lambda: on_pybullet(bare),
         lambda: on_mujoco(bare),
         lambda: bare_engine(bare),
     ]
-    ours, *others = (measure.per(TICKS) for measure in best_in_turn(calls))
-    names = ("plain PyBullet script", "the same script on MuJoCo", "PyBullet's three bare calls")
-    for name, theirs, goal in zip(names, others, ("2.5×", "", ""), strict=True):
-        yield Row("Tick, with monitor", "Python", "UR5, 1 kHz, 20 s", ours, name, theirs, goal)
+    ours, users, single, script, twin, engine = (measure.per(TICKS) for measure in best_in_turn(calls))
+    size = "UR5, 1 kHz, 20 s"
+    yield Row("Tick, with monitor", "Python", size, ours, "competent PyBullet script", script, "1.25×")
+    yield Row("Tick, with monitor", "Python", size, ours, "the same script on MuJoCo", twin)
+    yield Row("Tick, with monitor", "Python", size, ours, "PyBullet's three bare calls", engine)
+    yield Row("Tick, your controller and our monitor", "Python", size, users, "that PyBullet script", script, "1×")
+    yield Row("advance(1), with its readings", "Python", size, single, goal="under 50 µs")
 
 
 def rows() -> Iterator[Row]:
