@@ -12,5 +12,7 @@ class ComputedTorque:
 
     def update(self, time, measured, setpoint):
         position, velocity = measured.position, measured.velocity
-        wanted = setpoint.acceleration + KD * (setpoint.velocity - velocity) + KP * (setpoint.position - position)
+        wanted = (
+            setpoint.acceleration + KD * (setpoint.velocity - velocity) + KP * (setpoint.position - position)
+        )
         return pin.rnea(self.model, self.data, position, velocity, wanted)

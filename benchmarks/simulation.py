@@ -42,7 +42,9 @@ def script(urdf: Path, read: Callable, step: Callable) -> None:
         position, velocity = read()
         position, velocity = position + errors[0], velocity + errors[1]
         wanted = acceleration + KD * (speed - velocity) + KP * (target - position)
-        effort = np.minimum(np.maximum(pin.rnea(model, data, position, velocity, wanted), lowest), EFFORT_LIMITS)
+        effort = np.minimum(
+            np.maximum(pin.rnea(model, data, position, velocity, wanted), lowest), EFFORT_LIMITS
+        )
         step(effort)
         log[0, tick], log[1, tick], log[2, tick] = position, velocity, effort
     if not np.abs(position - target).max() < 0.05:
@@ -146,7 +148,9 @@ def tick_rows(ur5: Path, folder: Path) -> Iterator[Row]:
     yield Row("Tick, with monitor", "Python", size, ours, "competent PyBullet script", script, "1.25×")
     yield Row("Tick, with monitor", "Python", size, ours, "the same script on MuJoCo", twin)
     yield Row("Tick, with monitor", "Python", size, ours, "PyBullet's three bare calls", engine)
-    yield Row("Tick, your controller and our monitor", "Python", size, users, "that PyBullet script", script, "1×")
+    yield Row(
+        "Tick, your controller and our monitor", "Python", size, users, "that PyBullet script", script, "1×"
+    )
     yield Row("advance(1), with its readings", "Python", size, single, goal="under 50 µs")
 
 

@@ -147,7 +147,7 @@ class CustomMonitor:
         first_new, earlier, self._raised = len(self._findings), self._raised, set()
         for claim in claims:
             try:
-                finding = _finding(claim, now, self._joints)
+                finding = checked_finding(claim, now, self._joints)
             except (TypeError, ValueError) as error:
                 raise InputError(f"`feed` returned a wrong finding {when}: {error}", code) from None
             key = (frozenset(finding.joints), finding.signal, finding.kind)
@@ -169,7 +169,7 @@ def _copied(block: Samples) -> Samples:
     return Samples(block.time.copy(), block.joints, **signals)
 
 
-def _finding(claim: object, now: float, joints: Sequence[str]) -> Finding:
+def checked_finding(claim: object, now: float, joints: Sequence[str]) -> Finding:
     """A `Finding`, or a mapping with some of its keys, checked and stamped ``now``."""
     keys = asdict(claim) if isinstance(claim, Finding) else claim
     if not isinstance(keys, Mapping) or "joints" not in keys:

@@ -1,61 +1,61 @@
 """The built-in controller, and the servo that turns another's positions or velocities into efforts."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
-import pinocchio as pin
 
 from bench.core.jit import kernel
 from bench.core.samples import Array
 from bench.motion.control import SLIP_SPEED, Command, Controller, Gains, Measured, Setpoint, store_command
+from bench.robots import Robot
+from bench.robots.newton_euler import body_table, inverse_dynamics
 
-if TYPE_CHECKING:
-    from bench.robots import Robot
-
-# The rows of the controller's table, each (J,): what `_feedback` works out, and its constants.
-POSITION, VELOCITY, ACCELERATION, FRICTION = range(4)
-POSITION_GAIN, VELOCITY_GAIN, VISCOUS, COULOMB = range(4, 8)
-ROWS = 8
+# The rows of the controller's table, each (J,): what `_effort` works out, and its constants.
+POSITION, VELOCITY, ACCELERATION, EFFORT = range(4)
+POSITION_GAIN, VELOCITY_GAIN, ARMATURE, VISCOUS, COULOMB = range(4, 9)
+ROWS = 9
 
 
 @kernel()
-def _feedback(
-    table: Array, position: Array, velocity: Array, target: Array, speed: Array, acceleration: Array
+def _effort(
+    table: Array, bodies: Array, position: Array, velocity: Array, target: Array, speed: Array, planned: Array
 ) -> None:
-    for joint in range(len(target)):
+    for joint in range(table.shape[1]):
         # Where a reading is missing, the controller assumes that all goes to plan.
         table[POSITION, joint] = position[joint] if math.isfinite(position[joint]) else target[joint]
         table[VELOCITY, joint] = velocity[joint] if math.isfinite(velocity[joint]) else speed[joint]
         table[ACCELERATION, joint] = (
-            acceleration[joint]
+            planned[joint]
             + table[VELOCITY_GAIN, joint] * (speed[joint] - table[VELOCITY, joint])
             + table[POSITION_GAIN, joint] * (target[joint] - table[POSITION, joint])
         )
+    inverse_dynamics(bodies, table[POSITION], table[VELOCITY], table[ACCELERATION], table[EFFORT])
+    for joint in range(table.shape[1]):
         coulomb = table[COULOMB, joint] / math.sqrt(speed[joint] * speed[joint] + SLIP_SPEED**2)
-        table[FRICTION, joint] = speed[joint] * (table[VISCOUS, joint] + coulomb)
+        friction = speed[joint] * (table[VISCOUS, joint] + coulomb)
+        table[EFFORT, joint] += table[ARMATURE, joint] * table[ACCELERATION, joint] + friction
 
 
 class ComputedTorque:
     """τ = M(q)·(a* + kd·(v* − v) + kp·(q* − q)) + h(q, v) + friction(v*), on the robot's model.
 
     Friction is taken at the planned velocity, which has no noise. The controller remembers nothing from one
-    tick to the next, so episodes that take turns may share one.
+    tick to the next, so episodes that take turns may share one. Each call overwrites the last one's answer.
     """
 
-    def __init__(self, robot: "Robot", gains: Gains) -> None:
+    def __init__(self, robot: Robot, gains: Gains) -> None:
         self._table = table = np.zeros((ROWS, len(robot.joints)))
         table[POSITION_GAIN], table[VELOCITY_GAIN] = gains
-        table[VISCOUS], table[COULOMB] = robot.damping, robot.friction
-        model = robot.pinocchio()
-        self._motion, self._friction = (model, model.createData(), *table[:FRICTION]), table[FRICTION]
+        table[ARMATURE:] = robot.pinocchio().armature, robot.damping, robot.friction
+        self._bodies, self._answer = body_table(robot), table[EFFORT]
 
     def __deepcopy__(self, memo: object) -> "ComputedTorque":
         return self
 
     def update(self, time: float, measured: Measured, setpoint: Setpoint) -> Array:
-        _feedback(self._table, measured.position, measured.velocity, *setpoint)
-        return pin.rnea(*self._motion) + self._friction
+        target, speed, acceleration = setpoint
+        _effort(self._table, self._bodies, measured.position, measured.velocity, target, speed, acceleration)
+        return self._answer
 
 
 class Servo:

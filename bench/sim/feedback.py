@@ -83,7 +83,8 @@ def _report(trace: Array, signal: int, row: int, joint: int, sensor: Array, valu
 
 
 @kernel()
-def _read(row: int, state: Array, table: Array, states: Array, trace: Array) -> bool:
+def read_unfaulted(row: int, state: Array, table: Array, states: Array, trace: Array) -> bool:
+    """The `Read` of a tick in which no fault comes between its parts."""
     if not _read_position(row, state, table, states, trace):
         return False
     _read_velocity(row, state, table, trace)
@@ -122,17 +123,17 @@ class Feedback:
         """The read stage for some ``rows`` of a trace, whose ticks fall at ``time``."""
         injector, last = self._injector, time[rows.stop - 1]
         if last < injector.next_active(time[rows.start], FED_BACK):
-            return _read
+            return read_unfaulted
         if all(injector.is_additive(signal) for signal in FED_BACK):
             for signal, name in enumerate(FED_BACK):
                 injector.corrupt(name, time[rows], trace[HANDED, signal, rows])
-            return _read
+            return read_unfaulted
         first = time.searchsorted(injector.next_active(time[rows.start], FED_BACK))
         positions, velocities = trace[READING]
 
         def read_with_faults(row: int, state: Array, table: Array, states: Array, trace: Array) -> bool:
             if row < first:
-                return _read(row, state, table, states, trace)
+                return read_unfaulted(row, state, table, states, trace)
             if not _read_position(row, state, table, states, trace):
                 return False
             now = time.item(row)

@@ -2,9 +2,10 @@
 
 import math
 import sys
+from collections.abc import Iterator
 from contextlib import redirect_stdout
-from itertools import repeat
-from typing import NamedTuple
+from itertools import islice, repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from bench.faults import Injector
 from bench.motion.control import ControlError, Controller, Measured, Setpoint, store_command
 from bench.motion.trajectory import Reference, Setpoints
 from bench.sim.closable import Closable
-from bench.sim.feedback import COMMAND, HANDED, Feedback
+from bench.sim.feedback import COMMAND, HANDED, Feedback, Read, read_unfaulted
 from bench.sim.plants import ChangeSchedule, Plant
 from bench.sim.record import Page, Readings, Span
 from bench.sim.rig import Rig
@@ -26,6 +27,9 @@ SETTLING_SECONDS = 0.3
 """The arm holds its first pose for this long before time 0, so that no run opens with a jolt."""
 FOREVER = 2**62
 """Ticks."""
+
+Inputs = tuple[int, float, Measured, Setpoint]
+"""A tick's row in its page, and the arguments of `Controller.update`."""
 
 
 class Failure(NamedTuple):
@@ -48,6 +52,7 @@ class Loop(Closable):
 
     Attributes:
         ticks: How many are done. The next falls at ``ticks / rate``.
+        page: The log of the latest ticks.
         code: The user's code behind `controller`, if any, which is blamed for what that raises.
     """
 
@@ -74,81 +79,89 @@ class Loop(Closable):
         self._steady_until = self._schedule.apply(plant, 0, FOREVER)
 
         self.ticks, self.reference = -math.ceil(SETTLING_SECONDS * rig.rate), holding(start)
-        self._page = self._new_page(-self.ticks)
+        self._expected = expected
+        self._turn_page(-self.ticks)
         self.advance(-self.ticks)
-        self._page.catch_up()
-        self.ticks, self.reference, self._expected = 0, reference, expected
-        self._page = self._new_page(min(expected, PAGE_TICKS))
+        self.page.catch_up()
+        self.ticks, self.reference = 0, reference
+        self._turn_page(min(max(expected, 1), PAGE_TICKS))
 
     def advance(self, ticks: int) -> Span:
         """Run up to ``ticks``: fewer where a page ends, the plant changes or the loop fails."""
-        if self._page.filled == len(self._page.time):
-            self._page.catch_up()
+        page, start = self.page, self.page.filled
+        if start == len(page.time):
+            page.catch_up()
             left = self._expected - self.ticks
-            self._page = self._new_page(min(left if left > 0 else math.ceil(self.rig.rate), PAGE_TICKS))
-        page, start = self._page, self._page.filled
+            self._turn_page(min(left if left > 0 else math.ceil(self.rig.rate), PAGE_TICKS))
+            page, start = self.page, 0
         if self.ticks >= self._steady_until:
             page.catch_up()
+            page.faults_changed()
+            before = self.plant.parameters
             self._steady_until = self.ticks + self._schedule.apply(self.plant, self.ticks, FOREVER)
-            page.moved[start] = True
+            page.moved[start] = self.plant.parameters is not before
         stop = start + min(ticks, len(page.time) - start, self._steady_until - self.ticks)
         if self.code:
             with redirect_stdout(sys.stderr):
-                page.filled = self._run(page, slice(start, stop))
+                page.filled = self._run(page, start, stop)
         else:
-            page.filled = self._run(page, slice(start, stop))
+            page.filled = self._run(page, start, stop)
         self.ticks = page.first + page.filled
+        if self.ticks == self._expected and not self.failure:
+            self._check(self.ticks, diverged=False)  # no further tick may come to check the last command
         return Span(page, start, page.filled)
 
     def follow(self, reference: Reference) -> None:
         """Take the setpoints from another plan, from the next tick on."""
         self.reference = reference
-        self._plan(self._page)
+        self._plan(self.page)
 
     def brake(self) -> None:
         """Switch the drives off and the brakes on. Neither a sensor nor the controller has a part in it."""
-        self._page.catch_up()
+        self.page.catch_up()
         self.plant.brake()
         self.controller, self.code = _Idle(len(self.rig.robot.joints)), None
 
     def before_faults_change(self) -> None:
-        self._page.catch_up()
+        self.page.catch_up()
         self._steady_until = self.ticks
 
     def close(self) -> None:
-        self._page.catch_up()
+        self.page.catch_up()
         self.plant.close()
 
-    def _new_page(self, rows: int) -> Page:
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy makes its own iterator."""
+        return vars(self) | {"_inputs": None}
+
+    def _turn_page(self, rows: int) -> None:
         time = np.arange(self.ticks, self.ticks + rows) / self.rig.rate
         trace = self._feedback.new_trace(rows)
-        page = Page(self.ticks, time, self._stamps(time), trace, self.plant, self._sensors, self.injector)
-        self._plan(page)
-        return page
+        self.page = Page(
+            self.ticks, time, self._stamps(time), trace, self.plant, self._sensors, self.injector
+        )
+        self._inputs: Iterator[Inputs] | None = None
+        self._plan(self.page)
 
     def _plan(self, page: Page) -> None:
         if len(time := page.time[page.filled :]):
             for layer, values in enumerate(self.reference(time)):
                 page.planned[layer, page.filled :] = page.handed[layer, page.filled :] = values
 
-    def _run(self, page: Page, rows: slice) -> int:
+    def _run(self, page: Page, start: int, stop: int) -> int:
         """Run these rows of the page, and return the first that was not run."""
         table, state, states, trace = self._feedback.table, self.plant.state, page.states, page.trace
-        read, update, step = (
-            self._feedback.reader(page.time, trace, rows),
-            self.controller.update,
-            self.plant.step,
-        )
-        command, numbers = table[COMMAND], range(rows.start, rows.stop)
-        # `tuple.__new__` builds a named tuple without entering Python, which saves a twentieth of a tick.
-        readings = map(tuple.__new__, repeat(Readings), zip(*trace[HANDED, :, rows], repeat(page), numbers))
-        setpoints = map(tuple.__new__, repeat(Setpoint), zip(*page.handed[:, rows], strict=False))
-        ticks = zip(numbers, page.time[rows].tolist(), readings, setpoints, strict=False)
-        for row, time, measured, setpoint in ticks:
+        command, update, step = table[COMMAND], self.controller.update, self.plant.step
+        read: Read = read_unfaulted
+        if page.time.item(stop - 1) >= page.quiet_until:
+            read = self._feedback.reader(page.time, trace, slice(start, stop))
+        self._inputs = inputs = self._inputs or _inputs(page)
+        for row, time, measured, setpoint in islice(inputs, stop - start):
             if not read(row, state, table, states, trace):
-                return self._ended(page, row, diverged=True)
+                self._check(page.first + row, diverged=True)
+                return row
             try:
-                store_command(update(time, measured, setpoint), command)  # type: ignore[arg-type]
+                store_command(update(time, measured, setpoint), command)
             except ControlError as error:
                 self.failure = Failure(f"the controller failed at {time:.3f} s: {error}", of_command=True)
                 return row
@@ -157,17 +170,27 @@ class Loop(Closable):
                     raise
                 raise self.code.blame(error, at_time(time)) from error
             step(command)
-        return self._ended(page, rows.stop, diverged=False)
+        return stop
 
-    def _ended(self, page: Page, row: int, diverged: bool) -> int:
-        """Note any failure before this row, and return the row."""
-        tick, rate = page.first + row, self.rig.rate
+    def _check(self, tick: int, diverged: bool) -> None:
+        """Note why the loop cannot go on at this tick."""
+        rate = self.rig.rate
         if problem := self._feedback.bad_command():
             self.failure = Failure(f"the controller failed at {(tick - 1) / rate:.3f} s: {problem}", True)
         elif diverged:
             where = self._feedback.divergence(self.plant.state)
             self.failure = Failure(f"the simulation diverged at {max(tick, 0) / rate:.3f} s: {where}")
-        return row
+
+
+def _inputs(page: Page) -> Iterator[Inputs]:
+    """Views of each row that is still to run. They show what is written into the page later."""
+    rows = range(page.filled, len(page.time))
+    # `tuple.__new__` builds a named tuple without entering Python, which saves a twentieth of a tick.
+    readings = map(
+        tuple.__new__, repeat(Readings), zip(*page.trace[HANDED, :, rows.start :], repeat(page), rows)
+    )
+    setpoints = map(tuple.__new__, repeat(Setpoint), zip(*page.handed[:, rows.start :], strict=True))
+    return zip(rows, page.time[rows.start :].tolist(), readings, setpoints, strict=False)  # type: ignore[arg-type]
 
 
 def holding(position: Array) -> Reference:

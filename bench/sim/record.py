@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
-from bench.core.samples import Array, Samples, Signal
+from bench.core.samples import SIGNALS, Array, Samples, Signal, concatenate
 from bench.faults import Injector
 from bench.sim.feedback import FED_BACK, READING
 from bench.sim.plants import Plant
-from bench.sim.sensors import Sensor
+from bench.sim.sensors import Sensor, read_rows
 
 
 class Page:
@@ -48,38 +49,43 @@ class Page:
             "wrench": (6,),
         }
         self._true = {name: np.empty((rows, *shape)) for name, shape in shapes.items()}
-        self._read = {
-            name: np.empty((rows, sensors[name].table.shape[1])) for name in sensors.keys() - FED_BACK
+        # The readings start out as the sensors' noise.
+        self._late = {name: sensor.lags(rows) for name, sensor in sensors.items() if name not in FED_BACK}
+        self.readings = dict(zip(FED_BACK, trace[READING], strict=True))
+        self.readings |= {name: sensors[name].noise(rows) for name in self._late}
+        self._true |= {
+            "velocity": self.states[:, joints : 2 * joints],
+            "effort": self.states[:, 2 * joints : 3 * joints],
         }
-        self._done = dict.fromkeys(("motion", "true wrench", *self._read), 0)
+        self._done = dict.fromkeys(("motion", "true wrench", *self._late), 0)
+        self.faults_changed()
 
-    def has(self, signal: Signal) -> bool:
-        return signal in self._sensors
+    def faults_changed(self) -> None:
+        """Note from when a fault may act on any signal. Until then the injector is not asked."""
+        self.quiet_until = self._injector.next_active(self.time.item(0), SIGNALS)
 
-    def measured(self, signal: Signal, until: int) -> Array:
-        """A signal's readings, which are valid before the row ``until``."""
-        if signal in FED_BACK:
-            return self.trace[READING, FED_BACK.index(signal)]
+    def read(self, signal: Signal, until: int) -> None:
+        """Make the effort's or the wrench's `readings` valid before the row ``until``."""
         if rows := self._due(signal, until):
-            values = self._read[signal][rows] = self._sensors[signal].read(self.true(signal, until)[rows])
-            if self._injector.next_active(self.time[rows.start], (signal,)) <= self.time[until - 1]:
+            values, true = self.readings[signal][rows], self.true(signal, until)[rows]
+            read_rows(self._sensors[signal].table, true, self._late[signal][rows], values)
+            if self.time.item(until - 1) >= self.quiet_until:
                 self._injector.corrupt(signal, self.time[rows], values)
-                self._read[signal][rows] = values
-        return self._read[signal]
+
+    def measured(self, start: int, stop: int) -> Samples:
+        """A copy of some rows of every sensor's readings."""
+        for signal in self._late:
+            self.read(signal, stop)
+        signals = {name: values[start:stop].copy() for name, values in self.readings.items()}
+        return Samples(self.stamps[start:stop].copy(), self.joints, **signals)  # type: ignore[arg-type]
 
     def true(self, name: str, until: int) -> Array:
         """A true signal, or a field of `Block`, which is valid before the row ``until``."""
-        true, plant, joints = self._true, self._plant, len(self.joints)
-        if name in ("velocity", "effort"):
-            return (
-                self.states[:, joints : 2 * joints]
-                if name == "velocity"
-                else self.states[:, 2 * joints : 3 * joints]
-            )
+        true, plant = self._true, self._plant
         if name == "wrench":
             if rows := self._due("true wrench", until):
                 true["wrench"][rows] = plant.wrench(self.states[rows])
-        elif rows := self._due("motion", until):
+        elif name not in ("velocity", "effort") and (rows := self._due("motion", until)):
             states = self.states[rows]
             true["position"][rows] = plant.link_position(states)
             true["tool_position"][rows], true["tool_rotation"][rows] = plant.tool_pose(states)
@@ -88,8 +94,8 @@ class Page:
 
     def catch_up(self) -> None:
         """Compute all that has not been read, because the plant or the faults are about to change."""
-        for signal in self._read:
-            self.measured(signal, self.filled)
+        for signal in self._late:
+            self.read(signal, self.filled)
         self.true("wrench", self.filled)
         self.true("position", self.filled)
 
@@ -123,7 +129,10 @@ class Readings(NamedTuple):
         return Readings(self.position.copy(), self.velocity.copy(), self.page, self.row)
 
     def _late(self, signal: Signal) -> Array | None:
-        return self.page.measured(signal, self.row + 1)[self.row].copy() if self.page.has(signal) else None
+        if signal not in self.page.readings:
+            return None
+        self.page.read(signal, self.row + 1)
+        return self.page.readings[signal][self.row].copy()
 
 
 class Span(NamedTuple):
@@ -139,20 +148,18 @@ class Block:
 
     def __init__(self, spans: Sequence[Span]) -> None:
         self.spans = spans
+        self._measured: Samples | None = None
 
     def __len__(self) -> int:
         return sum(span.stop - span.start for span in self.spans)
 
-    @cached_property
+    @property
     def measured(self) -> Samples:
         """What the sensors report, faults included. A monitor may see nothing else."""
-        page = self.spans[0].page
-        signals = {
-            signal: self._rows(lambda page, stop, signal=signal: page.measured(signal, stop))  # type: ignore[misc]
-            for signal in ("position", "velocity", "effort", "wrench")
-            if page.has(signal)  # type: ignore[arg-type]
-        }
-        return Samples(self._rows(lambda page, stop: page.stamps), page.joints, **signals)
+        if self._measured is None:
+            parts = [page.measured(start, stop) for page, start, stop in self.spans]
+            self._measured = parts[0] if len(parts) == 1 else concatenate(parts)
+        return self._measured
 
     @cached_property
     def true(self) -> Samples:
@@ -196,8 +203,7 @@ class Block:
         return np.concatenate([column(page, stop)[start:stop] for page, start, stop in self.spans])
 
 
-def extend(spans: list[Span], span: Span) -> None:
-    """Add the rows that follow ``spans``."""
-    if spans and spans[-1].page is span.page:
-        span = Span(span.page, spans.pop().start, span.stop)
-    spans.append(span)
+def joined(spans: Sequence[Span]) -> list[Span]:
+    """Consecutive spans, as one for each page."""
+    runs = (list(run) for _, run in groupby(spans, lambda span: span.page))
+    return [Span(run[0].page, run[0].start, run[-1].stop) for run in runs]

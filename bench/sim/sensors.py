@@ -43,7 +43,8 @@ def reading(table: Array, channel: int, value: float, noise: float, lag: float) 
 
 
 @kernel()
-def _read_rows(table: Array, true: Array, lags: Array, noisy: Array) -> None:
+def read_rows(table: Array, true: Array, lags: Array, noisy: Array) -> None:
+    """Turn the noise of the next rows (N, K) into their readings. ``lags`` has shape (N,)."""
     for row in range(len(true)):
         for channel in range(true.shape[1]):
             noisy[row, channel] = reading(table, channel, true[row, channel], noisy[row, channel], lags[row])
@@ -90,7 +91,7 @@ class Sensor:
     def read(self, true: Array) -> Array:
         """The readings of the next rows, shape (N, K)."""
         readings = self.noise(len(true))
-        _read_rows(self.table, np.ascontiguousarray(true), self.lags(len(true)), readings)
+        read_rows(self.table, true, self.lags(len(true)), readings)
         return readings
 
 

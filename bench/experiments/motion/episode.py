@@ -27,7 +27,7 @@ from bench.motion.trajectory import Reference, Trajectory
 from bench.sim.closable import Closable
 from bench.sim.loop import FOREVER, PAGE_TICKS, Failure, Loop
 from bench.sim.plants import BulletPlant, Plant
-from bench.sim.record import Block, Span, extend
+from bench.sim.record import Block, Span, joined
 from bench.sim.rig import Rig
 from bench.sim.window import Window
 
@@ -126,7 +126,7 @@ class Episode(Closable):
         self._stops_on_finding, self._metrics, self._within = on_finding == "stop", metrics, within
         self._monitor = monitor and StampedMonitor(monitor, rig.rate, period, self._stops_on_finding)
         self._end, self._next_check = self.ticks, self._monitor.period_ticks if self._monitor else FOREVER
-        self._untracked: list[Span] = []
+        self._tracked = Span(self._loop.page, 0, 0)
         self._whole: list[Span] = []
 
     @property
@@ -142,7 +142,7 @@ class Episode(Closable):
     @property
     def done(self) -> bool:
         """Whether the time is up, a stop is complete, or the loop has failed."""
-        return self.ticks_left <= 0
+        return self._loop.ticks >= self._end or self._loop.failure is not None
 
     @property
     def monitor(self) -> Monitor | None:
@@ -170,23 +170,23 @@ class Episode(Closable):
 
     def advance(self, ticks: int = BLOCK_TICKS) -> Block:
         """Run this many ticks, or as many as are left. The episode must not be `done`."""
-        if ticks < 1 or self.done:
-            raise ValueError("there is no tick to run")
-        loop, spans = self._loop, list[Span]()
-        while ticks and (left := self.ticks_left) > 0:
-            span = loop.advance(min(ticks, left, self._next_check - loop.ticks))
+        loop, monitor, spans = self._loop, self._monitor, []
+        while ticks > 0 and loop.ticks < self._end and not loop.failure:
+            span = loop.advance(min(ticks, self._end - loop.ticks, self._next_check - loop.ticks))
             ticks -= span.stop - span.start
-            if self._untracked and self._untracked[-1].page is not span.page:
+            spans.append(span)
+            if span.page is not self._tracked.page:
                 self._track()
-            extend(spans, span)
-            extend(self._untracked, span)
-            if self._monitor:
-                self._monitor.add(span)
+                self._tracked = Span(span.page, 0, 0)
+            if monitor:
+                monitor.add(span)
             if loop.ticks == self._next_check:
                 self._check()
-        if self._monitor and self.done:
-            self._monitor.finish()
-        block = Block(spans)
+        if not spans:
+            raise ValueError("there is no tick to run")
+        if monitor and self.done:
+            monitor.finish()
+        block = Block(spans if len(spans) == 1 else joined(spans))
         if self._window and len(block):
             self._window.show(block.true.signals["position"][-1])
         return block
@@ -279,8 +279,8 @@ class Episode(Closable):
         if problems is None:
             problems = monitor.monitor.problems if monitor else []
         own = {}
-        if self._metrics and any(span.stop > span.start for span in self._whole):
-            own = measure(self._metrics, Block(self._whole), events, findings, self.stopped_at)
+        if self._metrics and self._whole:
+            own = measure(self._metrics, Block(joined(self._whole)), events, findings, self.stopped_at)
         blamed = bool(failure) and self._is_custom
         blamed |= bool(self._loop.failure and self._loop.failure.of_command)
         tracking, stop = self._tracker.summary(), self._tracker.stop(STANDSTILL_SECONDS)
@@ -310,10 +310,11 @@ class Episode(Closable):
                 self.stop()
 
     def _track(self) -> None:
-        if self._untracked:
+        """Bring the metrics up to date with the page whose first rows they already cover."""
+        page, _, start = self._tracked
+        if page.filled > start:
+            self._tracked = span = Span(page, start, page.filled)
             starts = (event.start for event in self._loop.injector.events)
-            self._tracker.add(Block(self._untracked), healthy_until=min(starts, default=math.inf))
+            self._tracker.add(Block([span]), healthy_until=min(starts, default=math.inf))
             if self._metrics:
-                for span in self._untracked:
-                    extend(self._whole, span)
-            self._untracked = []
+                self._whole.append(span)

@@ -73,7 +73,7 @@ class Motion(MotionSetup, Experiment):
 
     @property
     def open_metrics(self) -> bool:
-        return self.user_metrics is not None
+        return self.user_metrics is not None or self.needs_ros
 
     @property
     def needs_ros(self) -> bool:

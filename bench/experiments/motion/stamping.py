@@ -6,7 +6,7 @@ from bench.core.findings import Finding
 from bench.diagnosis.custom import DEFAULT_PERIOD, period_rows
 from bench.diagnosis.protocol import Monitor
 from bench.sim.loop import PAGE_TICKS
-from bench.sim.record import Block, Span, extend
+from bench.sim.record import Block, Span, joined
 
 
 class StampedMonitor:
@@ -31,7 +31,7 @@ class StampedMonitor:
     def add(self, span: Span) -> None:
         """Take ticks that the next `feed` passes on."""
         if not self._finished and span.stop > span.start:
-            extend(self._waiting, span)
+            self._waiting.append(span)
 
     def feed(self) -> bool:
         """Pass the waiting ticks on, and return whether they raised a finding."""
@@ -39,7 +39,7 @@ class StampedMonitor:
             return False
         spans, self._waiting = self._waiting, []
         self._now = spans[-1].page.time.item(spans[-1].stop - 1)
-        news = self.monitor.feed(Block(spans).measured)
+        news = self.monitor.feed(Block(spans if len(spans) == 1 else joined(spans)).measured)
         for finding in news:
             self._stamps.setdefault(finding.number, self._now)
         return bool(news)
