@@ -16,6 +16,8 @@ from .api.monitor import calibrate as calibrate
 from .api.monitor import diagnose as diagnose
 from .api.run import run as run
 from .api.run import validate as validate
+from .api.search import search as search
+from .api.simulate import simulate as simulate
 from .api.trials import recognize as recognize
 from .api.trials import train as train
 from .core.errors import BenchError as BenchError

@@ -23,12 +23,15 @@ FIRST_IN_HELP = (
     "validate",
     "list",
     "init",
+    "search",
     "compare",
     "check",
     "calibrate",
     "diagnose",
     "inject",
     "detectability",
+    "score",
+    "fit",
 )
 
 

@@ -1,0 +1,1 @@
+"""Finds where along one setting a scenario begins to fail."""
