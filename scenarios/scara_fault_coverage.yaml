@@ -3,8 +3,11 @@ kind: fault_coverage
 description: Which faults take a SCARA's tool 10 mm off its path before the monitor stops it? Slow drifts do.
 robot: scara
 seed: 1
-duration: 8
-starts: [1, 4]
+sensors:
+  velocity: {source: derived}   # as in most drives, so the encoder has no second witness
+duration: 6
+starts: [1, 3]
+trials: 4
 harm:
   tool_error: {max: 0.01}
 faults:
@@ -13,8 +16,6 @@ faults:
   - {kind: gain, signal: position}
   - {kind: stuck, signal: position}
   - {kind: noise, signal: position}
-  - {kind: delay, signal: position}
-  - {kind: bias, signal: velocity}
   - {kind: bias, signal: effort}
   - friction
   - torque_loss

@@ -17,7 +17,7 @@ from bench.scenario import sources
 from bench.scenario.campaign import Campaign
 from bench.scenario.journal import Journal
 from bench.scenario.overrides import assignment
-from bench.scenario.search.outcome import FAILING_SCENARIO, RUNS, first_failure, outcome
+from bench.scenario.search.outcome import FAILING_SCENARIO, RUNS, first_failure, outcome, reasons
 from bench.scenario.search.trials import SettingSearch
 from bench.scenario.workers import open_workers
 
@@ -89,13 +89,14 @@ def search(
         if failing and out is not None and (drafts := report.drafts()):
             write_scenario(drafts / FAILING_SCENARIO, Path(out), setting.keys_of(failing))
             written = Path(out, FAILING_SCENARIO)
-        why = f"at {failing.value:g}, {'; '.join(failing.result.failures)}" if failing else "every run passed"
-        check = Check(
-            f"a pass for {key} from {low:g} to {high:g}", not failing, why, Note("see the runs", RUNS)
-        )
+        why = f"it fails at {failing.value:g}: {reasons(failing)}" if failing else "every run passed"
+        name = f"a pass for {key} from {low:g} to {high:g}"
+        check = Check(name, not failing, why, Note("see the runs", RUNS))
         own, words = outcome(setting, found), ("No failure found", "Failure found")
-        seed, name = setting.scenario.experiment.seed, setting.scenario.name
-        result = Result(name, own, [check], command, seed, words=words, meanings=own.meanings)
+        seed = setting.scenario.experiment.seed
+        result = Result(
+            setting.scenario.name, own, [check], command, seed, words=words, meanings=own.meanings
+        )
         result = with_typed_paths(result, setting.scenario, overrides)
         page = report.write(result)
     journal.discard()

@@ -9,7 +9,7 @@ from bench.core.errors import InputError, under, unknown
 from bench.core.outcome import Outcome
 from bench.core.units import FRACTION, NUMBER, Metric, Quantity, Unit, unit_of
 from bench.experiments.base import KINDS, Context, Experiment
-from bench.experiments.fault_coverage.families import FaultFamily, every_case
+from bench.experiments.fault_coverage.families import FaultFamily, every_family
 from bench.experiments.motion import Motion
 from bench.experiments.motion.results import ALL_METRICS, TRACKING_METRICS
 from bench.experiments.motion.settings import MonitorChoice, MonitorSpec, MotionSetup, PythonMetrics
@@ -88,10 +88,8 @@ class FaultCoverage(MotionSetup, Experiment):
         """The cells to try, each once."""
         sensors = stage.rig.sensors
         arm = stage.rig.nominal, sensors.signals, sensors.effort.unit if sensors.effort else None
-        if self.faults is None:
-            return list(every_case(*arm))
         cases: list[Case] = []
-        for index, family in enumerate(self.faults):
+        for index, family in enumerate(self.faults or every_family(stage.rig.nominal, sensors.signals)):
             with under("faults", index):
                 cases += [case for case in family.cases(*arm) if case not in cases]
         return cases

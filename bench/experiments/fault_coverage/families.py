@@ -1,6 +1,6 @@
 """The faults that a coverage study tries: each kind, in each place, over a range of sizes."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import Annotated, Any, Self
 
 from pydantic import Field, StringConstraints, model_validator
@@ -54,8 +54,7 @@ class FaultFamily(Settings):
             if wanted:
                 with under(key):
                     cases = _narrowed(cases, key, wanted)
-        sizes = dict(zip(("smallest", "largest"), self.sizes, strict=True)) if self.sizes else {}
-        cases = [case._replace(keys=case.keys | self.settings, **sizes) for case in cases]
+        cases = [self._adjusted(case) for case in cases]
         for case in cases:
             try:
                 fault_of(case, case.largest, 0.0).check_robot(arm.robot)
@@ -64,11 +63,14 @@ class FaultFamily(Settings):
                 raise InputError(error.message, key=key) from None
         return cases
 
+    def _adjusted(self, case: Case) -> Case:
+        smallest, largest = self.sizes or (float(f"{size:.2g}") for size in (case.smallest, case.largest))
+        return case._replace(keys=case.keys | self.settings, smallest=smallest, largest=largest)
 
-def every_case(arm: PlantParameters, signals: Collection[str], effort_unit: str | None) -> Iterator[Case]:
-    """The cells of every registered kind."""
-    for kind in KINDS.all().values():
-        yield from kind.cases(arm, signals, effort_unit)
+
+def every_family(arm: PlantParameters, signals: Collection[str]) -> list[FaultFamily]:
+    """Each registered kind that can strike this arm."""
+    return [FaultFamily(kind=name) for name, kind in KINDS.all().items() if any(kind.cases(arm, signals))]
 
 
 def fault_keys(case: Case, size: float, start: float) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 import math
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from itertools import product
@@ -101,26 +100,25 @@ class Study:
             np.arange(self.trials) + stream(self.watch.stage.seed, 0, "starts").random(self.trials)
         ).tolist()
         starts = [self.on_tick(np.interp(place, (0, self.trials), self.window).item()) for place in slices]
-        with _Trials(self, case, sorted(set(starts))) as trials:
-            sizes = Ladder.of_round_numbers(case.smallest, case.largest).values
-            ladder = Ladder(sorted({case.smallest, *sizes, case.largest}))
-            by_size = explore(trials.worst_at, ladder, MOST_SIZES).trials
-            rng = stream(self.watch.stage.seed, 0, f"spot checks/{case.keys}")
-            for _ in range(self.spot_checks):
-                if any(trial.verdict == Effect.HARMFUL_AND_MISSED for trial in by_size.values()):
-                    break
-                trial = trials.at_random(rng)
-                below = max((size for size in by_size if size <= abs(trial.size)), default=case.smallest)
-                if trial.verdict > by_size[below].verdict:
-                    by_size[abs(trial.size)] = trial
-            return CellTrials([by_size[size] for size in sorted(by_size)], trials.count)
+        trials = _Trials(self, case, sorted(set(starts)))
+        sizes = Ladder.of_round_numbers(case.smallest, case.largest).values
+        ladder = Ladder(sorted({case.smallest, *sizes, case.largest}))
+        by_size = explore(trials.worst_at, ladder, MOST_SIZES).trials
+        rng = stream(self.watch.stage.seed, 0, f"spot checks/{case.keys}")
+        for _ in range(self.spot_checks):
+            if any(trial.verdict == Effect.HARMFUL_AND_MISSED for trial in by_size.values()):
+                break
+            size, start = trials.draw(rng)
+            expected = by_size[max(each for each in by_size if each <= abs(size))]
+            if trial := trials.worse_than(expected, size, start):
+                by_size[abs(size)] = trial
+        return CellTrials([by_size[size] for size in sorted(by_size)], trials.count)
 
 
-class _Trials(ExitStack):
+class _Trials:
     """Runs faults as branches of two healthy episodes, so that no lead-in is simulated twice."""
 
     def __init__(self, study: Study, case: Case, starts: list[float]) -> None:
-        super().__init__()
         self._study, self._case, self.count = study, case, 0
         self._signs = (1, -1) if case.signed else (1,)
         self._moments = list(product(starts, self._signs))
@@ -129,35 +127,37 @@ class _Trials(ExitStack):
         self._unprotected = self._lead_ins(replace(study.watch, model=None, on_finding="continue"))
 
     def worst_at(self, size: float) -> Trial:
-        """The worst of the trials at one magnitude, over start times and signs."""
-        trials = []
+        """The first of the worst trials at one magnitude, over start times and signs."""
+        worst = Trial(size, self._forks[0], Effect.HARMLESS, {})
         for place, (start, sign) in enumerate(self._moments):
-            trials.append(self._trial(sign * size, start))
-            if trials[-1].verdict == Effect.HARMFUL_AND_MISSED:
+            worst = self.worse_than(worst, sign * size, start) or worst
+            if worst.verdict == Effect.HARMFUL_AND_MISSED:
                 # The same moment is the likeliest to be missed at the next size too.
                 self._moments.insert(0, self._moments.pop(place))
                 break
-        return max(trials, key=lambda trial: (trial.verdict, trial.stopped_after or 0.0))
+        return worst
 
-    def at_random(self, rng: np.random.Generator) -> Trial:
+    def draw(self, rng: np.random.Generator) -> tuple[float, float]:
+        """A size, even on a logarithmic scale, and a start."""
         case, study = self._case, self._study
         size = float(f"{math.exp(rng.uniform(math.log(case.smallest), math.log(case.largest))):.3g}")
         size = min(max(size, case.smallest), case.largest) * int(rng.choice(self._signs))
-        return self._trial(size, study.on_tick(rng.uniform(*study.window)))
+        return size, study.on_tick(rng.uniform(*study.window))
 
-    def _trial(self, size: float, start: float) -> Trial:
+    def worse_than(self, known: Trial, size: float, start: float) -> Trial | None:
+        """Try a fault, and return the trial if its verdict is worse than the ``known`` one."""
         self.count += 1
-        unprotected = self._study.harm_done(self._run(self._unprotected, size, start))
-        # A stop can only help, unless braking takes the arm off its path and into something.
-        watch = self._study.watch
-        if not (unprotected or watch.stage.rig.built.obstacles or watch.metrics):
-            return Trial(size, start, Effect.HARMLESS, {})
+        study, unprotected = self._study, {}
+        if known.verdict == Effect.HARMLESS:
+            unprotected = study.harm_done(self._run(self._unprotected, size, start))
+            # A stop can only help, unless it takes the arm into an obstacle or the user's metrics see it.
+            if not (unprotected or study.watch.stage.rig.built.obstacles or study.watch.metrics):
+                return None
         result = self._run(self._protected, size, start)
         stopped_after = round(result.stop.began - start, 6) if result.stop else None
-        if harm := self._study.harm_done(result):
+        if harm := study.harm_done(result) or ({} if result.stop else unprotected):
             return Trial(size, start, Effect.HARMFUL_AND_MISSED, harm, stopped_after)
-        verdict = Effect.STOPPED_IN_TIME if unprotected else Effect.HARMLESS
-        return Trial(size, start, verdict, unprotected, stopped_after)
+        return Trial(size, start, Effect.STOPPED_IN_TIME, unprotected, stopped_after) if unprotected else None
 
     def _run(self, lead_ins: list[Episode], size: float, start: float) -> EpisodeResult:
         lead_in = lead_ins[bisect_right(self._forks, start) - 1]
@@ -170,5 +170,6 @@ class _Trials(ExitStack):
         with watch.episode(0, faults=()) as healthy:
             for fork in self._forks:
                 healthy.advance(round((fork - healthy.time) * healthy.rig.rate))
-                lead_ins.append(self.enter_context(healthy.branch(())))
+                with healthy.branch(()) as lead_in:  # Once closed, it holds no world but can still branch.
+                    lead_ins.append(lead_in)
         return lead_ins

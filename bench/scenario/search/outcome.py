@@ -22,6 +22,12 @@ def first_failure(found: Exploration[Run]) -> tuple[Run | None, Run | None]:
     return failing, failing and next((run for run in runs if run.verdict), None)
 
 
+def reasons(run: Run) -> str:
+    """Why a run did not pass."""
+    unmet = (check.message for check in run.result.checks if not check.passed)
+    return run.result.outcome.incomplete or "; ".join(unmet)
+
+
 def outcome(search: SettingSearch, found: Exploration[Run]) -> Outcome:
     failing, passing = first_failure(found)
     values = {"value": failing and failing.value, "passing_value": passing and passing.value}
@@ -120,8 +126,7 @@ def _table(search: SettingSearch, found: Exploration[Run]) -> Table:
     runs, names = list(found.trials.values()), list(search.scenario.frame.bounds)
     labels = [metric_label(name, runs[0].result.meanings.get(name)) for name in names]
     rows = [
-        (run.value, run.result.verdict, *map(run.result.metrics.get, names), "; ".join(run.result.failures))
-        for run in runs
+        (run.value, run.result.verdict, *map(run.result.metrics.get, names), reasons(run)) for run in runs
     ]
     failed = [place for place, run in enumerate(runs) if not run.verdict]
-    return Table("", (Label(search.key, search.unit), "Verdict", *labels, "Why"), rows, marked=failed)
+    return Table("", (Label(search.key, search.unit), "Passed", *labels, "Why"), rows, marked=failed)
