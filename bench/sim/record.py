@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bench.core.samples import SIGNALS, Array, Samples, Signal, concatenate
+from bench.core.samples import JOINT_SIGNALS, SIGNALS, Array, Samples, Signal, concatenate
 from bench.faults import Injector
 from bench.sim.feedback import FED_BACK, READING
 from bench.sim.plants import Plant
@@ -23,6 +23,7 @@ class Page:
         planned: Position, velocity and acceleration, shape (3, N, J); ``handed`` is the controller's copy.
         states: The plant's state at each tick, from which all that is true follows.
         trace: See `bench.sim.feedback`.
+        readings: The effort and the wrench, which hold only their noise until they are `read`.
         moved: Whether the plant was changed just before each tick, so that its tool may have jumped.
     """
 
@@ -49,14 +50,8 @@ class Page:
             "wrench": (6,),
         }
         self._true = {name: np.empty((rows, *shape)) for name, shape in shapes.items()}
-        # The readings start out as the sensors' noise.
         self._late = {name: sensor.lags(rows) for name, sensor in sensors.items() if name not in FED_BACK}
-        self.readings = dict(zip(FED_BACK, trace[READING], strict=True))
-        self.readings |= {name: sensors[name].noise(rows) for name in self._late}
-        self._true |= {
-            "velocity": self.states[:, joints : 2 * joints],
-            "effort": self.states[:, 2 * joints : 3 * joints],
-        }
+        self.readings = {name: sensors[name].noise(rows) for name in self._late}
         self._done = dict.fromkeys(("motion", "true wrench", *self._late), 0)
         self.faults_changed()
 
@@ -76,16 +71,20 @@ class Page:
         """A copy of some rows of every sensor's readings."""
         for signal in self._late:
             self.read(signal, stop)
-        signals = {name: values[start:stop].copy() for name, values in self.readings.items()}
-        return Samples(self.stamps[start:stop].copy(), self.joints, **signals)  # type: ignore[arg-type]
+        position, velocity = self.trace[READING, :, start:stop].copy()
+        late = {name: values[start:stop].copy() for name, values in self.readings.items()}
+        return Samples(self.stamps[start:stop].copy(), self.joints, position, velocity, **late)  # type: ignore[arg-type]
 
     def true(self, name: str, until: int) -> Array:
         """A true signal, or a field of `Block`, which is valid before the row ``until``."""
-        true, plant = self._true, self._plant
+        true, plant, joints = self._true, self._plant, len(self.joints)
+        if name in JOINT_SIGNALS[1:]:
+            first = JOINT_SIGNALS.index(name) * joints
+            return self.states[:, first : first + joints]
         if name == "wrench":
             if rows := self._due("true wrench", until):
                 true["wrench"][rows] = plant.wrench(self.states[rows])
-        elif name not in ("velocity", "effort") and (rows := self._due("motion", until)):
+        elif rows := self._due("motion", until):
             states = self.states[rows]
             true["position"][rows] = plant.link_position(states)
             true["tool_position"][rows], true["tool_rotation"][rows] = plant.tool_pose(states)

@@ -73,6 +73,7 @@ class Episode(Closable):
         faults: Those known at the outset.
         gui: Whether to open a window.
         controller: Takes the place of the stage's, from time 0. It returns a ``command``.
+        knows_plan: False for a controller with a plan of its own, which is not lost by leaving the stage's.
         reference: Takes the place of the stage's trajectory.
         plant: Takes the place of the rig's arm in PyBullet. The episode closes it.
         monitor: It is fed every ``period`` seconds, until the end or a stop. Without a period, it is fed in
@@ -95,6 +96,7 @@ class Episode(Closable):
         *,
         controller: Controller | None = None,
         command: Command = "effort",
+        knows_plan: bool = True,
         reference: Reference | None = None,
         plant: Plant | None = None,
         monitor: Monitor | None = None,
@@ -122,7 +124,7 @@ class Episode(Closable):
             index,
         )
         self._loop.controller, self._loop.code = controller, code
-        self._tracker = Tracker(rig, self.ticks, self._is_custom)
+        self._tracker = Tracker(rig, self.ticks, self._is_custom, knows_plan)
         self._stops_on_finding, self._metrics, self._within = on_finding == "stop", metrics, within
         self._monitor = monitor and StampedMonitor(monitor, rig.rate, period, self._stops_on_finding)
         self._end, self._next_check = self.ticks, self._monitor.period_ticks if self._monitor else FOREVER

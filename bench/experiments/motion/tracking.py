@@ -34,14 +34,14 @@ class Tracker:
         still_since: From when the braked arm has not moved.
     """
 
-    def __init__(self, rig: Rig, ticks: int, is_custom: bool) -> None:
+    def __init__(self, rig: Rig, ticks: int, is_custom: bool, knows_plan: bool) -> None:
         robot = rig.robot
         self.lost: str | None = None
         self.first_contact: float | None = None
         self.stopped_at: float | None = None
         self.still_since = 0.0
         self._rig, self._is_custom, self._stride = rig, is_custom, math.ceil(ticks / OUTLINE_POINTS)
-        share = LOST_SHARE_OF_CUSTOM if is_custom else LOST_SHARE
+        share = math.inf if not knows_plan else LOST_SHARE_OF_CUSTOM if is_custom else LOST_SHARE
         self._tolerance = share * np.minimum(robot.upper - robot.lower, 2 * np.pi)
         self._swings = [deque[tuple[float, bool]](maxlen=UNSTABLE_REVERSALS + 1) for _ in robot.joints]
         self._ticks = self._planned_ticks = self._saturated = 0
