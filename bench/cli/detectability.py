@@ -22,7 +22,9 @@ def detectability(
     kinds: Annotated[list[str] | None, typer.Option("--kind", help="Try only this kind. Repeatable.")] = None,
     trials: Annotated[int, typer.Option(help="At how many moments each size is tried.")] = 40,
     share: Annotated[float, typer.Option(help="The share of trials that must isolate the fault.")] = 0.95,
-    within: Annotated[float, typer.Option(help="Seconds that the monitor has to raise its finding.")] = 5.0,
+    within: Annotated[
+        float | None, typer.Option(help="Seconds that the monitor has.  [default: 5, or half a short run]")
+    ] = None,
     seed: Annotated[int, typer.Option(help="Fixes the moments.")] = 0,
     jobs: Jobs = None,
     out: ReportFolder = None,

@@ -10,6 +10,7 @@ from math import inf
 import numpy as np
 
 from bench.core.findings import Event, Finding
+from bench.core.units import FRACTION, NUMBER, Metric
 from bench.faults import KINDS
 from bench.faults.fault import STAMP_TOLERANCE
 
@@ -207,13 +208,13 @@ class Score:
 
 
 METRICS = {
-    "isolation_rate": "Share of faults first reported on exactly their joints",
-    "identification_rate": "Share of faults isolated with the right signal and kind as well",
-    "detection_rate": "Share of faults reported before the deadline",
-    "detection_delay": "Longest time from a fault to its finding, s; null if a fault was missed",
-    "mean_detection_delay": "Mean time from a fault to its finding, s, over those reported",
-    "false_alarms": "Findings that name something that no fault explains",
-    "false_alarms_per_hour": "The same, for each hour of signals",
+    "isolation_rate": Metric(FRACTION, "Faults that were first reported in time, on exactly their joints."),
+    "identification_rate": Metric(FRACTION, "Faults that were isolated with the right signal and kind too."),
+    "detection_rate": Metric(FRACTION, "Faults that were reported in time."),
+    "detection_delay": Metric("s", "Longest time from a fault to its finding; none if a fault was missed."),
+    "mean_detection_delay": Metric("s", "Mean time from a fault to its finding, over those reported."),
+    "false_alarms": Metric(NUMBER, "Findings that name something that no fault explains."),
+    "false_alarms_per_hour": Metric("/h", "False alarms for each hour of signals.", "False alarm rate"),
 }
 
 

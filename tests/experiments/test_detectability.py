@@ -207,6 +207,16 @@ def test_bad_options_exit_2(cli, files, options, cause):
     assert done.code == 2 and cause in done.err
 
 
+def test_cycles_of_three_seconds_are_mapped(cli, files):
+    stage = MotionSetup(robot="scara").stage(seed=5)
+    logs = [f"cycle-{index}.csv" for index in range(4)]
+    for index, log in enumerate(logs):
+        write_log(log, stage.simulate(index, duration=3))
+    done = cli("detectability", *logs, "--model", files / "arm.model", *QUICK, "--json")
+    assert done.code == 0 and done.json["metrics"]["smallest_position_bias"] <= 1e-3
+    assert done.json["within"] == 1.5
+
+
 def test_the_scenario_gives_the_same_map_on_one_worker_and_on_two(cli):
     small = ["episodes=2", "duration=15", "trials=5", "kinds=[bias, stuck]", "signals=[position]"]
     options = [word for setting in small for word in ("--set", setting)]

@@ -83,11 +83,15 @@ def chart(
 ) -> DetectabilityMap:
     """Map what ``model`` notices when faults are added to named healthy runs."""
     held_out, basis = hold_out(model, runs)
-    rows = list(_targets([each.run for each in held_out], settings))
-    if not rows:
+    signals = [
+        each for each in dict.fromkeys(settings.signals) if all(each in run.signals for _, run in runs)
+    ]
+    if not signals:
         raise InputError(f"no {' or '.join(settings.signals)} signal is in all of the logs", runs[0][0])
     # Twice the trials, so that enough remain where a joint must be moving.
     healthy = survey(held_out, 2 * settings.trials, settings.within, stream(seed, 0, "detectability"))
+    settings = settings.model_copy(update={"signals": signals, "within": healthy.within})
+    rows = list(_targets([each.run for each in held_out], settings, healthy.within))
     found = context.map(partial(find_smallest, healthy.moments, settings, seed), rows, "Trying faults")
     cells = [
         _cell(target, each, model, settings) for target, each in zip(chain(*rows), chain(*found), strict=True)
@@ -97,15 +101,13 @@ def chart(
     )
 
 
-def _targets(runs: Sequence[Samples], settings: MapSettings) -> Iterator[list[Target]]:
+def _targets(runs: Sequence[Samples], settings: MapSettings, within: float) -> Iterator[list[Target]]:
     """The cells of the map, a channel at a time."""
     kinds = mappable_kinds()
-    for signal in dict.fromkeys(settings.signals):
-        if not all(signal in run.signals for run in runs):
-            continue
+    for signal in settings.signals:
         for column, channel in enumerate(runs[0].channels(signal)):
             reach = _reach(signal, np.concatenate([run.signals[signal][:, column] for run in runs]))
-            largest = {"s": settings.within, "": LARGEST_SHARE}
+            largest = {"s": within, "": LARGEST_SHARE}
             yield [
                 Target(signal, channel, name, largest.get(kinds[name].unit, reach))
                 for name in dict.fromkeys(settings.kinds or kinds)
@@ -121,9 +123,7 @@ def _reach(signal: Signal, values: np.ndarray) -> float:
 
 
 def _cell(target: Target, found: Smallest, model: Model, settings: MapSettings) -> Cell:
-    unit = (
-        mappable_kinds()[target.kind].unit.format(signal=_signal_unit(target, model)).replace("/s/s", "/s²")
-    )
+    unit = _unit(target, model)
     place = (target.channel, target.signal, target.kind)
     if found.size is not None:
         rate = len(found.delays) / found.trials
@@ -136,16 +136,12 @@ def _cell(target: Target, found: Smallest, model: Model, settings: MapSettings) 
     return Cell(*place, None, unit, None, None, found.trials, reason)
 
 
-def _signal_unit(target: Target, model: Model) -> str:
-    """Without a URDF, a joint is taken to turn."""
-    robot = getattr(model, "robot", None)
-    if target.signal == "wrench":
-        return "N" if target.channel.startswith("f") else "N·m"
-    slides = robot is not None and robot.types[robot.joints.index(target.channel)] == "prismatic"
-    if target.signal == "effort":
-        stated = (model.profile or {"effort_unit": "Nm"}).get("effort_unit")
-        return {"Nm": "N" if slides else "N·m", "A": "A"}.get(str(stated), "unit")
-    return ("m" if slides else "rad") + "/s" * (target.signal == "velocity")
+def _unit(target: Target, model: Model) -> str:
+    """A profile that does not state the effort's unit leaves it unknown."""
+    fault, stated = target.fault(target.largest), (model.profile or {"effort_unit": "Nm"}).get("effort_unit")
+    if target.signal == "effort" and not stated:
+        return fault.unit.format(signal="unit")
+    return fault.size_unit(getattr(model, "robot", None), stated)
 
 
 def _covers(blind: Unobservable, target: Target) -> bool:

@@ -1,15 +1,16 @@
 """The detectability map of a simulated arm."""
 
 from functools import partial
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from bench.core.errors import InputError
 from bench.core.outcome import Outcome
+from bench.core.units import Unit
 from bench.experiments.base import KINDS, Context, Experiment
-from bench.experiments.detectability.settings import METRICS, SETTLE, MapSettings
-from bench.experiments.motion.settings import MonitorChoice, MotionSetup
+from bench.experiments.detectability.settings import METRICS, SETTLE, WITHIN, MapSettings
+from bench.experiments.motion.settings import MonitorChoice, MonitorSpec, MotionSetup
 
 MOST_ROWS = 5_000_000
 
@@ -24,18 +25,18 @@ class Detectability(MapSettings, MotionSetup, Experiment):
     kind: Literal["detectability"] = "detectability"
     episodes: int = Field(default=8, ge=1, le=10_000)
     """How many healthy episodes to try faults on and count false alarms in. None of them calibrates."""
-    duration: float = Field(default=45.0, gt=0)
+    duration: Annotated[float, Unit("s")] = Field(default=45.0, gt=0)
     """The seconds of each."""
-    monitor: MonitorChoice = MonitorChoice()
-    """How the monitor is calibrated, or the file that holds it."""
+    monitor: MonitorSpec = MonitorChoice()
+    """How the built-in monitor is calibrated, a saved model, or your own class."""
 
     @property
     def writes_files(self) -> bool:
         return False
 
     def check(self) -> None:
-        self.monitor.saved_model(self.checked_robot(), self.sensors)
-        if self.duration < (needed := SETTLE + self.within + 1):
+        self.monitor.check(self.checked_robot(), self.sensors)
+        if self.duration < (needed := SETTLE + (self.within or WITHIN) + 1):
             message = (
                 f"give at least {needed:g} s: {SETTLE:g} to settle, 'within', and 1 in which faults start"
             )
@@ -49,10 +50,10 @@ class Detectability(MapSettings, MotionSetup, Experiment):
     def run(self, context: Context) -> Outcome:
         from bench.experiments.detectability.chart import chart
         from bench.experiments.detectability.outcome import outcome
-        from bench.experiments.motion.monitoring import calibrated
+        from bench.experiments.motion.monitoring import monitor_model
 
         stage = self.stage(self.seed)
-        model = self.monitor.saved_model(stage.rig.robot, self.sensors) or calibrated(stage, self.monitor)
+        model = monitor_model(stage, self.monitor)
         runs = context.map(partial(stage.simulate, duration=self.duration), range(self.episodes), "Episodes")
         named = [(f"episode {index}", run) for index, run in enumerate(runs)]
         settings = MapSettings(**{key: getattr(self, key) for key in MapSettings.model_fields})

@@ -12,7 +12,7 @@ from bench.core.progress import track
 from bench.core.samples import Array, Samples
 from bench.diagnosis.protocol import Model, Monitor
 from bench.experiments.detectability.holdout import HeldOut
-from bench.experiments.detectability.settings import SETTLE
+from bench.experiments.detectability.settings import SETTLE, WITHIN
 from bench.faults.fault import STAMP_TOLERANCE
 from bench.stream.guard import StreamGuard
 from bench.stream.intake import SHORT_GAP
@@ -69,8 +69,12 @@ class Survey:
     false_alarms: list[tuple[str, Finding]]
     seconds: float
 
+    @property
+    def within(self) -> float:
+        return self.moments[0].within
 
-def survey(runs: Sequence[HeldOut], count: int, within: float, rng: np.random.Generator) -> Survey:
+
+def survey(runs: Sequence[HeldOut], count: int, within: float | None, rng: np.random.Generator) -> Survey:
     """Judge the runs, and draw up to ``count`` moments evenly from all that leave ``within`` seconds."""
     false_alarms = [
         (each.name, finding)
@@ -79,11 +83,12 @@ def survey(runs: Sequence[HeldOut], count: int, within: float, rng: np.random.Ge
     ]
     segments = [replace(each, run=segment) for each in runs for segment in _segments(each.run)]
     clocks = [each.run.time if len(each.run) else each.run.stamps("wrench") for each in segments]
-    room = [clock[(clock >= clock[0] + SETTLE) & (clock <= clock[-1] - within)] for clock in clocks]
+    settle, within = _timing([float(np.ptp(clock)) for clock in clocks], within)
+    room = [clock[(clock >= clock[0] + settle) & (clock <= clock[-1] - within)] for clock in clocks]
     starts, owners = np.concatenate(room), np.repeat(range(len(room)), list(map(len, room)))
     if not len(starts):
         raise InputError(
-            f"a trial needs {SETTLE + within:g} s without a gap, and nothing that can be scored is so long; "
+            f"a trial needs {settle + within:.3g} s without a gap, and nothing that can be scored is so long; "
             "give longer logs, or a shorter 'within'",
             runs[0].name,
         )
@@ -98,6 +103,13 @@ def survey(runs: Sequence[HeldOut], count: int, within: float, rng: np.random.Ge
         message = "the monitor alarms wherever a fault could be tried: check the log with 'bench diagnose'"
         raise InputError(message, runs[0].name)
     return Survey(moments, false_alarms, sum(float(np.ptp(clock)) for clock in clocks))
+
+
+def _timing(lengths: Sequence[float], within: float | None) -> tuple[float, float]:
+    """The seconds before a trial and in it. Short cycles get a quarter and a half of their length."""
+    ordered = np.sort(lengths)
+    typical = float(ordered[np.searchsorted(ordered.cumsum(), ordered.sum() / 2)])
+    return min(SETTLE, typical / 4), within or min(WITHIN, float(f"{typical / 2:.2g}"))
 
 
 def _judge(held_out: HeldOut) -> list[Finding]:

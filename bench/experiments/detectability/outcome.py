@@ -7,13 +7,22 @@ from operator import attrgetter
 import numpy as np
 
 from bench.core.display import cell_text, counted
-from bench.core.exhibits import Exhibit, Heatmap, Section, Table, Text
+from bench.core.exhibits import Exhibit, Folded, Heatmap, Section, Table, Text
 from bench.core.outcome import Outcome
+from bench.core.units import FRACTION, Label
 from bench.diagnosis.reporting.exhibits import FINDING_COLUMNS, finding_row, finding_sections
 from bench.experiments.detectability.chart import Cell, DetectabilityMap
 from bench.experiments.detectability.settings import HEADLINE_CELLS
 
-CELL_COLUMNS = ("Joint", "Signal", "Kind", "Smallest", "Unit", "Delay (s)", "Isolated", "Trials")
+CELL_COLUMNS = (
+    "Joint",
+    "Signal",
+    "Kind",
+    "Smallest",
+    Label("Delay", "s"),
+    Label("Isolated", FRACTION),
+    "Trials",
+)
 SHORTEST_DELAY = 0.01
 """Seconds. The heat map's logarithmic colours start here."""
 
@@ -44,6 +53,7 @@ def outcome(chart: DetectabilityMap) -> Outcome:
     details = {
         "basis": chart.basis,
         "hours": chart.hours,
+        "within": chart.settings.within,
         "cells": chart.cells,
         "findings": [{"log": name, **vars(finding)} for name, finding in chart.false_alarms],
         "unobservable": chart.unobservable,
@@ -92,7 +102,7 @@ def _heat_map(chart: DetectabilityMap) -> list[Exhibit]:
             np.maximum(delays, SHORTEST_DELAY),
             [f"{row[0].signal}: {row[0].joint}" for row in rows],
             [cell.kind for cell in rows[0]],
-            "Longest delay (s)",
+            Label("Longest delay", "s"),
             labels=[[size_text(cell) for cell in row] for row in rows],
             log=True,
         ),
@@ -120,9 +130,9 @@ def _tables(cells: Sequence[Cell]) -> list[Exhibit]:
         tables.append(Table("Not isolated", (*CELL_COLUMNS[:3], "Reason"), missed))
     for signal in dict.fromkeys(cell.signal for cell in cells if cell.size is not None):
         rows = [
-            (c.joint, c.signal, c.kind, c.size, c.unit, c.delay, c.isolation_rate, c.trials)
+            (c.joint, c.signal, c.kind, size_text(c), c.delay, c.isolation_rate, c.trials)
             for c in cells
             if c.signal == signal and c.size is not None
         ]
-        tables.append(Table(signal.capitalize(), CELL_COLUMNS, rows))
+        tables.append(Folded(f"Isolated faults of {signal}", [Table("", CELL_COLUMNS, rows)]))
     return tables

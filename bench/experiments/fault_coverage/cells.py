@@ -26,7 +26,7 @@ class Cell:
         stopped: The ranges of sizes that can do harm, and that the monitor stopped in time at every start.
         missed: The ranges of sizes that did harm before any stop, at some start.
         fault: The smallest fault that was missed, or else the smallest harmful one, as a scenario gives it.
-        harm: The metrics that it took out of bounds: despite the monitor if it was missed, or else without it.
+        harm: The metrics that it took out of bounds: with the monitor if it was missed, or else without.
         stopped_after: Seconds from its start to the brakes; None if they never came on.
         trials: How many faults were tried.
         scenario: The file that reproduces a miss, relative to the report.

@@ -18,7 +18,6 @@ from bench.faults.fault import Case
 
 if TYPE_CHECKING:
     from bench.experiments.fault_coverage.study import Study
-    from bench.experiments.motion.episode import Stage
 
 METRICS = {
     "covered": Metric(FRACTION, "Cells that are harmless or stopped in time, of all cells.", "Cells covered"),
@@ -82,14 +81,17 @@ class FaultCoverage(MotionSetup, Experiment):
             message = f"give the earliest and then the latest start, from 0 to before {self.duration:g} s"
             raise InputError(message, key=("starts",))
         self._check_harm(self.harm if self.user_metrics else ())
-        self.cases(self.stage(self.seed))
+        self.cases()
 
-    def cases(self, stage: "Stage") -> list[Case]:
+    def cases(self) -> list[Case]:
         """The cells to try, each once."""
-        sensors = stage.rig.sensors
-        arm = stage.rig.nominal, sensors.signals, sensors.effort.unit if sensors.effort else None
+        from bench.sim.rig import Rig
+
+        rig = Rig(self.load_robot(), self.rate, self.plant, self.sensors, self.obstacles)
+        sensors = rig.sensors
+        arm = rig.nominal, sensors.signals, sensors.effort.unit if sensors.effort else None
         cases: list[Case] = []
-        for index, family in enumerate(self.faults or every_family(stage.rig.nominal, sensors.signals)):
+        for index, family in enumerate(self.faults or every_family(rig.nominal, sensors.signals)):
             with under("faults", index):
                 cases += [case for case in family.cases(*arm) if case not in cases]
         return cases
@@ -103,7 +105,7 @@ class FaultCoverage(MotionSetup, Experiment):
         study = Study(motion.watch(), self.harm, self.window, self.trials, self.spot_checks)
         if reason := self._healthy_run_fails(study):
             return Outcome("No fault was tried.", dict.fromkeys(METRICS), failed=reason)
-        cases = self.cases(study.watch.stage)
+        cases = self.cases()
         tried = context.map(study, cases, "Cells")
         cells = [cell_of(case, trials) for case, trials in zip(cases, tried, strict=True)]
         if context.folder:

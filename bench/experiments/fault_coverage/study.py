@@ -10,6 +10,7 @@ from itertools import product
 import numpy as np
 
 from bench.core.bounds import Bounds
+from bench.core.errors import RunError
 from bench.core.seeds import stream
 from bench.experiments.boundary import Ladder, explore
 from bench.experiments.fault_coverage.families import fault_of
@@ -155,6 +156,11 @@ class _Trials:
                 return None
         result = self._run(self._protected, size, start)
         stopped_after = round(result.stop.began - start, 6) if result.stop else None
+        if stopped_after is not None and stopped_after <= 0:
+            raise RunError(
+                f"a trial was stopped before its fault began at {start:g} s, though the same healthy run was "
+                "not: the monitor and the controller must repeat their answers, also after copy.deepcopy"
+            )
         if harm := study.harm_done(result) or ({} if result.stop else unprotected):
             return Trial(size, start, Effect.HARMFUL_AND_MISSED, harm, stopped_after)
         return Trial(size, start, Effect.STOPPED_IN_TIME, unprotected, stopped_after) if unprotected else None

@@ -94,7 +94,7 @@ class SettingSearch:
 
 
 def _margin(scenario: Scenario, result: Result) -> float | None:
-    """A count or a rate that sits exactly on its bound, such as no false alarm, says nothing of the margin."""
+    """A count or a rate that sits exactly on its bound, as no false alarm does, is passed over."""
     margins = []
     for name, bounds in scenario.frame.bounds.items():
         scale = max(abs(bounds.min or 0), abs(bounds.max or 0)) or 1.0
