@@ -18,13 +18,18 @@ from bench.cli.common import (
     given,
     rows_left_out,
 )
-from bench.core.display import counted
+from bench.cli.force import Force
+from bench.core.display import counted, listed
+from bench.core.errors import InputError
+from bench.core.units import Label, Quantity
 
 Model = Annotated[Path, typer.Option(help="The model file.")]
 
 
 def register(app: typer.Typer) -> None:
-    group = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Inverse kinematics by ANFIS.")
+    group = typer.Typer(
+        no_args_is_help=True, rich_markup_mode=None, help="Inverse kinematics for any arm, and by ANFIS."
+    )
     for command in (train, solve, rules):
         group.command()(command)
     app.add_typer(group, name="ik")
@@ -44,11 +49,13 @@ def train(
     samples: Annotated[int | None, typer.Option(help="Training poses for a branch (default 2000).")] = None,
     epochs: Annotated[int | None, typer.Option(help="The most updates of the memberships.")] = None,
     seed: Seed = 0,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Learn an arm's inverse kinematics, and save the model."""
     from bench.api.ik import ik_train
     from bench.motion.ik.accuracy import held_out
+    from bench.motion.ik.arm import joint_unit
     from bench.robots.source import parse_xacro_arguments
 
     settings = given(
@@ -56,15 +63,26 @@ def train(
     )
     arguments = parse_xacro_arguments(xacro_arg or [])
     solver = ik_train(
-        robot, model, tip=tip, joints=joint, xacro_args=arguments, pairs=pairs, seed=seed, **settings
+        robot,
+        model,
+        tip=tip,
+        joints=joint,
+        xacro_args=arguments,
+        pairs=pairs,
+        seed=seed,
+        force=force,
+        **settings,
     )
-    rmse = dict(zip(solver.joints, held_out(solver, 10_000, seed).rmse.tolist(), strict=True))
+    rmse = dict(zip(solver.arm.joints, held_out(solver, 10_000, seed).rmse.tolist(), strict=True))
     document = {**solver.summary(), "rmse": rmse, "calibration": solver.calibration, "model": model}
     lines = [
         f"{solver.robot.name} ({solver.arm.shape.name}): {counted(solver.most_rules, 'rule')} a joint",
-        f"Targets: {', '.join(solver.coordinates)} of {solver.arm.point}, in the frame of {solver.frame}",
+        f"Targets: {', '.join(solver.coordinates)} of {solver.point}, in the frame of {solver.frame}",
         f"Branches, the preferred first: {', '.join(solver.branches)}",
-        "Held-out RMSE of ANFIS alone (rad or m): " + ", ".join(f"{name} {rmse[name]:.2g}" for name in rmse),
+        "Held-out RMS error of ANFIS alone: "
+        + ", ".join(
+            f"{name} {Quantity(value, joint_unit(solver.robot, name))}" for name, value in rmse.items()
+        ),
     ]
     if fit := solver.calibration:
         lines.append(
@@ -75,34 +93,62 @@ def train(
 
 
 def solve(
-    targets: Annotated[Path, typer.Argument(help="A CSV or xlsx file with rows of x,y[,z][,phi].")],
-    model: Model,
-    refine: Annotated[bool, typer.Option(help="Follow the ANFIS guess with Newton steps.")] = True,
+    targets: Annotated[Path, typer.Argument(help="A CSV or xlsx file with rows of x,y,z[,qx,qy,qz,qw].")],
+    robot: Annotated[
+        str | None, typer.Option(help="Any arm: a built-in robot, a URDF or a xacro file.")
+    ] = None,
+    model: Annotated[Path | None, typer.Option(help="In place of --robot, a model from 'ik train'.")] = None,
+    tip: Tip = None,
+    joint: Joints = None,
+    xacro_arg: XacroArguments = None,
+    start: Annotated[
+        str | None, typer.Option(help="Joint positions near which to answer, such as 0,-1.2,1.4.")
+    ] = None,
+    tolerance: Annotated[
+        float | None, typer.Option(help="How near the tip must come, in m.  [default: 0.9e-6]")
+    ] = None,
+    refine: Annotated[bool, typer.Option(help="Follow a model's guess with Newton steps.")] = True,
     out: Annotated[Path | None, typer.Option(help="Write the answers to a .csv or .xlsx file.")] = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
-    """Find joint positions for targets, in metres and radians."""
-    from bench.api.ik import IkSolver, ik_solve
-    from bench.core.files import protect_inputs
+    """Find joint positions for tool positions or poses, in metres and radians."""
+    from bench.api import ik as api
+    from bench.motion.ik.arm import joint_unit
+    from bench.robots.source import parse_xacro_arguments
 
-    if out:
-        protect_inputs(out, [model])
-    solver = IkSolver.load(model)
-    solutions = ik_solve(targets, solver, refine=refine, out=out)
-    rows = solutions.records(None if as_json else PRINTED_ROWS)
+    api.check_answers_file(out, [targets, model, api.robot_file(robot)], force)
+    solver = api.solver_of(model, robot, tip, joint, parse_xacro_arguments(xacro_arg or []))
+    solutions, summary, unused = api.solve_targets(targets, solver, _numbers(start), tolerance, refine, out)
+    rows, count = solutions.records(None if as_json else PRINTED_ROWS), len(solutions.reachable)
+    extras = {"error": Label("error", "m")}
+    extras |= {"angle_error": Label("angle error", "rad")} if solutions.angle_error.any() else {}
+    extras |= {"branch": Label("branch", "")} if model else {}
+    names = [Label(name, joint_unit(solver.robot, name)) for name in solutions.joint_names]
     lines = columns(
-        ("target", "reachable", *solver.joints, "error (m)", "branch"),
+        ("target", "reachable", *names, *extras.values()),
         [
-            (number, row["reachable"], *row["joints"], row["error"], row["branch"])
+            (number, row["reachable"], *row["joints"], *(row[key] for key in extras))
             for number, row in enumerate(rows[:PRINTED_ROWS], 1)
         ],
     )
-    count = len(solutions.reachable)
     lines += rows_left_out(count)
+    lines += [f"Columns that were not used: {listed(unused)}."] if unused else []
     lines.append(
-        f"{solver.arm.point} reaches {int(solutions.reachable.sum()):,} of {counted(count, 'target')}."
+        f"{summary['point']} reaches {int(solutions.reachable.sum()):,} of {counted(count, 'target')}, "
+        f"in the frame of {solver.frame}."
     )
-    finish(as_json, {**solver.summary(), "solutions": rows}, lines + ([f"Written: {out}"] if out else []))
+    document = {**summary, "unused_columns": unused, "solutions": rows}
+    finish(as_json, document, lines + ([f"Written: {out}"] if out else []))
+
+
+def _numbers(text: str | None) -> list[float] | None:
+    try:
+        return None if text is None else [float(word) for word in text.strip("[]").replace(",", " ").split()]
+    except ValueError:
+        raise InputError(
+            f"expected a number for each joint, such as 0,-1.2,1.4, not {text!r}", "--start"
+        ) from None
 
 
 def rules(model: Model, as_json: Json = False) -> None:

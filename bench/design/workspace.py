@@ -78,7 +78,7 @@ def workspace_volume(
         left = np.flatnonzero(~reached & np.isfinite(distances[:, attempt]))
         goals = centre + targets[left] @ axes
         q = refine(arm, goals, poses[nearest[left, attempt]], tolerance, NEWTON_STEPS).joints
-        reached[left] = np.linalg.norm(arm.residuals(q, goals) @ axes.T, axis=1) <= tolerance
+        reached[left] = np.linalg.norm((goals - arm.forward(q)) @ axes.T, axis=1) <= tolerance
     return reached.reshape(REPLICATES, -1).mean(axis=1) * np.prod(high - low)
 
 

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-_BLOCK = 2**16  # rules times samples that are evaluated at once: about what the processor's cache holds
-
 
 @dataclass(frozen=True, eq=False)
 class Memberships:
@@ -70,15 +68,17 @@ class Sugeno:
 
     def predict(self, inputs: np.ndarray) -> np.ndarray:
         """The outputs (N, O) for `inputs` (N, D)."""
-        rules, outputs, terms = self.consequents.shape
-        result = np.empty((len(inputs), outputs), order="F")
-        step = max(_BLOCK // rules, 1)
-        for start in range(0, len(inputs), step):
-            block = np.ascontiguousarray(inputs[start : start + step].T)
-            blend = self.consequents.reshape(rules, -1).T @ self.memberships.firing(block)
-            blend = blend.reshape(outputs, terms, -1)
-            result[start : start + step] = ((blend[:, :-1] * block).sum(axis=1) + blend[:, -1]).T
-        return result
+        from bench.learn.inference import infer_rows
+
+        return infer_rows(self.table(), np.array(inputs, dtype=float, order="C"), self.consequents.shape[1])
+
+    def table(self) -> np.ndarray:
+        """A column for each rule: a centre and 1 / width for each input, and then the consequents."""
+        sets = self.memberships
+        rules = sets.rules()
+        sharpness = np.greater(sets.counts, 1) / sets.widths[rules]
+        premises = np.stack([sets.centres[rules], sharpness], axis=-1).reshape(len(rules), -1)
+        return np.hstack([premises, self.consequents.reshape(len(rules), -1)]).T.copy()
 
     def describe(self, inputs: Sequence[str], outputs: Sequence[str]) -> list[str]:
         """One line a rule, as in ``IF r is about 1.2 (±0.05) THEN elbow = -1.7·r + 3.6``."""

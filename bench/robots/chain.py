@@ -30,7 +30,7 @@ def chain_of(robot: Robot) -> Chain:
     undo = np.eye(4)
     for body in bodies:
         assert body.joint is not None  # only the base has none
-        aligned = _turn_z_to(body.joint.axis)
+        aligned = turn_z_to(body.joint.axis)
         offset = joint_motion(body.joint.type, body.joint.axis, body.offset)
         frames.append(undo @ body.placement @ offset @ aligned)
         prismatic.append(body.joint.type == "prismatic")
@@ -45,7 +45,7 @@ def chain_of(robot: Robot) -> Chain:
     )
 
 
-def _turn_z_to(axis: np.ndarray) -> np.ndarray:
+def turn_z_to(axis: np.ndarray) -> np.ndarray:
     """A (4, 4) rotation whose third column is the unit vector `axis`. It is exact for ±x, ±y and ±z."""
     x, y, z = axis.tolist()
     sign = 1.0 if z >= 0 else -1.0

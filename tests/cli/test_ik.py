@@ -97,6 +97,62 @@ def test_fuzzed_targets_end_in_a_result_or_exit_2(cli, model, size):
     assert codes == {0, 2}
 
 
+def solve_puma(cli, text, *options):
+    Path("targets.csv").write_text(text, encoding="utf-8")
+    return cli("ik", "solve", "targets.csv", "--robot", "puma560", "--json", *options)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0.4,0.1,0.2,0,1,0,0\n",
+        "QW;qx;qy;qz;x [mm];y (mm);z_mm;note\n0;0;1;0;400;100;200;first\n",
+        "x,y,z,roll [deg],pitch [deg],yaw [deg]\n0.4,0.1,0.2,180,0,180\n",
+        "pose.position.x,pose.position.y,pose.position.z,pose.orientation.x,pose.orientation.y,"
+        "pose.orientation.z,pose.orientation.w\n0.4,0.1,0.2,0,1,0,0\n",
+    ],
+)
+def test_a_pose_in_any_spelling_gives_the_same_answer(cli, text):
+    start = ("--start", "0,-1,2,0,0.5,0")
+    (plain,) = solve_puma(cli, "x,y,z,qx,qy,qz,qw\n0.4,0.1,0.2,0,1,0,0\n", *start).json["solutions"]
+    done = solve_puma(cli, text, *start).json
+    assert plain["reachable"] and done["solutions"][0]["joints"] == pytest.approx(plain["joints"], abs=1e-6)
+    assert done["unused_columns"] == (["note"] if "note" in text else [])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("x,y,z,qx,qy,qz\n0.4,0.1,0.2,0,1,0\n", "lacks qw"),
+        ("x,y,z,qx\n0.4,0.1,0.2,0\n", "qx"),
+        ("x,y,z,yaw\n0.4,0.1,0.2,1\n", "also has yaw"),
+        ("x,y,z,rx,ry,rz\n0.4,0.1,0.2,0,3.14,0\n", "'rx' looks like an orientation"),
+        ("X,Y,Z,A,B,C\n0.4,0.1,0.2,0,180,0\n", "'A' looks like an orientation"),
+        ("x,y,z,roll,pitch,yaw\n0.4,0.1,0.2,180,0,0\n", "'roll [deg]'"),
+        ("x,y,z,qx,qy,qz,qw\n0.4,0.1,0.2,0,0,0,0\n", "targets.csv:2: qx, qy, qz, qw must have a length of 1"),
+        ("x,y,z,x\n0.4,0.1,0.2,0.3\n", "two columns give x"),
+        ("x [deg],y,z\n0.4,0.1,0.2\n", "one of m, cm, mm"),
+        ("x,y,z,frame_id\n0.4,0.1,0.2,camera\n", "in the frame 'camera'"),
+        ("x,y,z\n" + "400,100,200\n" * 3, "'x [mm]'"),
+        ("x,y,z,waist.start\n0.4,0.1,0.2,1\n", "no column named 'shoulder.start'"),
+    ],
+)
+def test_nothing_in_a_targets_file_is_dropped_in_silence(cli, text, cause):
+    done = solve_puma(cli, text)
+    assert (done.code, cause in done.err) == (2, True), done.err
+
+
+def test_each_row_can_have_a_start_and_a_planar_arm_keeps_its_columns(cli):
+    (x, y), header = planar([0.3, 1.2], (0.35, 0.3))[0], "x,y,z,shoulder.start,elbow.start,lift.start"
+    Path("t.csv").write_text(f"{header}\n{x},{y},0.25,0,1,0\n{x},{y},0.25,1,-1,0\n")
+    right, left = cli("ik", "solve", "t.csv", "--robot", "scara", "--json").json["solutions"]
+    assert right["joints"][1] == pytest.approx(-left["joints"][1]) and right["joints"][1] > 0
+    x, y = planar([0.5, 1.0, 0.4], (1.0, 0.7, 0.5))[0]
+    Path("t.csv").write_text(f"x,y,phi\n{x},{y},1.9\n")
+    (answer,) = cli("ik", "solve", "t.csv", "--robot", "planar3", "--json").json["solutions"]
+    assert answer["joints"] == pytest.approx([0.5, 1.0, 0.4])
+
+
 def test_training_from_a_file_of_pairs(cli):
     def real(q):
         return planar(np.add(q, (0.03, -0.03)), (1.005, 0.695))

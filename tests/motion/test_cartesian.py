@@ -3,11 +3,14 @@ import pickle
 import numpy as np
 import pinocchio as pin
 import pytest
+from scipy.spatial.transform import Rotation
 
 from bench.core.errors import InputError
 from bench.core.settings import parse
 from bench.motion.trajectories.cartesian import Cartesian
 from bench.robots import Robot, load_robot
+from bench.robots.chain import chain_of
+from bench.robots.kinematics import forward
 
 TIME = np.arange(0, 25, 2e-3)
 
@@ -68,6 +71,18 @@ def test_start_chooses_the_pose_of_an_arm_without_a_closed_form(data):
     assert q[0] == pytest.approx(start, abs=0.2)
     with pytest.raises(InputError, match=r"cannot reach x = 0\.9"):
         follow(robot, points=[[0.6, 0.1, 0.3], [2, 0.1, 0.3]], start=start)
+
+
+@pytest.mark.parametrize("file", ["erd__ur5_robot", "erd__panda", "ros-industrial__irb2400"])
+def test_full_poses_turn_the_tool_evenly_along_the_line(data, file):
+    robot, far = load_robot(data / f"urdf/plain/{file}.urdf"), 0.5 * ("irb" in file)
+    down, tilted = Rotation.from_euler("xy", [[np.pi, 0], [np.pi, 0.6]])
+    points = [[0.4 + far, -0.1, 0.4 + far, *down.as_quat()], [0.5 + far, 0.2, 0.4 + far, *-tilted.as_quat()]]
+    setpoints = follow(robot, points=points)
+    done = (tool_path(robot, setpoints)[::50, 1] + 0.1) / 0.3
+    turns = Rotation.from_matrix(forward(chain_of(robot), setpoints.position[::50])[1]) * down.inv()
+    assert np.ptp(done) == pytest.approx(1)
+    assert turns.as_rotvec() == pytest.approx(np.outer(done, [0, 0.6, 0]), abs=1e-5)
 
 
 def test_the_branch_is_one_that_reaches_the_whole_path():

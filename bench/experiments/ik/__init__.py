@@ -9,7 +9,6 @@ from bench.core.outcome import Outcome
 from bench.experiments.base import KINDS, Context, Experiment
 from bench.experiments.ik.measured import Measurement
 from bench.motion.ik.arm import shaped_arm
-from bench.motion.ik.reach import branches_of
 from bench.motion.ik.settings import IkSettings
 from bench.robots.source import RobotSettings
 
@@ -48,6 +47,8 @@ class IkStudy(Experiment, RobotSettings):
         return False
 
     def check(self) -> None:
+        from bench.motion.ik.reach import branches_of
+
         arm = shaped_arm(self.load_robot())
         with under("anfis"):
             branches_of(arm, self.anfis.branch)

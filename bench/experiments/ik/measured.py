@@ -2,35 +2,38 @@
 
 import math
 from dataclasses import replace
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from bench.core.seeds import stream
 from bench.core.settings import Settings
+from bench.core.units import Unit
+from bench.motion.alignment.settings import MAX_POSES
 from bench.motion.ik.arm import shaped_arm
-from bench.motion.ik.calibration import MAX_PAIRS, MIN_PAIRS
-from bench.motion.ik.reach import branches_of, reach
-from bench.motion.ik.rows import lengths
 from bench.motion.ik.settings import IkSettings
-from bench.motion.ik.training import random_poses, train_solver
 from bench.robots import Robot
 
 
 class Measurement(Settings):
     """How the arm differs from its URDF, each error with a random sign, and how it is measured."""
 
-    joint_zero: float = Field(default=math.radians(2), ge=0, le=0.3)
+    joint_zero: Annotated[float, Unit("rad")] = Field(default=math.radians(2), ge=0, le=0.3)
     """The error of each turning joint's zero, rad."""
-    link: float = Field(default=0.005, ge=0, le=0.05)
+    link: Annotated[float, Unit("m")] = Field(default=0.005, ge=0, le=0.05)
     """The error of each link's length, m."""
-    pairs: int = Field(default=500, ge=MIN_PAIRS, le=MAX_PAIRS)
+    pairs: int = Field(default=500, ge=20, le=MAX_POSES)
     """How many poses are measured."""
-    noise: float = Field(default=1e-4, ge=0, le=0.01)
+    noise: Annotated[float, Unit("m")] = Field(default=1e-4, ge=0, le=0.01)
     """The standard deviation of each measured coordinate, m or rad."""
 
     def tool_errors(self, robot: Robot, anfis: IkSettings, seed: int, count: int) -> dict[str, np.ndarray]:
         """How far (m) the misaligned arm misses up to `count` unseen targets, by each method."""
+        from bench.motion.ik.newton import misses
+        from bench.motion.ik.reach import branches_of, reach
+        from bench.motion.ik.training import random_poses, train_solver
+
         rng, nominal = stream(seed, 0, "ik/measured"), shaped_arm(robot)
         frames = nominal.chain.frames.copy()
         for link in frames[1:, 3]:
@@ -51,7 +54,4 @@ class Measurement(Settings):
             "ANFIS alone": solver.solve(targets, refine=False).joints,
             "ANFIS, refined": solver.solve(targets).joints,
         }
-        return {
-            method: lengths(true.residuals(joints + zeros, targets)[:, true.positions])
-            for method, joints in answers.items()
-        }
+        return {method: misses(true, joints + zeros, targets)[0] for method, joints in answers.items()}

@@ -1,5 +1,6 @@
 """Measures a solver against the closed form."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +29,7 @@ def guesses(solver: IkSolver, targets: np.ndarray) -> Guesses:
     """Score ANFIS alone on those of `targets` (N, K) that the arm reaches."""
     exact = reach(solver.arm, targets, branches_of(solver.arm, solver.settings.branch))
     targets = targets[exact.reachable]
-    alone = solver.solve(targets, refine=False)
+    alone = replace(solver, measured=None).solve(targets, refine=False)
     errors = solver.arm.difference(exact.joints[exact.reachable], alone.joints)
     return Guesses(targets, alone.joints, errors, alone.error)
 

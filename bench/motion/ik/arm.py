@@ -1,16 +1,26 @@
 """The part of a robot that inverse kinematics solves for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bench.core.errors import InputError
-from bench.motion.ik.rows import from_columns, lengths
 from bench.motion.ik.shapes import AXES, ParallelArm, Rest, Shape, parallel, shape_of
 from bench.robots import Robot
 from bench.robots.chain import Chain, chain_of
 
+QUATERNION = ("qx", "qy", "qz", "qw")
+POSE = (*AXES, *QUATERNION)
+FREE, HEADING, FULL = range(3)
+"""What a target says of the tip's orientation: nothing, the angle phi in a plane, or a quaternion."""
+MARGIN = 9e-7
+"""A target this near the workspace (m) is in it, so that rounding to a micrometre cannot push one out."""
+LARGEST = 1e12
+"""The largest magnitude of a target's coordinate."""
+UNIT_LENGTH = 0.05
+"""How far a quaternion's length may be from 1. Two decimals stay within it; other numbers rarely do."""
 SUPPORTED = "planar arms of two or three links, SCARAs, and the wrist centre of arms like the PUMA"
 _MEETS = 1e-3  # m: an axis that passes this near a point goes through it
 _INSET = 1e-10  # keeps a pose off a limit that is also a singularity, where Newton steps would stall
@@ -38,13 +48,25 @@ class Arm:
 
     @property
     def positions(self) -> slice:
-        """The columns of a target that are positions: all but phi."""
-        return slice(len(self.coordinates) - ("phi" in self.coordinates))
+        """The columns of a target that are positions."""
+        return slice(sum(name in AXES for name in self.coordinates))
+
+    @property
+    def lever(self) -> float:
+        """The metres that one radian of orientation error counts as."""
+        return 1.0
 
     @cached_property
     def length(self) -> float:
         """The sum of the links' lengths (m), as a scale."""
         return float(np.linalg.norm(self.chain.frames[1:, 3], axis=1).sum())
+
+    @cached_property
+    def span(self) -> float:
+        """The farthest (m) that the point can be from the first joint: all links and slides end to end."""
+        chain = self.chain
+        travel = np.maximum(-self.lower, self.upper)[chain.drivers[chain.prismatic]]
+        return self.length + float(travel @ np.abs(chain.gears[chain.prismatic]))
 
     @cached_property
     def turning(self) -> np.ndarray:
@@ -54,16 +76,21 @@ class Arm:
         return turning
 
     @cached_property
-    def bounds(self) -> tuple[np.ndarray, np.ndarray]:
-        """The limits that can stop a joint: none for one that makes a whole turn."""
+    def problem(self) -> tuple:
+        """The fields of a `descent.Problem`. A plain tuple enters compiled code several times quicker."""
+        chain, lower, upper = self.chain, self.lower + _INSET, self.upper - _INSET
+        turns = np.where(chain.prismatic, 0, chain.gears)
+        drives = np.column_stack([chain.drivers, turns, chain.gears - turns])
         free = self.turning & (self.upper - self.lower >= 2 * np.pi - _INSET)
-        return np.where(free, -np.inf, self.lower + _INSET), np.where(free, np.inf, self.upper - _INSET)
+        stops = np.where(free, -np.inf, lower), np.where(free, np.inf, upper)
+        limits = np.array([lower, upper, *stops, 2 * np.pi * self.turning])
+        axes = np.vstack([np.isin(AXES, self.coordinates), self._heading()])
+        orientation = FULL if self.coordinates == POSE else HEADING if "phi" in self.coordinates else FREE
+        return np.ascontiguousarray(chain.frames), drives, limits, axes, orientation, self.lever, self.span
 
-    def within_limits(self, q: np.ndarray) -> np.ndarray:
-        """The nearest poses within the limits. Of several turns, the one nearest to 0 is taken."""
-        half = np.minimum((self.upper - self.lower) / 2, np.pi)
-        middle = np.clip(0, self.lower + half, self.upper - half)
-        return np.clip(middle + self.difference(q, middle), self.lower + _INSET, self.upper - _INSET)
+    def _heading(self) -> np.ndarray:
+        """The last four rows of `Problem.axes`."""
+        return np.zeros((4, 3))
 
     def difference(self, q: np.ndarray, other: np.ndarray) -> np.ndarray:
         """`q − other`, less whole turns."""
@@ -75,26 +102,26 @@ class Arm:
 
         return self.targets_of(*forward(self.chain, q))
 
-    def jacobian(self, q: np.ndarray) -> np.ndarray:
-        """The derivatives of `forward`, (N, K, J)."""
-        from bench.robots.kinematics import jacobian
-
-        return jacobian(self.chain, q)[:, :3]
-
     def targets_of(self, positions: np.ndarray, rotations: np.ndarray) -> np.ndarray:
         """The coordinates of tool frames, given as positions (N, 3) and rotations (N, 3, 3)."""
-        return np.asfortranarray(positions)
+        return positions.copy()
 
-    def residuals(self, q: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        """What is left to go, (N, K)."""
-        residuals = targets - self.forward(q)
-        if "phi" in self.coordinates:
-            residuals[:, -1] = wrap(residuals[:, -1])
-        return residuals
 
-    def distances(self, q: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        """The length (N,) of the residuals, with a radian counted as a metre."""
-        return lengths(self.residuals(q, targets))
+class PoseArm(Arm):
+    """An arm whose targets are full poses."""
+
+    @cached_property
+    def coordinates(self) -> tuple[str, ...]:
+        return POSE
+
+    @property
+    def lever(self) -> float:
+        return self.length / 4 or 1.0  # of 0.05 to 1 times the length, it takes the fewest steps
+
+    def targets_of(self, positions: np.ndarray, rotations: np.ndarray) -> np.ndarray:
+        from scipy.spatial.transform import Rotation
+
+        return np.hstack([positions, Rotation.from_matrix(rotations.copy()).as_quat()])
 
 
 class ShapedArm(Arm):
@@ -108,22 +135,22 @@ class ShapedArm(Arm):
     def coordinates(self) -> tuple[str, ...]:
         return self.shape.coordinates
 
-    def jacobian(self, q: np.ndarray) -> np.ndarray:
-        rows, shape = super().jacobian(q), self.shape
-        if not isinstance(shape, ParallelArm):
-            return rows
-        rows = rows[:, shape.spanned]
-        if not shape.has_wrist:
-            return rows
-        turn = np.broadcast_to(shape.signs * self.turning, (len(q), 1, len(self.joints)))
-        return np.concatenate([rows, turn], axis=1)
+    @cached_property
+    def geometry(self) -> tuple:
+        """The fields of the shape's `Geometry`."""
+        return tuple(self.shape.geometry)
+
+    def _heading(self) -> np.ndarray:
+        if not isinstance(self.shape, ParallelArm):
+            return super()._heading()
+        return np.vstack([self.shape.plane, np.eye(3)[self.shape.pointer]])
 
     def targets_of(self, positions: np.ndarray, rotations: np.ndarray) -> np.ndarray:
         shape = self.shape
         if not isinstance(shape, ParallelArm):
             return super().targets_of(positions, rotations)
         phi = [shape.phi(rotations.swapaxes(1, 2))] if shape.has_wrist else []
-        return from_columns([*(positions[:, axis] for axis in shape.spanned), *phi])
+        return np.column_stack([*(positions[:, axis] for axis in shape.spanned), *phi])
 
 
 def shaped_arm(robot: Robot) -> ShapedArm:
@@ -140,11 +167,17 @@ def shaped_arm(robot: Robot) -> ShapedArm:
     except InputError as error:
         raise InputError(
             f"the shape of {robot.name!r} is not supported: {error.message}. ANFIS inverse kinematics covers "
-            f"{SUPPORTED}",
+            f"{SUPPORTED}. Any arm is solved with no training by `bench ik solve TARGETS --robot ROBOT`",
             key=("robot",),
         ) from None
     size = chain.size
     return ShapedArm(robot.joints[:size], point, chain, robot.lower[:size], robot.upper[:size])
+
+
+def wrist_centre_arm(arm: ShapedArm, frames: np.ndarray) -> ShapedArm:
+    """`arm` with the first of a whole chain's `frames`, and its wrist centre where it was in the last."""
+    size = len(arm.joints)
+    return replace(arm, chain=arm.chain._replace(frames=np.vstack([frames[:size], arm.chain.frames[size:]])))
 
 
 def _to_wrist_centre(chain: Chain) -> tuple[Chain, bool]:
@@ -161,6 +194,24 @@ def _to_wrist_centre(chain: Chain) -> tuple[Chain, bool]:
     third = Rest.of(chain._replace(frames=frames[:3]))
     frames[3, 3] = third.tip_axes @ (rest.tip + shift - third.tip)
     return Chain(frames, chain.prismatic[:3], chain.drivers[:3], chain.gears[:3], 3), at_tip
+
+
+def joint_unit(robot: Robot, joint: str) -> str:
+    """The unit of a joint's position."""
+    return "m" if robot.description.joints[joint].type == "prismatic" else "rad"
+
+
+def as_rows(values: ArrayLike, columns: tuple[str, ...] = (), what: str = "target") -> np.ndarray:
+    """One row or many as a new array (N, K), with a value for each of `columns` if those are given."""
+    try:
+        rows = np.array(values, dtype=float, order="C", ndmin=2)
+        if rows.ndim == 2 and (not columns or rows.shape[1] == len(columns)):
+            return rows
+        found = f", but the {what}s have the shape {rows.shape}"
+    except (TypeError, ValueError):
+        found = ""
+    wanted = f"{len(columns)} numbers ({', '.join(columns)})" if columns else "a row of numbers"
+    raise InputError(f"each {what} must be {wanted}{found}")
 
 
 def wrap(angles: np.ndarray, where: np.ndarray | bool = True) -> np.ndarray:

@@ -1,101 +1,103 @@
-"""Identifies a misaligned arm from measured pairs of joint and tool positions."""
+"""Fits an arm that ANFIS learns to measured pairs of joint and tool positions, by `alignment.identify`."""
 
+import math
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from bench.core.errors import InputError
-from bench.motion.ik.arm import ShapedArm
-from bench.motion.ik.rows import lengths
-from bench.robots.spatial import placement
+from bench.motion.alignment.fitting import Measurements
+from bench.motion.alignment.identify import Identified, identify, still_joints
+from bench.motion.alignment.linkage import TURNS
+from bench.motion.ik.arm import Arm, ShapedArm, wrist_centre_arm
+from bench.motion.ik.shapes import ParallelArm, Rest
+from bench.robots import Robot
+from bench.robots.chain import Chain
+from bench.robots.kinematics import forward
+from bench.robots.spatial import joint_motion, rotations_of
 
-MIN_PAIRS = 20
-MAX_PAIRS = 100_000
-
-# The units (m, rad) of the fitted errors. Where the pairs cannot tell a sideways shift from a joint's
-# zero, the larger unit takes the blame: zeros drift more than links bend.
-_SHIFT, _TURN = 0.001, 0.03
-_LARGEST = 0.7  # m or rad: an arm that is further from its URDF is another arm
+_AT_WRIST_CENTRE = 2e-3  # m
+_SWING = 0.2  # rad: a point that is further round the wrist than this is not the tip
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """How well an arm explains the pairs: median distances (m) between measured and computed positions."""
+    """Median distances (m) of the pairs from the URDF's arm as it stands, and from the fitted arm."""
 
     pairs: int
     nominal_error: float
     fitted_error: float
 
 
-def calibrate(arm: ShapedArm, q: np.ndarray, measured: np.ndarray) -> tuple[ShapedArm, Calibration]:
-    """Fit joint zeros, link offsets and the base's place to poses `q` (N, J) and `measured` targets (N, K).
+class Calibrated(NamedTuple):
+    arm: ShapedArm
+    """The joints that ANFIS learns, as fitted, with their shape kept."""
+    whole: Chain | None
+    """All joints as fitted, if a wrist moves the measured point."""
+    calibration: Calibration
 
-    Parallel axes stay parallel, so the arm keeps its shape. `measured` may lack its last column, phi.
+
+def calibrate(robot: Robot, arm: ShapedArm, q: np.ndarray, measured: np.ndarray) -> Calibrated:
+    """Fit to poses `q` and `measured` targets, which may lack phi or, with a wrist, be full poses.
+
+    `q` holds the joints of `arm` for a point that they alone place, and else all of the robot's.
     """
-    if not MIN_PAIRS <= len(q) <= MAX_PAIRS:
-        raise InputError(f"{len(q):,} measured pairs were given; it takes {MIN_PAIRS} to {MAX_PAIRS:,}")
-    scales = _error_scales(arm)
-    errors = np.zeros(np.count_nonzero(scales))
-    columns = measured.shape[1]
-    targets = np.zeros((len(q), len(arm.coordinates)))
-    targets[:, :columns] = measured
-
-    def misfit(errors: np.ndarray, q: np.ndarray = q, targets: np.ndarray = targets) -> np.ndarray:
-        return _misaligned(arm, scales, errors).residuals(q, targets)[:, :columns]
-
-    def slopes(errors: np.ndarray, q: np.ndarray = q, targets: np.ndarray = targets) -> np.ndarray:
-        nudges = 1e-4 * np.eye(len(errors))
-        changes = [
-            misfit(errors - nudge, q, targets) - misfit(errors + nudge, q, targets) for nudge in nudges
-        ]
-        return np.stack(changes, axis=-1) / 2e-4
-
-    anywhere = np.random.default_rng(0).uniform(arm.lower, arm.upper, (200, len(arm.joints)))
-    if _rank(slopes(errors), 1e-5) < _rank(slopes(errors, anywhere, arm.forward(anywhere)), 1e-4):
-        raise InputError(
-            "the pairs do not pin the arm down: move every joint, each on its own, over its range"
+    size, whole = len(arm.joints), Arm.of(robot)
+    if q.shape[1] > size and not set(robot.joints[size:]) <= set(still_joints(whole, q)):
+        seen = Measurements(
+            q, measured[:, :3], rotations_of(measured[:, 3:]) if measured[:, 3:].size else None
         )
-
-    for _ in range(10):
-        residuals = misfit(errors)
-        # Huber's weights, so that a few mistyped rows do not bend the arm.
-        distances = lengths(residuals) + 1e-12
-        weights = np.sqrt(np.minimum(1, 3 * np.median(distances) / distances))[:, None]
-        system = (slopes(errors) * weights[..., None]).reshape(-1, len(errors))
-        errors += np.linalg.lstsq(system, (residuals * weights).ravel(), rcond=1e-7)[0]
-        if not (plausible := np.abs(errors * scales[scales > 0]).max() < _LARGEST):
-            break
-
-    before, after = (
-        float(np.median(lengths(misfit(each)[:, arm.positions]))) for each in (0 * errors, errors)
-    )
-    if after > 0.02 * arm.length or not plausible:
-        raise InputError(
-            f"the pairs do not fit this arm: they are typically {before:.3g} m from where the URDF puts "
-            f"its {arm.point}. Are they in metres and radians, in the frame of its root link?"
-        )
-    return _misaligned(arm, scales, errors), Calibration(len(q), before, after)
+        found = identify(whole, seen)
+        if (
+            seen.rotations is not None
+            or _wrist_lever(found.fit.linkage.fitted_chain(), size) > _AT_WRIST_CENTRE
+        ):
+            untilted = found.fit.linkage.errors.copy()
+            untilted[1:-1, TURNS] *= found.fit.linkage.zeros[1:-1, TURNS]
+            frames = replace(found.fit.linkage, errors=untilted).fitted_chain().frames
+            return Calibrated(
+                wrist_centre_arm(arm, frames), found.fit.linkage.fitted_chain(), _summary(whole, seen, found)
+            )
+    seen = _as_measurements(arm, q[:, :size], measured)
+    found = identify(arm, seen, tilts=False)
+    chain = found.fit.linkage.fitted_chain()
+    if "phi" in arm.coordinates and seen.rotations is None:
+        _turn_with_hand(chain, arm)
+    return Calibrated(replace(arm, chain=chain), None, _summary(arm, seen, found))
 
 
-def _error_scales(arm: ShapedArm) -> np.ndarray:
-    """For each of the chain's frames, the size of an error in x, y, z, roll, pitch and yaw; 0 for none."""
-    scales = np.tile([_SHIFT, _SHIFT, _SHIFT, 0, 0, _TURN], (len(arm.chain.frames), 1))
-    scales[-1] *= (0.1, 0.1, 0.1, 0, 0, 0)  # unless phi is measured, a shift here would pass for a turn
-    if len(arm.joints) == 3 and "phi" not in arm.coordinates:
-        scales[0, 3:5] = _TURN  # a tilted base; it would take a planar arm, or phi, out of its plane
-    return scales
+def _turn_with_hand(chain: Chain, nominal: ShapedArm) -> None:
+    """Where phi was not measured, take a small swing of the tip about the wrist for the wrist's zero."""
+    shape = nominal.shape
+    assert isinstance(shape, ParallelArm)
+    rest, fitted = shape.rest, Rest.of(chain)
+    hands = [(each.tip - each.origins[shape.turning[-1]]) @ each.tip_axes.T for each in (rest, fitted)]
+    normal = rest.tip_axes @ shape.plane[2]
+    was, now = (hand - (hand @ normal) * normal for hand in hands)
+    if np.linalg.norm(now - was) < _SWING * np.linalg.norm(was):
+        turn = joint_motion("revolute", normal, math.atan2(np.cross(was, now) @ normal, was @ now))
+        chain.frames[-1, :3] = turn[:3, :3].T @ chain.frames[-1, :3]
 
 
-def _misaligned(arm: ShapedArm, scales: np.ndarray, errors: np.ndarray) -> ShapedArm:
-    moves = np.zeros_like(scales)
-    moves[scales > 0] = errors * scales[scales > 0]
-    frames = arm.chain.frames.copy()
-    for frame, move in zip(frames, moves, strict=True):
-        frame[3] += move[:3] @ frame[:3]
-        frame[:3] = placement(rpy=move[3:])[:3, :3].T @ frame[:3]
-    return replace(arm, chain=arm.chain._replace(frames=frames))
+def _as_measurements(arm: ShapedArm, q: np.ndarray, measured: np.ndarray) -> Measurements:
+    """Targets as points in space and, with phi, as orientations."""
+    shape = arm.shape
+    if not isinstance(shape, ParallelArm):
+        return Measurements(q, measured[:, :3])
+    if measured.shape[1] == len(shape.spanned):
+        return Measurements(q, shape.positions(measured))
+    _, nominal = forward(arm.chain, q)
+    half = (measured[:, -1] - shape.phi(nominal.swapaxes(1, 2)))[:, None] / 2
+    turns = rotations_of(np.hstack([np.sin(half) * shape.plane[2], np.cos(half)]))
+    return Measurements(q, shape.positions(measured), turns @ nominal)
 
 
-def _rank(slopes: np.ndarray, tolerance: float) -> int:
-    sizes = np.linalg.svd(slopes.reshape(-1, slopes.shape[-1]), compute_uv=False)
-    return int((sizes > tolerance * sizes[0]).sum())
+def _wrist_lever(chain: Chain, first: int) -> float:
+    """How far (m) the chain's end is from the farthest axis of the joints from `first` on."""
+    rest = Rest.of(chain)
+    return float(np.linalg.norm(np.cross(rest.tip - rest.origins, rest.axes)[first:], axis=1).max())
+
+
+def _summary(arm: Arm, seen: Measurements, found: Identified) -> Calibration:
+    nominal = np.linalg.norm(forward(arm.chain, seen.q)[0] - seen.points, axis=1)
+    return Calibration(len(nominal), float(np.median(nominal)), float(np.median(found.fit.distances)))

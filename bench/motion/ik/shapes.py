@@ -1,16 +1,10 @@
-"""The arm shapes that have a closed-form inverse. Each comes down to two links in a plane.
+"""Recognises the arm shapes that have a closed-form inverse, and measures what `closed_form.py` needs."""
 
-Points in a plane are complex numbers, so that a rotation is a product. Targets are (N, K), with the
-columns of a shape's `coordinates`. Angles are left unwrapped, to be smooth functions of the `features`.
-"""
-
-from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 import numpy as np
 
 from bench.core.errors import InputError
-from bench.motion.ik.rows import from_columns
 from bench.robots.chain import Chain
 
 AXES = ("x", "y", "z")
@@ -43,7 +37,37 @@ class Group(NamedTuple):
     features: list[int]
 
 
-class Shape(ABC):
+class Geometry(NamedTuple):
+    """An arm with every joint at 0, as plain numbers. A joint that it lacks has the index −1."""
+
+    plane: tuple
+    """Two axes in the plane of the two main links, and its normal."""
+    shoulder: int
+    elbow: int
+    pivot: complex
+    """The shoulder's axis, in that plane."""
+    inner: tuple[float, float]
+    """The first link's length and direction."""
+    outer: tuple[float, float]
+    """The second link's length, and its direction from the first."""
+    signs: tuple
+    """Four signs, one a joint: whether it moves with the normal, or for a waist with the turret's z."""
+    rest_height: float
+    """How far along the normal the tip is from `origin`."""
+    fixed: tuple = (0.0, 0.0, 0.0)
+    """The tip's x, y or z where a target leaves it out, and else 0."""
+    wrist: int = -1
+    slide: int = -1
+    hand: complex = 0j
+    """From the wrist's axis to the tip, at a phi of 0."""
+    rest_phi: float = 0.0
+    waist: int = -1
+    origin: tuple = (0.0, 0.0, 0.0)
+    turret: tuple = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
+    """The directions ahead, to the left, and along the waist's axis."""
+
+
+class Shape:
     """The geometry of one arm."""
 
     name: str
@@ -55,36 +79,20 @@ class Shape(ABC):
     groups: list[Group]
     plane: np.ndarray
     """(3, 3): two axes in the plane of the links, and its normal."""
-
-    @abstractmethod
-    def features(self, targets: np.ndarray, branch: int) -> np.ndarray:
-        """The targets in polar form about the arm's axes: (N, len(feature_names))."""
-
-    @abstractmethod
-    def closed_form(self, targets: np.ndarray, branch: int) -> np.ndarray:
-        """Joint positions (N, J), whatever the limits. The arm points at a target that is out of reach."""
+    geometry: Geometry
 
 
-class _TwoLinks:
-    """Two turning joints with parallel axes, and the point that they move."""
-
-    def __init__(self, rest: Rest, plane: np.ndarray, joints: list[int], end: np.ndarray) -> None:
-        self.shoulder, elbow, point = _flatten(plane, np.array([*rest.origins[joints], end]))
-        self.inner, self.outer = elbow - self.shoulder, point - elbow
-        self.signs = np.sign(rest.axes[joints] @ plane[2])
-        if min(abs(self.inner), abs(self.outer)) < 1e-6:
-            raise InputError("one of its two main links has no length (is the tip link the tool?)")
-
-    def polar(self, points: np.ndarray) -> list[np.ndarray]:
-        return [np.abs(points - self.shoulder), np.angle(points - self.shoulder)]
-
-    def turns(self, radius: np.ndarray, angle: np.ndarray, side: int) -> np.ndarray:
-        """How far (N, 2) each joint turns about the normal, with the elbow bent that way (1) or back (−1)."""
-        inner, outer = abs(self.inner), abs(self.outer)
-        cosine = np.clip((radius**2 - inner**2 - outer**2) / (2 * inner * outer), -1, 1)
-        lag = side * np.arctan2(outer * np.sqrt(1 - cosine**2), inner + outer * cosine)
-        bend = side * np.arccos(cosine)
-        return from_columns([angle - lag - np.angle(self.inner), bend - np.angle(self.outer / self.inner)])
+def _two_links(
+    rest: Rest, plane: np.ndarray, joints: list[int], end: np.ndarray, signs: np.ndarray, height: float
+) -> Geometry:
+    """The geometry of two turning joints with parallel axes, which move the point `end`."""
+    pivot, elbow, point = _flatten(plane, np.array([*rest.origins[joints], end])).tolist()
+    inner, outer = elbow - pivot, point - elbow
+    if min(abs(inner), abs(outer)) < 1e-6:
+        raise InputError("one of its two main links has no length (is the tip link the tool?)")
+    links = (abs(inner), float(np.angle(inner))), (abs(outer), float(np.angle(outer / inner)))
+    padded = _plain(np.resize(signs, 4))
+    return Geometry(_plain(plane), joints[0], joints[1], pivot, *links, padded, float(height))
 
 
 class ParallelArm(Shape):
@@ -105,8 +113,6 @@ class ParallelArm(Shape):
         self.sliding = np.flatnonzero(chain.prismatic).tolist()
         self.has_wrist = len(self.turning) == 3
         wrist = rest.origins[self.turning[2]] if self.has_wrist else rest.tip
-        self.links = _TwoLinks(rest, self.plane, self.turning[:2], wrist)
-        self.hand = _flatten(self.plane, rest.tip - wrist)
         self.pointer = 2 if abs(rest.tip_axes[0] @ normal) > 0.9 else 0
         """The tip axis whose heading is phi: x, or z if x stands out of the plane."""
 
@@ -117,6 +123,17 @@ class ParallelArm(Shape):
         self.groups = [Group(self.turning, list(range(len(self.turning))))]
         self.groups += [Group([joint], [len(self.turning)]) for joint in self.sliding]
 
+        phi = float(self.phi(rest.tip_axes))
+        self.geometry = _two_links(
+            rest, self.plane, self.turning[:2], wrist, self.signs, rest.tip @ normal
+        )._replace(
+            fixed=_plain(np.where(np.isin(range(3), self.spanned), 0, rest.tip)),
+            wrist=self.turning[2] if self.has_wrist else -1,
+            slide=self.sliding[0] if self.sliding else -1,
+            hand=complex(_flatten(self.plane, rest.tip - wrist) * np.exp(-1j * phi)),
+            rest_phi=phi,
+        )
+
     def phi(self, tip_axes: np.ndarray) -> np.ndarray:
         """The tool angle of tip frames (..., 3, 3) that have an axis a row."""
         return np.angle(_flatten(self.plane, tip_axes[..., self.pointer, :]))
@@ -126,28 +143,6 @@ class ParallelArm(Shape):
         points = np.full((len(targets), 3), self.rest.tip, order="F")
         points[:, self.spanned] = targets[:, : len(self.spanned)]
         return points
-
-    def features(self, targets: np.ndarray, branch: int) -> np.ndarray:
-        points = self.positions(targets)
-        wrist, others = _flatten(self.plane, points), []
-        if self.has_wrist:
-            tool = np.exp(1j * targets[:, -1])
-            wrist -= self.hand * tool * np.exp(-1j * self.phi(self.rest.tip_axes))
-            others.append(np.angle(tool))
-        if self.sliding:
-            others.append(points @ self.plane[2])
-        return from_columns([*self.links.polar(wrist), *others])
-
-    def closed_form(self, targets: np.ndarray, branch: int) -> np.ndarray:
-        features = self.features(targets, branch)
-        turns = self.links.turns(features[:, 0], features[:, 1], side=(1, -1)[branch])
-        q = np.empty((len(targets), len(self.signs)), order="F")
-        q[:, self.turning[:2]] = turns
-        if self.has_wrist:
-            q[:, self.turning[2]] = features[:, 2] - self.phi(self.rest.tip_axes) - turns[:, 0] - turns[:, 1]
-        if self.sliding:
-            q[:, self.sliding[0]] = features[:, -1] - self.rest.tip @ self.plane[2]
-        return q * self.signs
 
 
 class ElbowArm(Shape):
@@ -166,36 +161,12 @@ class ElbowArm(Shape):
         up = _positive(rest.axes[0])
         front = _positive(_unit(np.cross(rest.axes[1], up)))
         normal = rest.axes[1] * np.sign(rest.axes[1] @ np.cross(front, up))
-        self.origin, self.sign = rest.origins[0], np.sign(rest.axes[0] @ up)
-        self.turret = np.array([front, np.cross(up, front), up])
         self.plane = np.array([front, np.cross(normal, front), normal])
-        self.offset = (rest.tip - self.origin) @ normal
-        self.links = _TwoLinks(rest, self.plane, [1, 2], rest.tip)
         self.groups = [Group([0], [0, 1]), Group([1, 2], [2, 3])]
-
-    def features(self, targets: np.ndarray, branch: int) -> np.ndarray:
-        return from_columns(self._unfold(targets, branch)[:4])
-
-    def closed_form(self, targets: np.ndarray, branch: int) -> np.ndarray:
-        reach, bearing, radius, elevation, aside = self._unfold(targets, branch)
-        lag = np.arctan2(aside, reach)
-        waist = bearing - (lag if branch < 2 else np.pi - lag)
-        turns = self.links.turns(radius, elevation, side=(-1, 1, 1, -1)[branch])
-        return from_columns([self.sign * waist, *(self.links.signs * turns).T])
-
-    def _unfold(self, targets: np.ndarray, branch: int) -> list[np.ndarray]:
-        """The features, and how far to the side of the waist's axis the links' plane passes the target."""
-        x, y, height = self.turret @ (targets - self.origin).T
-        _, across, along = self.turret @ self.plane[2]
-        aside = (self.offset - height * along) / across
-        reach = np.sqrt(np.maximum(x**2 + y**2 - aside**2, 0))
-        turned_back = from_columns([reach if branch < 2 else -reach, aside, height]) @ self.turret
-        return [
-            reach,
-            np.arctan2(y, x),
-            *self.links.polar(_flatten(self.plane, turned_back + self.origin)),
-            aside,
-        ]
+        origin, signs = rest.origins[0], np.sign([rest.axes[0] @ up, *rest.axes[1:] @ normal])
+        self.geometry = _two_links(
+            rest, self.plane, [1, 2], rest.tip, signs, (rest.tip - origin) @ normal
+        )._replace(waist=0, origin=_plain(origin), turret=_plain(np.array([front, np.cross(up, front), up])))
 
 
 def shape_of(chain: Chain) -> Shape:
@@ -225,6 +196,10 @@ def parallel(axis: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 def _flatten(plane: np.ndarray, points: np.ndarray) -> np.ndarray:
     return points @ plane[0] + 1j * (points @ plane[1])
+
+
+def _plain(array: np.ndarray) -> tuple:
+    return tuple(map(_plain, array)) if array.ndim > 1 else tuple(array.astype(float).tolist())
 
 
 def _unit(vector: np.ndarray) -> np.ndarray:

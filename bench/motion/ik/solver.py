@@ -1,8 +1,8 @@
 """A trained inverse-kinematics solver, and its model file."""
 
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,40 +11,24 @@ from bench.core.errors import InputError
 from bench.core.files import PathLike
 from bench.core.modelfile import ModelFile, open_model
 from bench.learn.sugeno import Sugeno
-from bench.motion.ik import newton
-from bench.motion.ik.arm import ShapedArm, shaped_arm
+from bench.motion.ik import reach
+from bench.motion.ik.arm import AXES, POSE, ShapedArm, as_rows, shaped_arm
 from bench.motion.ik.calibration import Calibration
-from bench.motion.ik.reach import MARGIN, branches_of, reach
-from bench.motion.ik.rows import lengths, put, take
+from bench.motion.ik.chain_solver import ChainSolver
+from bench.motion.ik.descent import usable
+from bench.motion.ik.newton import misses
 from bench.motion.ik.settings import IkSettings
-from bench.motion.ik.shapes import Group, ParallelArm
+from bench.motion.ik.shapes import Group, Rest
+from bench.motion.ik.solutions import Solutions, pose_rows, refuse
 from bench.robots import Robot
+from bench.robots.chain import Chain, chain_of
+from bench.robots.kinematics import forward
+from bench.robots.spatial import rotations_of
 
 KIND = "ik"
-LARGEST = 1e12
-"""The largest magnitude of a target's coordinate."""
-_BLOCK = 16_384
-
-
-@dataclass(frozen=True, eq=False)
-class Solutions:
-    """The answers for N targets."""
-
-    reachable: np.ndarray
-    """(N,): decided by geometry and limits alone."""
-    joints: np.ndarray
-    """(N, J), always within the limits. For an unreachable target, a pose that leans towards it."""
-    error: np.ndarray
-    """(N,): metres from the target to where `joints` put the tool."""
-    angle_error: np.ndarray
-    """(N,): radians from the target's phi; 0 where a target has none."""
-    branch: np.ndarray
-    """(N,) names."""
-
-    def records(self, most: int | None = None) -> list[dict[str, Any]]:
-        """The first `most` answers, or all, as plain values."""
-        columns = {name: values[:most].tolist() for name, values in vars(self).items()}
-        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+VERSION = 2
+"""Version 2 adds the array `measured_frames`. A model without it is written as version 1."""
+MEASURED_POINT = "the measured point"
 
 
 @dataclass(frozen=True)
@@ -66,7 +50,7 @@ class Inputs:
         return [Group([joint], list(range(len(self.names)))) for joint in range(len(self.arm.joints))]
 
     def features(self, targets: np.ndarray, branch: int) -> np.ndarray:
-        return self.arm.shape.features(targets, branch) if self.kind == "polar" else targets
+        return reach.unlimited(self.arm, targets, branch)[0] if self.kind == "polar" else targets
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,16 +63,28 @@ class IkSolver:
     networks: dict[int, list[Sugeno]]
     """For each branch that was trained, one for each of `inputs.groups`."""
     calibration: Calibration | None = None
+    measured: Chain | None = None
+    """All joints as fitted to pairs whose point the wrist moves. Targets are then of that point."""
 
     @property
     def joints(self) -> tuple[str, ...]:
         """The joints that are solved for. A wrist that cannot move the point is not among them."""
-        return self.arm.joints
+        return self.robot.joints if self.measured else self.arm.joints
 
     @property
     def coordinates(self) -> tuple[str, ...]:
         """The columns of a target, such as x, y and phi."""
         return self.arm.coordinates
+
+    @property
+    def choices(self) -> list[tuple[str, ...]]:
+        """The sets of columns that a target may have."""
+        return [self.coordinates, POSE]
+
+    @property
+    def point(self) -> str:
+        """What is placed at a target with the columns `coordinates`."""
+        return MEASURED_POINT if self.measured else self.arm.point
 
     @property
     def frame(self) -> str:
@@ -109,41 +105,42 @@ class IkSolver:
     def inputs(self) -> Inputs:
         return Inputs(self.arm, self.settings.inputs)
 
+    @property
+    def orients(self) -> bool:
+        """Whether the robot has a joint to spare for the tip's orientation."""
+        return self.whole_arm.orients
+
+    @cached_property
+    def whole_arm(self) -> ChainSolver:
+        """The solver that places the tip with all of the robot's joints, for which ANFIS gives the start."""
+        chain, nominal, size = chain_of(self.robot), shaped_arm(self.robot).chain.frames, len(self.arm.joints)
+        if self.measured or size == chain.size:
+            return ChainSolver(self.robot, self.measured or self.arm.chain)
+        chain.frames[:size] = self.arm.chain.frames[:size]
+        chain.frames[size, 3] += self.arm.chain.frames[size, 3] - nominal[size, 3]
+        return ChainSolver(self.robot, chain)
+
     def solve(self, targets: ArrayLike, refine: bool = True) -> Solutions:
-        """Solve `targets`, (N, K) or one (K,), in metres and radians. Unrefined answers are ANFIS's."""
-        rows = _checked(targets, self.coordinates)
-        blocks = [
-            self._solve(rows[start : start + _BLOCK], refine) for start in range(0, len(rows) or 1, _BLOCK)
-        ]
-        return Solutions(*map(np.concatenate, zip(*blocks, strict=True)))
+        """Solve `targets`, (N, K) or one (K,), in metres and radians. Unrefined answers are ANFIS's.
 
-    def solve_poses(self, positions: ArrayLike, quaternions: ArrayLike, refine: bool = True) -> Solutions:
-        """Solve for positions (N, 3) and orientations (N, 4), given as x, y, z, w.
-
-        Of an orientation, only phi counts, and only if the arm has it. A point off a planar arm's plane
-        is unreachable.
+        A target has the columns `coordinates`, or is a full pose of the tip: x, y, z, qx, qy, qz, qw.
         """
-        from pinocchio import Quaternion
+        rows = as_rows(targets)
+        if rows.shape[1] == len(POSE) or (self.measured and rows.shape[1] == len(AXES)):
+            return self._solve_tip(rows, refine)
+        return self._solve(rows, refine)
 
-        points, turns = _checked(positions, tuple("xyz")), _checked(quaternions, tuple("xyzw"))
-        if "phi" in self.coordinates and lengths(turns).min(initial=1) < 1e-6:
-            raise InputError("the orientation is all zeros, but this arm needs the tool's angle")
-        rotations = np.array([Quaternion(turn).normalized().matrix() for turn in turns]).reshape(-1, 3, 3)
-        targets = self.arm.targets_of(points, rotations)
-        solutions = self.solve(targets, refine)
-        if not isinstance(self.arm.shape, ParallelArm):
-            return solutions
-        off_plane = lengths(points - self.arm.shape.positions(targets))
-        reachable = solutions.reachable & (off_plane <= MARGIN)
-        return replace(solutions, reachable=reachable, error=np.hypot(solutions.error, off_plane))
+    def solve_poses(
+        self, positions: ArrayLike, quaternions: ArrayLike | None = None, refine: bool = True
+    ) -> Solutions:
+        """Solve for positions (N, 3) and, if given, orientations (N, 4) as x, y, z, w.
 
-    def guess(self, targets: np.ndarray, branch: int) -> np.ndarray:
-        """What ANFIS alone makes of `targets` (N, K) on one branch, held to the limits."""
-        features = self.inputs.features(targets, branch)
-        q = np.empty((len(targets), len(self.joints)), order="F")
-        for group, network in zip(self.inputs.groups, self.networks[branch], strict=True):
-            q[:, group.joints] = network.predict(features[:, group.features])
-        return self.arm.within_limits(q)
+        With orientations, all joints place the tip. A point off a planar arm's plane is unreachable.
+        """
+        rows = pose_rows(positions, quaternions)
+        if quaternions is None and self.coordinates == AXES:
+            return self.solve(rows, refine)
+        return self._solve_tip(rows, refine)
 
     def rules(self, branch: str) -> list[str]:
         """The rules of one of `branches` in words, one a line."""
@@ -153,17 +150,12 @@ class IkSolver:
             lines += network.describe(inputs, [self.joints[index] for index in group.joints])
         return lines
 
-    def summary(self) -> dict[str, object]:
-        """What a target and an answer mean."""
-        return {
-            "robot": self.robot.name,
-            "point": self.arm.point,
-            "frame": self.frame,
-            "coordinates": self.coordinates,
-            "joints": self.joints,
-            "branches": self.branches,
-            "rules": self.most_rules,
-        }
+    def summary(self, coordinates: tuple[str, ...] | None = None) -> dict[str, object]:
+        """What a target and an answer mean, by default for the solver's own `coordinates`."""
+        summary = self.whole_arm.summary(coordinates or self.coordinates)
+        if self.measured or coordinates != POSE:
+            summary |= {"point": self.point, "joints": self.joints}
+        return summary | {"branches": self.branches, "rules": self.most_rules}
 
     def save(self, path: PathLike) -> None:
         """Write the model file."""
@@ -178,12 +170,14 @@ class IkSolver:
         for name, networks in zip(self.branches, self.networks.values(), strict=True):
             for number, network in enumerate(networks):
                 arrays |= network.arrays(f"{name}.{number}.")
-        ModelFile(KIND, meta, arrays).save(Path(path))
+        if self.measured:
+            arrays["measured_frames"] = self.measured.frames
+        ModelFile(KIND, meta, arrays, VERSION if self.measured else 1).save(Path(path))
 
     @classmethod
     def load(cls, path: PathLike) -> "IkSolver":
         """Read a model file."""
-        with open_model(Path(path), KIND) as model:
+        with open_model(Path(path), KIND, newest=VERSION) as model:
             try:
                 return cls._from_file(model)
             except InputError as error:
@@ -191,14 +185,13 @@ class IkSolver:
 
     @classmethod
     def _from_file(cls, model: ModelFile) -> "IkSolver":
-        stored, frames = model.meta["robot"], model.arrays["frames"].astype(float)
+        stored = model.meta["robot"]
         robot = Robot.from_urdf(str(stored["urdf"]), stored["tip"], stored["joints"], str(stored["name"]))
         arm = shaped_arm(robot)
-        if not _is_near(frames, arm.chain.frames):
-            raise ValueError("its geometry does not match its URDF")
-        arm = replace(arm, chain=arm.chain._replace(frames=np.ascontiguousarray(frames)))
+        arm = replace(arm, chain=_fitted(arm.chain, model.arrays["frames"]))
+        measured = _fitted(chain_of(robot), model.arrays["measured_frames"]) if model.version > 1 else None
         settings = IkSettings.model_validate(model.meta["settings"])
-        branches_of(arm, settings.branch)
+        reach.branches_of(arm, settings.branch)
         networks = {
             arm.shape.branches.index(name): [
                 Sugeno.from_arrays(model.arrays, f"{name}.{number}.", len(group.features), len(group.joints))
@@ -209,51 +202,70 @@ class IkSolver:
         if not networks:
             raise ValueError("it has no rules")
         calibration = model.meta["calibration"]
-        return cls(robot, arm, settings, networks, Calibration(**calibration) if calibration else None)
-
-    def _solve(self, targets: np.ndarray, refine: bool) -> tuple[np.ndarray, ...]:
-        arm, targets = self.arm, np.asfortranarray(targets)
-        exact = reach(arm, targets, branches_of(arm, self.settings.branch))
-        q = exact.joints.copy(order="F")
-        for branch in self.networks:  # outside the workspace ANFIS gives nonsense, so it is not asked
-            rows = np.flatnonzero(exact.reachable & (exact.branches == branch))
-            if rows.size:
-                put(q, rows, self.guess(take(targets, rows), branch))
-        if refine:
-            rows = np.flatnonzero(exact.reachable)
-            refined = newton.refine(arm, take(targets, rows), take(q, rows))
-            put(q, rows, arm.within_limits(refined.joints))
-            # A poor guess can end at a limit or on another branch. The closed form then answers.
-            strayed = lengths(arm.difference(refined.joints, take(exact.joints, rows))) > 0.02
-            rows = rows[strayed | (refined.distances > MARGIN)]
-            q[rows] = exact.joints[rows]
-        residuals = arm.residuals(q, targets)
-        position, angle = np.hsplit(residuals, [arm.positions.stop])
-        return (
-            exact.reachable,
-            q,
-            lengths(position),
-            lengths(angle),
-            np.array(arm.shape.branches)[exact.branches],
+        return cls(
+            robot, arm, settings, networks, Calibration(**calibration) if calibration else None, measured
         )
 
+    @cached_property
+    def _packed(self) -> tuple[tuple, tuple, tuple, np.ndarray]:
+        """The first arguments of `reach.solve`."""
+        wired = [
+            (branch, group, network.table())
+            for branch, networks in self.networks.items()
+            for group, network in zip(self.inputs.groups, networks, strict=True)
+        ]
+        tables = np.zeros((len(wired), *np.max([table.shape for _, _, table in wired], axis=0)))
+        wiring = np.zeros((len(wired), reach.FIRST_JOINT + 4), dtype=np.int64)
+        for number, (branch, (joints, features), table) in enumerate(wired):
+            tables[number, : len(table), : table.shape[1]] = table
+            row = (branch, table.shape[1], features[0], len(features), len(joints), *joints)
+            wiring[number, : len(row)] = row
+        networks = reach.Networks(tables, wiring, self.settings.inputs == "polar")
+        branches = np.array(reach.branches_of(self.arm, self.settings.branch))
+        return self.arm.problem, self.arm.geometry, tuple(networks), branches
 
-def _is_near(frames: np.ndarray, nominal: np.ndarray) -> bool:
-    """Whether `frames` are rigid, and a plausible misalignment of a chain's `nominal` ones."""
-    if frames.shape != nominal.shape or not (np.abs(frames - nominal) < 2).all():
-        return False
-    return np.allclose(frames[:, :3] @ frames[:, :3].swapaxes(1, 2), np.eye(3))
+    @cached_property
+    def _branch_names(self) -> np.ndarray:
+        return np.array(self.arm.shape.branches)
+
+    def _solve(self, rows: np.ndarray, refine: bool) -> Solutions:
+        arm = self.arm
+        if rows.shape[1] != len(arm.coordinates):
+            as_rows(rows, arm.coordinates)  # words the refusal
+        answers, branches = reach.solve(*self._packed, rows, bool(refine))
+        if len(answers) < len(rows):
+            refuse(rows, arm.coordinates)
+        return Solutions.of(answers, self._branch_names[branches], arm.joints)
+
+    def _solve_tip(self, rows: np.ndarray, refine: bool) -> Solutions:
+        """Positions (N, 3) or poses (N, 7) of the tip: ANFIS places its own joints, and all then follow."""
+        whole, size, named = self.whole_arm, len(self.arm.joints), self.settings.branch
+        tip_arm = whole.arms[POSE[: rows.shape[1]]]
+        if not usable(rows, rows.shape[1] == len(POSE)):
+            refuse(rows, tip_arm.coordinates)
+        rest = Rest.of(tip_arm.chain)
+        rotations = (
+            rotations_of(rows[:, 3:]) if rows[:, 3:].size else np.tile(rest.tip_axes.T, (len(rows), 1, 1))
+        )
+        point = rest.tip_axes @ (forward(self.arm.chain, np.zeros(size))[0] - rest.tip)  # in the tip's frame
+        guess = self._solve(self.arm.targets_of(rows[:, :3] + rotations @ point, rotations), refine)
+        start = np.tile(np.clip(0, self.robot.lower, self.robot.upper), (len(rows), 1))
+        start[:, :size] = guess.joints
+        found = whole.solve(rows, start, kept=size if named else 0)
+        found.branch = self._branch_names[reach.branch_of(self.arm, found.joints[:, :size])]
+        if named:
+            found.reachable &= found.branch == named
+        if not refine:  # where the whole arm took another branch, ANFIS's guess says nothing of it
+            same = found.reachable & (found.branch == guess.branch)
+            found.joints[same, :size] = guess.joints[same]
+            found.error, found.angle_error = misses(tip_arm, found.joints, rows)
+        return found
 
 
-def _checked(values: ArrayLike, columns: tuple[str, ...]) -> np.ndarray:
-    wanted = f"{len(columns)} numbers ({', '.join(columns)})"
-    try:
-        rows = np.atleast_2d(np.asarray(values, dtype=float))
-    except (TypeError, ValueError):
-        raise InputError(f"each target must be {wanted}") from None
-    if rows.shape[1:] != (len(columns),):
-        raise InputError(f"each target must be {wanted}, but the targets have the shape {rows.shape}")
-    for row, column in np.argwhere(~(np.abs(rows) <= LARGEST))[:1]:
-        value = rows[row, column]
-        raise InputError(f"{columns[column]} of target {row + 1} is {value}; it must lie within ±{LARGEST:g}")
-    return rows
+def _fitted(nominal: Chain, frames: np.ndarray) -> Chain:
+    """The chain with stored `frames`, which must be rigid and as many as its own."""
+    frames = np.ascontiguousarray(frames, dtype=float)
+    fits = frames.shape == nominal.frames.shape and np.isfinite(frames).all()
+    if not (fits and np.allclose(frames[:, :3] @ frames[:, :3].swapaxes(1, 2), np.eye(3))):
+        raise ValueError("its geometry does not match its URDF")
+    return nominal._replace(frames=frames)

@@ -9,8 +9,7 @@ from bench.learn.anfis_training import share_rules, train
 from bench.learn.sugeno import Sugeno
 from bench.motion.ik.arm import ShapedArm, shaped_arm
 from bench.motion.ik.calibration import calibrate
-from bench.motion.ik.reach import branches_of
-from bench.motion.ik.rows import lengths
+from bench.motion.ik.reach import branch_of, branches_of, unlimited
 from bench.motion.ik.settings import IkSettings
 from bench.motion.ik.solver import IkSolver, Inputs
 from bench.robots import Robot
@@ -28,10 +27,10 @@ def train_solver(
     the fitted arm takes the URDF's place in training, refinement and reachability.
     """
     settings = settings or IkSettings()
-    arm, calibration = shaped_arm(robot), None
+    arm, measured, calibration = shaped_arm(robot), None, None
     branches = branches_of(arm, settings.branch)
     if pairs is not None:
-        arm, calibration = calibrate(arm, *pairs)
+        arm, measured, calibration = calibrate(robot, arm, *pairs)
 
     pool = random_poses(arm, 4 * len(arm.shape.branches) * settings.samples, stream(seed, 0, "ik/training"))
     on_branch = branch_of(arm, pool)
@@ -45,19 +44,12 @@ def train_solver(
         branch: _train_branch(inputs, samples[branch], branch, settings)
         for branch in track(admitted, "Training ANFIS", len(admitted))
     }
-    return IkSolver(robot, arm, settings, networks, calibration)
+    return IkSolver(robot, arm, settings, networks, calibration, measured)
 
 
 def random_poses(arm: ShapedArm, count: int, rng: np.random.Generator) -> np.ndarray:
     """Poses (count, J), uniform over the joint ranges."""
     return rng.uniform(arm.lower, arm.upper, (count, len(arm.joints)))
-
-
-def branch_of(arm: ShapedArm, q: np.ndarray) -> np.ndarray:
-    """The branch (N,) that each pose is on, as a position in `Shape.branches`."""
-    targets = arm.forward(q)
-    answers = [arm.shape.closed_form(targets, branch) for branch in branches_of(arm, None)]
-    return np.argmin([lengths(arm.difference(q, answer)) for answer in answers], axis=0)
 
 
 def _train_branch(inputs: Inputs, q: np.ndarray, branch: int, settings: IkSettings) -> list[Sugeno]:
@@ -67,7 +59,7 @@ def _train_branch(inputs: Inputs, q: np.ndarray, branch: int, settings: IkSettin
     polar = settings.inputs == "polar"
     if polar:
         # Add whole turns, so that a joint jumps by 2π exactly where a polar angle does.
-        unwrapped = arm.shape.closed_form(targets, branch)
+        unwrapped = unlimited(arm, targets, branch)[1]
         q = unwrapped + arm.difference(q, unwrapped)
     networks = []
     for group in inputs.groups:

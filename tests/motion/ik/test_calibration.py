@@ -68,7 +68,7 @@ def test_a_few_wild_rows_do_not_bend_the_arm(built):
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
-        (lambda q, real: (q[:5], real(q[:5])), "5 measured pairs"),
+        (lambda q, real: (q[:5], real(q[:5])), "too few poses"),
         (lambda q, real: (q, 1000 * real(q)), "metres and radians"),
         (lambda q, real: (np.degrees(q), real(q)), "metres and radians"),
         (lambda q, real: (q[:, ::-1], real(q)), "do not fit"),

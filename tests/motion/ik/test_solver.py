@@ -9,6 +9,7 @@ from bench.motion.ik.newton import refine
 from bench.motion.ik.settings import IkSettings
 from bench.motion.ik.training import train_solver
 from bench.robots import Robot, load_robot
+from bench.robots.kinematics import jacobian
 
 ARMS = ["planar2", "planar3", "scara", "puma560"]
 O, Z = (0, 0, 0), (0, 0, 1)  # noqa: E741
@@ -74,7 +75,7 @@ def test_reachable_targets_are_solved_singular_ones_too(trained, truth, size, na
         q[::4, 1] = near
     q = np.clip(q, solver.arm.lower, solver.arm.upper)
     if name == "puma560":
-        singular = np.abs(np.linalg.det(solver.arm.jacobian(q))) < 1e-3
+        singular = np.abs(np.linalg.det(jacobian(solver.arm.chain, q)[:, :3])) < 1e-3
         assert singular[::4].all() and singular[1::4].all()
     targets = truth(solver.robot.urdf, q, solver.coordinates)
 
