@@ -1,38 +1,26 @@
-"""Collects scenario files as pytest tests.
-
-pytest loads this in every project that has the bench installed, so it imports the rest only on demand.
-"""
+"""Scenario files as pytest tests. The module `arm_testbench_pytest` hands over the files that may be one."""
 
 import os
-import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 import pytest
 
 from bench.core.errors import BenchError
-
-_TOP_LEVEL_KEY = re.compile(rb"""^(?:\xef\xbb\xbf)?["']?(\w+)["']?[ \t]*:""", re.MULTILINE)
-_TELLING_KEYS = {b"expect", b"sweep", b"robot", b"seed"}
+from bench.core.outputs import is_output_of_a_run
 
 
-def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.addoption("--bench-out", metavar="DIR", help="write the reports of scenarios into this folder")
+def collect(path: Path, parent: pytest.Collector, kind: str | None) -> pytest.File | None:
+    """The test of a YAML file, unless a run wrote it or its ``kind`` is not even a misspelling of ours."""
+    if kind is not None:
+        from bench.experiments.base import KINDS
 
-
-def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.File | None:
-    if file_path.suffix.lower() in (".yaml", ".yml") and (
-        parent.session.isinitpath(file_path) or _looks_like_a_scenario(file_path)
-    ):
-        return ScenarioFile.from_parent(parent, path=file_path)
-    return None
-
-
-def _looks_like_a_scenario(path: Path) -> bool:
-    """Judged without parsing: a broken scenario must fail, and not vanish among other tools' YAML."""
-    keys = set(_TOP_LEVEL_KEY.findall(path.read_bytes()))
-    return b"kind" in keys and bool(keys & _TELLING_KEYS)
+        if not get_close_matches(kind.lower(), KINDS.all(), cutoff=0.8):
+            return None
+    named = next(filter(parent.session.isinitpath, (path, *path.parents)), None)
+    return None if is_output_of_a_run(path, named) else ScenarioFile.from_parent(parent, path=path)
 
 
 class ScenarioFile(pytest.File):

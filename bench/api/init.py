@@ -9,19 +9,26 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bench.core.errors import InputError
+from bench.core.display import listed
+from bench.core.errors import InputError, in_file
 from bench.core.files import PathLike, write_text
-from bench.core.samples import SIGNALS
-from bench.core.tables import read_blocks
+from bench.core.outputs import check_output
 from bench.logs import open_log
-from bench.logs.dialects import UnknownColumnsError
-from bench.logs.guessing import guess_columns
-from bench.logs.profile import Profile, load_profile
+from bench.logs.log import table_of
+from bench.logs.profile import Profile
+from bench.logs.tables.dialect import UnknownColumnsError
+from bench.logs.tables.guessing import guess_profile
+from bench.logs.tables.known import numbered_joints
 from bench.robots import Robot, builtin_robots, load_robot
 
 __all__ = ["init"]
 
 _NO_ROBOT = "# robot: arm.urdf # relative to this file; effort is then checked against dynamics"
+_GUESSING_ROWS = 5000
+_UNITS = (
+    ("position_unit", "deg", "if positions are not in rad or m; for encoder counts, use `scale`"),
+    ("time_unit", "ms", "if the stamps are not in seconds"),
+)
 _SCENARIO = """\
 # One encoder jumps by {size} while the arm moves: is it named, and how soon?
 # Run it with: {command}
@@ -67,14 +74,18 @@ def init(
     robot: PathLike | None = None,
     tip: str | None = None,
     xacro_args: Mapping[str, str] | None = None,
+    rate: float | None = None,
+    force: bool = False,
 ) -> Draft:
-    """Write a commented scenario for a robot, or a commented profile for a log. No file is overwritten.
+    """Write a commented scenario for a robot, or a commented profile for a log.
 
     Args:
         source: A URDF or xacro file, a built-in robot, or a log.
         out: Default: ``NAME.yaml`` or ``NAME.profile.yaml`` in the current folder.
         robot: The robot that a log is of.
         tip: The robot's tool link, where several could be meant.
+        rate: Rows a second, for a log without stamps.
+        force: Replace ``out`` if it exists.
     """
     is_robot = str(source).lower() in builtin_robots() or Path(source).suffix.lower() in (
         ".urdf",
@@ -83,8 +94,7 @@ def init(
     )
     name = Path(source).resolve().name.partition(".")[0] or "arm"
     path = Path(out or f"{name}{'' if is_robot else '.profile'}.yaml")
-    if path.exists():
-        raise InputError("this file exists, and is not overwritten; choose another with --out", path)
+    check_output(path, [source, robot], force)
     if is_robot and robot:
         raise InputError("the source is a robot already; this option is for a log", "--robot")
     robot = source if is_robot else robot
@@ -99,7 +109,7 @@ def init(
         write_text(path, _scenario(arm, robot_lines, draft.command))
     else:
         draft = Draft("profile", path, shlex.join(["bench", "check", str(source), "--profile", str(path)]))
-        write_text(path, _profile(Path(source), arm, robot_lines, draft.command))
+        write_text(path, _profile(Path(source), arm, robot_lines, draft.command, rate))
     return draft
 
 
@@ -124,22 +134,35 @@ def _scenario(arm: Robot, robot_lines: str, command: str) -> str:
     )
 
 
-def _profile(path: Path, arm: Robot | None, robot_lines: str, command: str) -> str:
-    joints, columns = list(arm.joints) if arm else None, None
+def _profile(path: Path, arm: Robot | None, robot_lines: str, command: str, rate: float | None) -> str:
+    joints, guessed = list(arm.joints) if arm else None, {}
     try:
-        log = open_log(path, Profile(joints=joints))
+        log = open_log(path, {"joints": joints, "rate": rate})
     except UnknownColumnsError:
-        joints, columns = guess_columns(next(read_blocks(path)), joints)
-        log = open_log(path, load_profile({"joints": joints, "columns": columns}))
+        with in_file(path):
+            guessed = guess_profile(next(table_of(path, Profile())[0]()).head(_GUESSING_ROWS), joints, rate)
+        log = open_log(path, guessed)
     first = next(log.blocks(), None)
     signals = first.signals if first is not None else {}
     lines = ["# How to read logs like this one. Try it with:", f"#   {_one_line(command)}"]
-    lines += ["version: 1", robot_lines]
-    if log.joints:
+    lines += ["version: 2", robot_lines]
+    if log.joints and not arm and log.joints == numbered_joints(len(log.joints)) and not log.source.topics:
+        lines.append(
+            f"# joints: {_yaml(list(log.joints))} # the default; with a robot, its joints from base to tip"
+        )
+    elif log.joints:
         lines.append(f"joints: {_yaml(list(log.joints))} # others are ignored")
     if "effort" in signals:
         unit = f"effort_unit: {log.effort_unit}" if log.effort_unit else "# effort_unit: Nm"
         lines.append(f"{unit} # Nm, A (motor current) or other; a model then refuses logs in another unit")
+    for key, example, meaning in _UNITS if guessed else ():
+        lines.append(
+            f"{key}: {guessed[key]} # GUESSED from the values"
+            if key in guessed
+            else f"# {key}: {example} # {meaning}"
+        )
+    if rate:
+        lines.append(f"rate: {rate:g} # rows a second, where there are no stamps")
     if log.source.topics:
         lines += ["topics:", *(f"  {stream}: {_yaml(topic)}" for stream, topic in log.source.topics.items())]
     if "wrench" in signals or "wrench" in log.source.topics:
@@ -148,10 +171,13 @@ def _profile(path: Path, arm: Robot | None, robot_lines: str, command: str) -> s
         lines.append(
             f"  # frame: {_yaml(log.wrench_frame or 'tool0')} # overrides the frame that the log names"
         )
-    if columns:
-        lines.append("columns: # GUESSED, so check them: header names, or positions counted from 0")
-        lines.append("  # time_unit: ms # if the stamps are not in seconds")
-        lines += [f"  {key}: {_yaml(columns[key])}" for key in ("time", *SIGNALS) if key in columns]
+    if guessed:
+        lines.append(
+            "columns: # GUESSED, so check them: names of columns or arrays, or positions counted from 0"
+        )
+        lines += [f"  {key}: {_yaml(columns)}" for key, columns in guessed["columns"].items()]
+    if log.source.unread:
+        lines.append(f"# Not read: {_one_line(listed(log.source.unread))}")
     return "\n".join(lines) + "\n"
 
 

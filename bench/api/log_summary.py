@@ -25,6 +25,7 @@ class LogSummary:
         rate: Rows a second, not counting gaps.
         signals: The signals that hold values.
         not_provided: The channels of those signals that are zero or missing throughout.
+        unread: The columns, arrays or topics that were not read.
         usable: Whether a monitor could call it healthy.
     """
 
@@ -37,6 +38,7 @@ class LogSummary:
     rate: float | None
     signals: list[Signal]
     not_provided: list[str]
+    unread: list[str]
     effort_unit: str | None
     wrench_frame: str | None
     problems: list[Problem]
@@ -73,6 +75,7 @@ def summarise(log: Log) -> LogSummary:
         not_provided=[
             name for signal in signals for name, alive in census.alive[signal].items() if not alive
         ],
+        unread=log.source.unread,
         effort_unit=log.effort_unit if "effort" in signals else None,
         wrench_frame=log.wrench_frame if "wrench" in signals else None,
         problems=problems,

@@ -9,14 +9,14 @@ from bench.core.files import PathLike
 from bench.core.findings import Event
 from bench.core.outputs import check_output
 from bench.faults import Fault, Injector, SensorFault, check_faults, parse_fault
-from bench.logs import open_log, write_log
+from bench.logs import LogSource, open_log, write_log
 from bench.logs.injection import write_with_faults
 from bench.logs.profile import Profile
 
 __all__ = ["check", "inject", "open_log", "write_log"]
 
 
-def check(log: PathLike, profile: Profile | PathLike | None = None) -> LogSummary:
+def check(log: LogSource, profile: Profile | PathLike | None = None) -> LogSummary:
     """Read a whole log, and say what it holds and what is wrong with it.
 
     Raises:

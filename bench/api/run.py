@@ -99,7 +99,10 @@ def run(
         for scenario, report in zip(loaded, reports, strict=True):
             journal = Journal.of(scenario.path)
             command = _command(words[scenario.path], scenario, settings or {})
-            result = run_scenario(scenario, Campaign(report.drafts(), gui, workers, journal), command, runner)
+            campaign = Campaign(
+                report.drafts(), gui, workers, journal, home=folder and folder / scenario.path.stem
+            )
+            result = run_scenario(scenario, campaign, command, runner)
             results.append(with_typed_paths(result, scenario, overrides))
             if page := report.write(results[-1]):
                 pages.append(page)

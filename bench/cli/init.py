@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from bench.cli.common import Json, Tip, finish
+from bench.cli.force import Force
 
 
 def register(app: typer.Typer) -> None:
@@ -20,11 +21,13 @@ def init(
     xacro_arg: Annotated[
         list[str] | None, typer.Option(help="NAME=VALUE for a xacro file. Repeatable.")
     ] = None,
+    rate: Annotated[float | None, typer.Option(help="Rows a second, for a log without stamps.")] = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Write a commented scenario for your robot, or a profile for your log."""
     from bench.api import init as api
     from bench.robots.source import parse_xacro_arguments
 
-    draft = api.init(source, out, robot, tip, parse_xacro_arguments(xacro_arg or []))
+    draft = api.init(source, out, robot, tip, parse_xacro_arguments(xacro_arg or []), rate, force)
     finish(as_json, draft, [f"Wrote the {draft.kind} {draft.path}. Read it, then run:", f"  {draft.command}"])

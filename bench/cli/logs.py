@@ -8,11 +8,9 @@ import typer
 
 from bench.cli.common import Json, Profile, finish
 from bench.cli.force import Force
-from bench.core.display import counted, printable
+from bench.core.display import counted, listed, printable
 
-LogPath = Annotated[
-    Path, typer.Argument(help="A CSV file, a ROS 2 bag (folder, .mcap, .db3) or a ROS 1 bag.")
-]
+LogPath = Annotated[Path, typer.Argument(help="A CSV, xlsx, Parquet, HDF5, MAT or NPZ file, or a ROS bag.")]
 
 
 def register(app: typer.Typer) -> None:
@@ -32,6 +30,7 @@ def check(log: LogPath, profile: Profile = None, as_json: Json = False) -> None:
         "joints": ", ".join(summary.joints),
         "signals": ", ".join(summary.signals),
         "not provided": ", ".join(summary.not_provided),
+        "not read": listed(summary.unread),
         "effort unit": summary.effort_unit,
         "wrench frame": summary.wrench_frame,
     }

@@ -11,6 +11,9 @@ from pathlib import Path
 from bench.core.errors import InputError
 from bench.core.files import PathLike, protect_inputs, writing_errors
 
+MANIFEST = ".bench-files.json"
+"""Beside a report: the SHA-256 of each further file that its run wrote, by relative path."""
+
 _HEAD_BYTES = 2**16
 """How much of a file is searched for the mark of the command that wrote it."""
 _MAX_HEADER_BYTES = 2**26
@@ -59,6 +62,20 @@ def marked_with(name: str, mark: str) -> Sort:
             return mark.encode() in file.read(_HEAD_BYTES)
 
     return Sort(name, test)
+
+
+def read_manifest(folder: Path) -> dict[str, str]:
+    """The `MANIFEST` of a folder; empty if there is none."""
+    try:
+        return dict(json.loads((folder / MANIFEST).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def is_output_of_a_run(path: Path, searched: Path | None) -> bool:
+    """Whether a run wrote this file into a folder of results that lies below the ``searched`` path."""
+    below = (folder for folder in path.parents if searched is None or searched in folder.parents)
+    return any(str(path.relative_to(folder)) in read_manifest(folder) for folder in below)
 
 
 def paths_among(values: Iterable[object]) -> list[Path]:

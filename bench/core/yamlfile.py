@@ -36,7 +36,16 @@ class Document:
                 raise
             raise InputError(error.message, f"{self.path}:{self._line(error.key)}", error.key) from error
 
+    def is_blank(self, key: Key) -> bool:
+        """Whether the key stands in the file with nothing after it, not even ``null``."""
+        node, _ = self._find(key)
+        return isinstance(node, nodes.ScalarNode) and node.value == "" and not node.style
+
     def _line(self, key: Key) -> int:
+        return self._find(key)[1]
+
+    def _find(self, key: Key) -> tuple[Any, int]:
+        """The key's node, or None if it is not in the file; and the line of as much of the key as is."""
         node = _yaml().compose(self.text)
         line = node.start_mark.line
         for step in key:
@@ -45,12 +54,12 @@ class Document:
             elif isinstance(node, nodes.SequenceNode):
                 children = {str(index): (item, item) for index, item in enumerate(node.value)}
             else:
-                break
+                children = {}
             if str(step) not in children:
-                break
+                return None, int(line) + 1
             marker, node = children[str(step)]
             line = marker.start_mark.line
-        return int(line) + 1
+        return node, int(line) + 1
 
 
 def read_document(path: Path) -> Document:

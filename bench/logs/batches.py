@@ -1,13 +1,14 @@
 """Messages as a log or a topic holds them, before joints are matched by name."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bench.core.errors import InputError
 from bench.core.problems import ProblemLog
 from bench.core.samples import Array, Signal
 from bench.logs.units import Stated
@@ -43,7 +44,7 @@ Change = Callable[[list[Batch]], None]
 """Alters the values of the next batches in place."""
 
 
-class Source(Protocol):
+class Source(ABC):
     """A file format.
 
     Attributes:
@@ -52,21 +53,32 @@ class Source(Protocol):
         effort_unit: The unit of effort, if the format fixes it.
         units: The units that the file states.
         topics: The topic that each stream is read from, if the format has topics.
+        unread: The columns, arrays or topics that are not read.
         rows: Rows, or messages on the main topic, that `read` has met so far.
     """
 
     format: str
     has_joints: bool
-    effort_unit: str | None
-    units: Stated
-    topics: dict[str, str]
-    rows: int
 
+    def __init__(self) -> None:
+        self.effort_unit: str | None = None
+        self.units: Stated = {}
+        self.topics: dict[str, str] = {}
+        self.unread: list[str] = []
+        self.rows = 0
+
+    @abstractmethod
     def read(self, problems: ProblemLog) -> Iterator[tuple[list[Batch], float]]:
         """Yield the log from its start, a stretch at a time, with the share of it that is done."""
 
+    def labels(self, column: str) -> tuple[Array, list[str]]:
+        """The stamp of each sample, and the text of a further column in its row."""
+        raise InputError(f"{self.format} has no columns, so none named {column!r}")
+
     def copies_to(self, out: Path) -> bool:
         """Whether a file of this name can be a copy in this format."""
+        return False
 
     def copy(self, out: Path, change: Change) -> None:
-        """Write a copy that differs only in the values that ``change`` alters."""
+        """Write a copy that differs only in the values that ``change`` alters, if `copies_to` allows it."""
+        raise InputError(f"a copy cannot be written as {self.format}", out)

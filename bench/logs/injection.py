@@ -1,6 +1,7 @@
 """Writes a copy of a recording with sensor faults added."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +10,8 @@ from bench.core.samples import WRENCH_AXES, Array, Samples, Signal
 from bench.faults import Injector, SensorFault
 from bench.logs.batches import Batch
 from bench.logs.log import Log
-from bench.logs.units import Conversion
-from bench.logs.writing import write_log
+from bench.logs.units import SECONDS_PER, Conversion
+from bench.logs.writing import is_csv_name, write_log
 
 
 def write_with_faults(log: Log, faults: Sequence[SensorFault], out: Path, origin: float, seed: int) -> None:
@@ -26,16 +27,20 @@ def write_with_faults(log: Log, faults: Sequence[SensorFault], out: Path, origin
         log.source.copy(out, _BatchInjector(log, faults, origin, seed))
     else:
         write_log(
-            out, _faulty_blocks(log, Injector(faults, log.joints, seed, origin=origin)), log.profile.topics
+            out,
+            _faulty_blocks(log, Injector(faults, log.joints, seed, origin=origin), out),
+            log.profile.topics,
         )
 
 
-def _faulty_blocks(log: Log, injector: Injector) -> Iterator[Samples]:
+def _faulty_blocks(log: Log, injector: Injector, out: Path) -> Iterator[Samples]:
+    """The faulty samples in the profile's units. A bag's stamps have but one."""
     conversion = Conversion(log.profile)
+    second = SECONDS_PER[log.profile.time_unit] if log.profile.time_unit and is_csv_name(out) else 1.0
     for block in map(injector.apply, log.blocks()):
         for signal, values in block.signals.items():
             block = block.with_signal(signal, conversion.from_si(signal, block.channels(signal), values))
-        yield block
+        yield replace(block, time=block.time / second, wrench_time=block.stamps("wrench") / second)
 
 
 class _BatchInjector:

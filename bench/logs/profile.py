@@ -100,7 +100,7 @@ class Profile(Settings):
     joints: (
         Annotated[list[str], Field(min_length=1, max_length=MAX_JOINTS), AfterValidator(_distinct)] | None
     ) = None
-    """The joints to watch; others in the log are ignored. Default: the robot's, or else the log's."""
+    """The joints to watch; others in the log are ignored. Default: the robot's, the log's, or joint1 on."""
     effort_unit: Literal["Nm", "A", "other"] | None = None
     """Nm for torque (N on a prismatic joint), A for motor current, or other. A model refuses another unit."""
     position_unit: PositionUnit | list[PositionUnit] | None = None
@@ -140,7 +140,7 @@ class Profile(Settings):
         for signal in SIGNALS:
             listed = getattr(self.columns, signal)
             # Only the file can tell how many columns an array has.
-            if listed and not _may_name_arrays(listed):
+            if listed and not _may_name_arrays(listed) and (self.joints or signal == "wrench"):
                 self._check_count(listed, signal, "columns", "columns", signal)
         return self
 

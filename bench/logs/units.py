@@ -31,7 +31,9 @@ _AMPERES_PER = {"a": 1.0, "ma": 1e-3}
 _SI_PER: dict[str, dict[str, float]] = {
     "time": SECONDS_PER,
     "position": _POSITION,
-    "velocity": {f"{unit}/s": factor for unit, factor in _POSITION.items()} | {"rpm": math.tau / 60},
+    "velocity": {f"{unit}/s": factor for unit, factor in _POSITION.items()}
+    | {"rpm": math.tau / 60}
+    | RADIANS_PER,
     "effort": _FORCE_OR_TORQUE | _AMPERES_PER,
     "wrench": _FORCE_OR_TORQUE,
 }
@@ -47,18 +49,19 @@ _SPELLINGS = {
     r"^nano": "n",
 }
 _BRACKETED = re.compile(r"(.+?)\s*[(\[]\s*([^\d\s()\[\]][^()\[\]]*)[)\]]")
+_ANGLE_AT_END = re.compile(r"(.+)_(deg|rad)", re.IGNORECASE)
 
 Stated = Mapping[tuple[Signal, str], float]
 """The SI value of one logged unit, for each signal and channel whose unit the file itself states."""
 
 
 def split_unit(name: str) -> tuple[str, str]:
-    """A column's name without the unit in brackets at its end, and that unit or "".
+    """A column's name without the unit at its end, and that unit or "".
 
     >>> split_unit("elbow.position [deg]"), split_unit("q[0]")
     (('elbow.position', 'deg'), ('q[0]', ''))
     """
-    match = _BRACKETED.fullmatch(name)
+    match = _BRACKETED.fullmatch(name) or _ANGLE_AT_END.fullmatch(name)
     return (match[1], match[2].strip()) if match else (name, "")
 
 

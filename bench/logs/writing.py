@@ -1,6 +1,7 @@
 """Writes samples as a log."""
 
 import csv
+import gzip
 import itertools
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,9 +11,20 @@ import numpy as np
 from bench.core.errors import InputError
 from bench.core.files import PathLike, writing
 from bench.core.samples import SIGNALS, Samples, Signal
-from bench.core.tables.records import is_workbook
+from bench.core.tables.workbook import is_workbook
 from bench.core.tables.writing import defused
+from bench.logs.arrays import SUFFIXES
 from bench.logs.profile import Topics
+
+
+def is_csv_name(path: Path) -> bool:
+    """Whether a file of this name is to be text: it has a suffix, and none of another format."""
+    return not is_workbook(path) and path.suffix.lower() not in ("", ".bag", ".mcap", ".db3", *SUFFIXES)
+
+
+def is_table_name(path: Path) -> bool:
+    """Whether a name asks for a table or for arrays."""
+    return is_workbook(path) or path.suffix.lower() in (".csv", ".gz", *SUFFIXES)
 
 
 def write_log(path: PathLike, samples: Samples | Iterable[Samples], topics: Topics | None = None) -> None:
@@ -22,8 +34,8 @@ def write_log(path: PathLike, samples: Samples | Iterable[Samples], topics: Topi
     """
     path = Path(path)
     blocks = iter([samples] if isinstance(samples, Samples) else samples)
-    if is_workbook(path) or path.suffix.lower() == ".bag":
-        raise InputError("samples can be written as .csv, .mcap, .db3 or a ROS 2 bag folder", path)
+    if not is_csv_name(path) and path.suffix.lower() not in ("", ".mcap", ".db3"):
+        raise InputError("samples can be written as .csv, .csv.gz, .mcap, .db3 or a ROS 2 bag folder", path)
     if path.suffix.lower() in ("", ".mcap", ".db3"):
         from bench.logs.recorder import Recorder
 
@@ -36,7 +48,8 @@ def write_log(path: PathLike, samples: Samples | Iterable[Samples], topics: Topi
     channels = {signal: block.labels(signal) for block in head for signal in block.signals}
     channels = {signal: channels[signal] for signal in SIGNALS if signal in channels}
     names = itertools.chain(*channels.values())
-    with writing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+    create = gzip.open if path.suffix.lower() == ".gz" else open
+    with writing(path) as draft, create(draft, "wt", encoding="utf-8", newline="") as file:
         csv.writer(file, lineterminator="\n").writerow(map(defused, ["time", *names]))
         for block in itertools.chain(head, blocks):
             if late := block.signals.keys() - channels.keys():

@@ -8,10 +8,7 @@ from pathlib import Path
 
 from bench.core.errors import InputError
 from bench.core.files import protect_inputs, write_text
-from bench.core.outputs import check_output
-
-MANIFEST = ".bench-files.json"
-"""The SHA-256 of each file that the last run wrote. A file that was edited since is the user's."""
+from bench.core.outputs import MANIFEST, check_output, read_manifest
 
 
 def replace_side_files(home: Path, drafts: Path | None, inputs: Sequence[Path], force: bool) -> None:
@@ -42,10 +39,8 @@ def replace_side_files(home: Path, drafts: Path | None, inputs: Sequence[Path], 
 
 
 def _made_by_a_run(home: Path) -> dict[Path, str]:
-    """Only files that lie within ``home`` count, whatever the manifest names."""
-    try:
-        listed = dict(json.loads((home / MANIFEST).read_bytes()))
-    except (OSError, ValueError, TypeError):
+    """The listed files that lie within ``home``. One that was edited since is the user's."""
+    if not (listed := read_manifest(home)):
         return {}
     names = (path.relative_to(home) for path in _files_in(home))
     return {

@@ -1,10 +1,11 @@
 """Finding scenario files: by path, by folder, or by built-in name."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from bench.core.errors import InputError, unknown
 from bench.core.files import PathLike, reading, shipped
+from bench.core.outputs import is_output_of_a_run
 from bench.core.yamlfile import read_document
 
 SUFFIXES = (".yaml", ".yml")
@@ -50,13 +51,26 @@ def _expand(source: Path) -> list[tuple[Path, str]]:
             if source.suffix or len(source.parts) > 1:
                 raise InputError("no such file or folder", source)
             raise InputError(unknown("file, folder or built-in scenario", str(source), built_in()))
-        files = [path for path in sorted(source.rglob("*")) if _may_be_scenario(path, source)]
+        files = [path for path in _walk(source, set()) if _may_be_scenario(path, source)]
     if not files:
         raise InputError("the folder holds no scenario (*.yaml or *.yml)", source)
     return [(path, str(path)) for path in files]
 
 
+def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    """The files below a folder, hidden ones aside. Links are followed, but no folder is entered twice."""
+    seen.add(folder.resolve())
+    for path in sorted(path for path in folder.iterdir() if not path.name.startswith(".")):
+        if not path.exists() and path.suffix.lower() in ("", *SUFFIXES):
+            raise InputError(f"this link leads to {path.readlink()}, which does not exist", path)
+        if not path.is_dir():
+            yield path
+        elif path.resolve() not in seen and path.resolve() not in folder.resolve().parents:
+            yield from _walk(path, seen)
+
+
 def _may_be_scenario(path: Path, root: Path) -> bool:
-    hidden = any(part.startswith(".") for part in path.relative_to(root).parts)
-    of_a_bag = path.name == "metadata.yaml"
-    return path.suffix.lower() in SUFFIXES and not (hidden or of_a_bag or is_profile(path))
+    if path.suffix.lower() not in SUFFIXES or path.name == "metadata.yaml":  # that of a bag
+        return False
+    # A search leaves scenarios among its results that fail on purpose.
+    return not is_output_of_a_run(path, root) and not is_profile(path)

@@ -103,11 +103,12 @@ def test_years_can_name_columns_and_numbers_can_name_rows(tmp_path):
 def test_quotes_hold_line_breaks_but_an_inch_mark_opens_nothing(tmp_path):
     table = read_table(saved(tmp_path, 'name,a\n"two\nlines",1\n12" arm,2\n14" arm,3\n'))
     assert table.text(0) == ["two\nlines", '12" arm', '14" arm']
-    assert table.lines == [2, 4, 5]
+    assert table.lines.tolist() == [2, 4, 5]
 
 
 def test_blocks_cover_a_large_headerless_file(tmp_path, monkeypatch):
     monkeypatch.setattr(records, "_BLOCK", 5000)
+    monkeypatch.setattr(records, "_FIRST_BLOCK", 5000)
     values = np.random.default_rng(0).normal(size=(1000, 4))
     np.savetxt(tmp_path / "log.txt", values)
     blocks = list(read_blocks(tmp_path / "log.txt"))

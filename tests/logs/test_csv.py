@@ -191,7 +191,9 @@ def test_an_unusable_file_is_refused_with_place_and_cause(tmp_path, content, cau
         ("joints: [a]\neffort_units: A", r":2: .*did you mean 'effort_unit'"),
         ("joints: [a, a]", r":1: .*'a' is listed twice"),
         ("joints: [a]\ncolumns:\n  time: 0\n  position: [1, 2]", r":4: .*2 columns for 1 joints"),
-        ("columns: {time: 0, position: [1]}", "name the joints"),
+        ("scale: {position: [1, 2]}", "name the joints"),
+        ("columns: {position: [1]}", "'time' is required, unless the profile gives a `rate`"),
+        ("scale: {effort: 0}", "cannot be 0"),
         ("robot: scara\ncolumns: {time: 0, position: [1]}", r":2: .*1 columns for 3 joints"),
         ("robot: scara\njoints: [elbo]", r":2: .*'elbow'"),
         ("version: 1\nrobot: gone.urdf", r":2: robot"),
@@ -210,3 +212,42 @@ def test_a_portable_profile_keeps_the_joints_but_names_no_file(tmp_path):
     assert (kept.joints, kept.effort_unit, kept.robot) == (["shoulder", "elbow", "lift"], "Nm", None)
     with pytest.raises(InputError, match="did you mean 'franka'"):
         load_profile("Franca")
+
+
+def test_plotjuggler_from_version_3_17(tmp_path):
+    log = opened(tmp_path, "time,/joint_states/a/position,/joint_states/a/velocity\n1,2,3\n2,4,5\n")
+    assert (log.source.format, log.read().velocity.tolist()) == ("PlotJuggler export", [[3], [5]])
+
+
+@pytest.mark.parametrize("gripper", [False, True])
+@pytest.mark.parametrize("empty", [None, "velocity", "effort"])
+def test_ros2_topic_echo(tmp_path, motion, same, empty, gripper):
+    truth = motion().with_signal("wrench", None)
+    truth = truth.with_signal(empty, None) if empty else truth
+    rows = []
+    for row, time in enumerate(truth.time):
+        stamp = [int(time), round(time % 1 * 1e9), ""]
+        arrays = [truth.signals[s][row].tolist() if s != empty else [""] for s in SIGNALS]
+        rows.append([*stamp, *truth.joints, *(value for array in arrays for value in array)])
+        rows += [[*stamp, "finger", 0.01, "", ""]] if gripper and row % 10 == 5 else []
+    same(opened(tmp_path, text([], rows)).read(), truth)
+
+
+def test_ros2_topic_echo_of_a_wrench(tmp_path):
+    log = opened(tmp_path, "7,0,tool0,1,2,3,4,5,6\n7,500000000,tool0,1,2,3,4,5,7\n")
+    assert (log.read().wrench_time.tolist(), log.wrench_frame) == ([7, 7.5], "tool0")
+
+
+def test_no_column_is_dropped_in_silence(tmp_path):
+    log = opened(tmp_path, "time,a.position,b.pos,a.position_cmd,label\n0,1,2,3,x\n1,,,,\n2,1,2,3,y\n")
+    log.read()
+    assert log.source.unread == ["b.pos", "a.position_cmd", "label"]
+    assert [(problem.kind, problem.message[-7:]) for problem in log.problems] == [
+        ("unread_columns", "'b.pos'")
+    ]
+    assert [part.tolist() for part in log.labels("label")] == [[0, 2], ["x", "y"]]
+
+
+def test_a_stamp_without_values_is_a_missing_sample(tmp_path):
+    read = opened(tmp_path, "time,a.position\n0,1\n1,\n2,3\n").read()
+    np.testing.assert_array_equal(read.position, [[1], [np.nan], [3]])

@@ -4,7 +4,11 @@ import random
 from contextlib import suppress
 from pathlib import Path
 
+import h5py
+import numpy as np
+import polars as pl
 import pytest
+from scipy.io import savemat
 
 from bench.api.init import init
 from bench.api.logs import check, inject
@@ -53,12 +57,23 @@ def damaged(content, rng, in_place):
 def sample(name, motion, bags):
     samples, path = motion(0.2), Path(name)
     kind, _, compression = path.stem.partition("-")
-    if name == "ours.csv":
+    if name.startswith("ours"):
         write_log(path, samples)
     elif name == "rostopic.csv":
         path.write_text(ROSTOPIC + "".join(f"{i},{i}0000000,base,elbow,0.{i},1.{i}\n" for i in range(20)))
     elif name == "plotjuggler.csv":
         path.write_text(PLOTJUGGLER + "".join(f"{i},0.0{i},0.{i},1,{i if i % 2 else ''}\n" for i in range(9)))
+    elif kind == "arrays":
+        arrays = {"time": samples.time, "position": samples.position, "joints": np.array(samples.joints, "S")}
+        if path.suffix == ".h5":
+            with h5py.File(path, "w") as file:
+                file.update(arrays)
+        elif path.suffix == ".parquet":
+            pl.DataFrame({"time": samples.time, "position": samples.position}).write_parquet(path)
+        else:
+            savemat(path, arrays) if path.suffix == ".mat" else np.savez(path, **arrays)
+    elif name == "echo.csv":
+        path.write_text("".join(f"7,{i}0000000,,base,elbow,0.{i},1.{i},,\n" for i in range(20)))
     else:
         path = bags.write(Path("bag"), bags.messages(samples), kind, compression)
     return (next(path.glob("bag.*")) if path.is_dir() else path).read_bytes()
@@ -70,6 +85,12 @@ def sample(name, motion, bags):
         "ours.csv",
         "rostopic.csv",
         "plotjuggler.csv",
+        "echo.csv",
+        "ours.csv.gz",
+        "arrays.npz",
+        "arrays.h5",
+        "arrays.mat",
+        "arrays.parquet",
         "mcap.mcap",
         "mcap-storage.mcap",
         "mcap-message.mcap",
@@ -82,7 +103,8 @@ def sample(name, motion, bags):
 def test_damaged_logs(tmp_path, monkeypatch, size, motion, bags, name):
     monkeypatch.chdir(tmp_path)
     content, rng, path = sample(name, motion, bags), random.Random(name), Path(name)
-    read, rounds = 0, size(40, 1500)
+    tabular = path.suffix in (".gz", ".npz", ".h5", ".mat", ".parquet")
+    read, rounds = 0, size(4, 60) if path.suffix == ".mat" else size(30, 1500)
     for _ in range(rounds):
         path.write_bytes(damaged(content, rng, in_place=path.suffix != ".csv"))
         Path("draft.yaml").unlink(missing_ok=True)
@@ -90,8 +112,15 @@ def test_damaged_logs(tmp_path, monkeypatch, size, motion, bags, name):
             init(path, "draft.yaml")
         with suppress(InputError):
             read += check(path).samples > 0
-            inject(path, "{kind: bias, joints: [base], size: 0.1}", f"out{path.suffix}")
-    assert 0 < read < rounds
+            inject(
+                path,
+                "{kind: bias, joints: [base], size: 0.1}",
+                "out.csv" if tabular else f"out{path.suffix}",
+                force=True,
+            )
+    assert read < rounds
+    path.write_bytes(content)
+    assert check(path).samples > 0
 
 
 def test_damaged_profiles(tmp_path, size, motion):

@@ -61,3 +61,44 @@ def test_the_columns_of_an_unknown_csv_file_are_guessed(cli, motion, header, rob
 def test_the_columns_of_real_headerless_logs_are_guessed(cli, data, name):
     assert cli("init", data / "ur10e" / name, "--out", "ur.yaml").code == 0
     assert load_profile("ur.yaml").columns == load_profile(data / "ur10e/profile.yaml").columns
+
+
+def test_the_profile_of_a_real_panda_log_lacks_only_the_urdf(cli, data):
+    log, theirs = data / "panda_pushes/a4.csv", load_profile(data / "panda_pushes/profile.yaml")
+    assert cli("init", log, "--out", "panda.yaml").code == 0
+    assert len(open_log(log, "panda.yaml").joints) == 7
+    with Path("panda.yaml").open("a") as file:
+        file.write(f"robot: {theirs.robot}\n")
+    ours = load_profile("panda.yaml")
+    assert (ours.joints, ours.columns, ours.effort_unit) == (theirs.joints, theirs.columns, "Nm")
+
+
+@pytest.mark.parametrize(
+    ("families", "first", "chosen"),
+    [
+        (
+            "tau_J_d{} tau_ext{} tau_J{} dtau_J{} theta{} q_d{} q{} dtheta{} dq_d{} dq{}",
+            0,
+            "q{} dq{} tau_J{}",
+        ),
+        ("Position{} Velocity{} Torque{} Temperature{}", 1, "Position{} Velocity{} Torque{}"),
+        (
+            "J{}_TargetPos J{}_ActualPos J{}_ActualVel J{}_Current",
+            1,
+            "J{}_ActualPos J{}_ActualVel J{}_Current",
+        ),
+        ("q_{} q_dot_{} tau_cmd_{} tau_{}", 1, "q_{} q_dot_{} tau_{}"),
+    ],
+)
+def test_the_usual_names_of_columns(cli, families, first, chosen):
+    numbers = range(first, first + 3)
+    header = ["time", "gripper_pos", *(family.format(n) for n in numbers for family in families.split())]
+    rows = np.column_stack(
+        [np.arange(50) * 8.0, np.random.default_rng(0).uniform(-170, 170, (50, len(header) - 1))]
+    )
+    np.savetxt("run.csv", rows, delimiter=",", header=",".join(header), comments="")
+    assert cli("init", "run.csv").code == 0
+    profile = load_profile("run.profile.yaml")
+    found = [profile.columns.position, profile.columns.velocity, profile.columns.effort]
+    assert found == [[family.format(n) for n in numbers] for family in chosen.split()]
+    assert (profile.time_unit, profile.position_unit) == ("ms", "deg")

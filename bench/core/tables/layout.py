@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from bench.core.tables.cells import decimal_mark, parse_number
 from bench.core.tables.records import split_record
 
-_HEAD = 100
+HEAD_ROWS = 100
 _HEAD_CHARACTERS = 200_000
 _YEAR = re.compile(r"(19|20)\d\d")
 
@@ -31,7 +31,7 @@ class Layout:
 
 def find_layout(records: list[str], separator: str | None = None) -> Layout:
     """The layout of a file that begins with `records`, of which there is at least one."""
-    count = max(3, min(_HEAD, _HEAD_CHARACTERS // max(map(len, records[:_HEAD]))))
+    count = max(3, min(HEAD_ROWS, _HEAD_CHARACTERS // max(map(len, records))))
     head = [record.removeprefix("# ") for record in records[:count]]  # numpy.savetxt comments its header out
     separator = separator or _find_separator(head)
     rows = [split_record(record, separator) for record in head]

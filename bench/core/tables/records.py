@@ -2,38 +2,85 @@
 
 import csv
 import io
-import warnings
-import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import IO
+
+import numpy as np
 
 from bench.core.errors import InputError
 from bench.core.files import reading
-from bench.core.tables.cells import parse_number
+from bench.core.tables.packing import open_text
+from bench.core.tables.workbook import WORKBOOK_SEPARATOR, is_workbook, workbook_rows
 
 MAX_LINE = 2**20
-"""Characters in one row."""
-MAX_WORKBOOK = 100 * 2**20
-"""Bytes in a workbook once it is unzipped."""
-MAX_WORKBOOK_CELLS = 3_000_000
-WORKBOOK_SEPARATOR = "\t"
+"""Bytes in one row."""
 
-_BLOCK = 2**19
+_FIRST_BLOCK, _BLOCK = 2**18, 2**22
+"""Characters read at a time. Opening a log reads its start alone, while Polars gains from long blocks."""
 _EMPTY = ' \t,;"\0'
+_MAY_START_EMPTY_ROW = np.isin(np.arange(256), list(f"{_EMPTY}\n".encode()))
+_BREAK_IN_CELL = "\r"
+"""Stands for a line break inside a cell, so that every row is one line. Reading leaves no other."""
 
-Records = tuple[list[int], list[str]]
-"""Line numbers, counted from 1, and the rows that start on them. Empty rows are left out."""
 
+@dataclass(frozen=True, eq=False)
+class Records:
+    """Rows of text, none of them empty.
 
-def is_workbook(path: Path) -> bool:
-    """Whether a file is named as an Excel workbook."""
-    return path.suffix.lower() in (".xlsx", ".xlsm")
+    Attributes:
+        data: The rows in UTF-8, each ended by a line feed.
+        bounds: Where each row starts in ``data``, and then where the last one ends, shape (N + 1,).
+        lines: The line of the file on which each row starts, counted from 1, shape (N,).
+        done: The share of the file that has been read with them.
+    """
+
+    data: bytes
+    bounds: np.ndarray
+    lines: np.ndarray
+    done: float = 1.0
+
+    @classmethod
+    def of(cls, rows: Iterable[tuple[int, str]]) -> "Records":
+        """From line numbers and rows, leaving out the empty ones."""
+        kept = [(line, row.replace("\n", _BREAK_IN_CELL)) for line, row in rows if row.strip(_EMPTY)]
+        data = "".join(f"{row}\n" for _, row in kept).encode(errors="replace")
+        return cls(data, _bounds(data), np.array([line for line, _ in kept], dtype=int))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Records"]) -> "Records":
+        data = b"".join(part.data for part in parts)
+        return cls(data, _bounds(data), np.concatenate([part.lines for part in parts]))
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __getitem__(self, row: int) -> str:
+        start, end = self.bounds[:-1][row], self.bounds[1:][row]
+        return self.data[start : end - 1].decode().replace(_BREAK_IN_CELL, "\n")
+
+    def __iter__(self) -> Iterator[str]:
+        return (row.replace(_BREAK_IN_CELL, "\n") for row in self.data.decode().split("\n")[:-1])
+
+    def part(self, rows: slice) -> "Records":
+        """Some neighbouring rows."""
+        start, stop, _ = rows.indices(len(self))
+        bounds = self.bounds[start : stop + 1]
+        return Records(self.data[bounds[0] : bounds[-1]], bounds - bounds[0], self.lines[rows], self.done)
 
 
 def read_records(path: Path) -> Iterator[Records]:
-    """Yield the rows of a file in blocks of about half a megabyte."""
+    """Yield the rows of a CSV file, gzipped or not, or of a workbook, in blocks of a few megabytes."""
     with reading(path):
-        yield from _workbook_records(path) if is_workbook(path) else _text_records(path)
+        if is_workbook(path):
+            rows = workbook_rows(path).items()
+            blocks: Iterable[Records] = [
+                Records.of((n, join_record(row, WORKBOOK_SEPARATOR)) for n, row in rows)
+            ]
+        else:
+            blocks = _text_records(path)
+        yield from filter(len, blocks)
 
 
 def split_record(record: str, separator: str) -> list[str]:
@@ -55,30 +102,37 @@ def join_record(cells: Iterable[object], separator: str) -> str:
 
 
 def _text_records(path: Path) -> Iterator[Records]:
-    first = 1
-    with path.open(encoding="utf-8-sig") as file:
-        while text := file.read(_BLOCK):
+    first, size = 1, _FIRST_BLOCK
+    with open_text(path) as (file, share_read):
+        while text := file.read(size):
             # Three lines more, so that even the widest header has data beside it.
             text += "".join(file.readline(MAX_LINE + 1) for _ in range(3))
-            if _ends_in_quotes(text):
+            quoted = '"' in text
+            if quoted and _ends_in_quotes(text):
                 text += _rest_of_cell(file)
-            lines = text.removesuffix("\n").split("\n")
-            longest = max(lines, key=len)
-            if len(longest) > MAX_LINE:
+            data = (text if text.endswith("\n") else f"{text}\n").encode()
+            bounds = _bounds(data)
+            records = Records(data, bounds, first + np.arange(len(bounds) - 1))
+            for line in records.lines[np.diff(bounds) > MAX_LINE + 1][:1]:
                 message = f"the line is longer than {MAX_LINE:,} characters; this is not a table"
-                raise InputError(message, where=f"{path}:{first + lines.index(longest)}")
-            numbered = _join_quoted(lines, first) if '"' in text else enumerate(lines, first)
-            kept = [pair for pair in numbered if pair[1].strip(_EMPTY)]
-            first += len(lines)
-            if kept:
-                yield [number for number, _ in kept], [record for _, record in kept]
+                raise InputError(message, where=f"{path}:{line}")
+            if quoted:
+                records = Records.of(_join_quoted(list(records), first))
+            elif _MAY_START_EMPTY_ROW[np.frombuffer(data, np.uint8)[bounds[:-1]]].any():
+                records = Records.of(enumerate(records, first))
+            first, size = first + len(bounds) - 1, _BLOCK
+            yield replace(records, done=share_read())
+
+
+def _bounds(data: bytes) -> np.ndarray:
+    return np.concatenate([[0], np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1])
 
 
 def _ends_in_quotes(text: str) -> bool:
     return text.count('"') % 2 == 1
 
 
-def _rest_of_cell(file: io.TextIOBase, most_lines: int = 20) -> str:
+def _rest_of_cell(file: IO[str], most_lines: int = 20) -> str:
     rest = ""
     for _ in range(most_lines):
         rest += file.readline(MAX_LINE + 1)
@@ -102,50 +156,3 @@ def _join_quoted(lines: list[str], first: int, most_lines: int = 20) -> Iterator
 def _opens_cell(line: str) -> bool:
     before = line.replace('""', "").rpartition('"')[0].rstrip(" ")
     return not before or before[-1] in ",;\t"
-
-
-def _workbook_records(path: Path) -> Iterator[Records]:
-    """The first sheet that holds a table of numbers, or else the first sheet."""
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # openpyxl warns of styles and extensions that it skips
-            sheets = _sheets(path)
-    except (InputError, OSError):
-        raise
-    except Exception as error:  # openpyxl raises whatever its zip and XML parsers do
-        raise InputError(f"not a readable .xlsx workbook ({error})", where=path) from None
-    rows = max(sheets, key=lambda sheet: min(_rows_with_numbers(sheet), 2), default={})
-    if rows:
-        width = max(map(len, rows.values()))
-        padded = (row + [""] * (width - len(row)) for row in rows.values())
-        yield list(rows), [join_record(row, WORKBOOK_SEPARATOR) for row in padded]
-
-
-def _rows_with_numbers(sheet: dict[int, list[str]]) -> int:
-    head = list(sheet.values())[:50]
-    return sum(len(row) > 1 and any(parse_number(cell) is not None for cell in row) for row in head)
-
-
-def _sheets(path: Path) -> list[dict[int, list[str]]]:
-    import openpyxl
-
-    with zipfile.ZipFile(path) as archive:
-        if sum(entry.file_size for entry in archive.infolist()) > MAX_WORKBOOK:
-            raise InputError(f"unzips to over {MAX_WORKBOOK >> 20} MB; save it as CSV", where=path)
-    sheets: list[dict[int, list[str]]] = []
-    with path.open("rb") as file:
-        for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
-            sheet.reset_dimensions()  # many programs write a wrong size
-            sheets.append({})
-            width, walked = 1, 0
-            for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
-                cells = ["" if cell is None else str(cell).strip() for cell in row]
-                while cells and not cells[-1]:
-                    cells.pop()
-                width = max(width, len(cells))
-                walked += 1 + len(row)  # formatted cells are there even when empty
-                if walked > 4 * MAX_WORKBOOK_CELLS or width * len(sheets[-1]) > MAX_WORKBOOK_CELLS:
-                    raise InputError(f"has over {MAX_WORKBOOK_CELLS:,} cells; save it as CSV", where=path)
-                if cells:
-                    sheets[-1][number] = cells
-    return sheets

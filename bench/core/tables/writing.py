@@ -8,7 +8,7 @@ from pathlib import Path
 from bench.core.files import PathLike, writing
 from bench.core.jsontext import plain
 from bench.core.tables.cells import parse_number
-from bench.core.tables.records import is_workbook
+from bench.core.tables.workbook import is_workbook
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 

@@ -10,21 +10,20 @@ from bench.core.problems import ProblemLog
 from bench.logs.bags.folder import Bag
 from bench.logs.bags.serialised import JOINT_STATE, WRENCH, Decoded, decode
 from bench.logs.bags.storage import Channel, Messages
-from bench.logs.batches import Batch, Change
+from bench.logs.batches import Batch, Change, Source
 from bench.logs.profile import Profile
 from bench.logs.topics import choose_topics, report_wrench_left_out
-from bench.logs.units import Stated
+from bench.logs.writing import is_table_name
 
 _TYPES = {"joint_states": JOINT_STATE, "wrench": WRENCH}
 _ENCODINGS = ("cdr", "ros1")
 
 
-class BagFile:
+class BagFile(Source):
     """A ROS 1 or ROS 2 bag, as a `Source`."""
 
-    effort_unit: str | None = None
-
     def __init__(self, path: Path, profile: Profile) -> None:
+        super().__init__()
         self._bag = Bag(path)
         self.format = self._bag.files[0].format
         joints, wrenches = self._candidates(JOINT_STATE), self._candidates(WRENCH)
@@ -32,8 +31,7 @@ class BagFile:
         if not self.topics:
             raise InputError(self._why_nothing_fits())
         self.has_joints = "joint_states" in self.topics
-        self.units: Stated = {}
-        self.rows = 0
+        self.unread = sorted({channel.topic for channel in self._bag.channels} - set(self.topics.values()))
 
     def read(self, problems: ProblemLog) -> Iterator[tuple[list[Batch], float]]:
         report_wrench_left_out(self._remark, problems)
@@ -48,9 +46,7 @@ class BagFile:
 
     def copies_to(self, out: Path) -> bool:
         suffix = out.suffix.lower()
-        return suffix not in (
-            (".csv", ".xlsx", ".mcap", ".db3") if self._is_ros1 else (".csv", ".xlsx", ".bag")
-        )
+        return suffix == ".bag" if self._is_ros1 and suffix else suffix != ".bag" and not is_table_name(out)
 
     def copy(self, out: Path, change: Change) -> None:
         from bench.logs.bags.writer import bag_writer
