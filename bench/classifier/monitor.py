@@ -1,6 +1,7 @@
 """Runs a trained classifier on a stream."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,10 +10,11 @@ from bench.classifier.features import parity_steps
 from bench.classifier.model import joints_of
 from bench.core.exhibits import Section
 from bench.core.findings import Event, Finding, Problem
-from bench.core.samples import Array, Samples
+from bench.core.samples import JOINT_SIGNALS, Array, Samples
 from bench.diagnosis.reporting.exhibits import finding_sections
 from bench.diagnosis.residuals.history import History
 from bench.stream.intake import Intake
+from bench.stream.judged import JudgedTime
 
 if TYPE_CHECKING:
     from bench.classifier.model import ClassifierModel
@@ -32,12 +34,18 @@ class ClassifierMonitor:
 
     def reset(self) -> None:
         self.findings: list[Finding] = []
-        self._intake = Intake(self.model.joints)
-        self._history = History(self.model.features.sensors)
+        sensors = self.model.features.sensors
+        channels = dict.fromkeys(JOINT_SIGNALS[:2], self.model.watched)
+        self._intake = Intake(self.model.joints, replace(sensors.watched, channels=channels))
+        self._history = History(sensors)
         self._last_jump = dict.fromkeys(self.model.watched, -np.inf)
         self._last_stamp = -np.inf
         self._seen = self.rows = 0
         self._finished = self._velocity_heard = False
+
+    @property
+    def judged(self) -> JudgedTime:
+        return self._intake.judged
 
     @property
     def problems(self) -> list[Problem]:

@@ -6,48 +6,31 @@ its row, every watched channel is there, and it is neither a placeholder of zero
 
 import heapq
 import math
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from bench.core.jit import kernel
 from bench.core.samples import JOINT_SIGNALS, WRENCH_AXES, Array, Samples, Signal
+from bench.stream.expected import Watched
 from bench.stream.judged import Hole, JudgedTime
 from bench.stream.stamps import GAP_PERIODS, LATEST_STAMP, LOST_AFTER, Mask
 
-STALE_SECONDS = 0.25
-"""A noisy signal that has repeated for this long is stale. A driver may update one at only 4 Hz."""
+WRENCH_REACH = 0.25
+"""A wrench serves the joint rows of this many seconds after it."""
 REST_TRAVEL = 0.01
 """Velocities or efforts of exactly zero are credible until a joint has moved this far, in rad or m."""
 SHORTEST_RUN = 10
 """A gap after fewer rows than this is no pause in the recording, but a stream too sparse to judge."""
-JITTER_PERIODS = 1.25
-"""A reading that follows an unusable one vouches for at most this many periods."""
 MOST_HOLES = 10_000
 """The longest this many pauses are remembered. Shorter ones count as time in which rows arrived."""
 
 _ARRIVAL = -1
 _CLOCK = np.dtype([(name, float) for name in ("first", "last", "arrived", "unstamped_rows", "run_rows")])
-_SIGNAL = np.dtype([(name, float) for name in ("judged", "usable_at", "changed_at", "zero_rows")])
-
-
-@dataclass(frozen=True)
-class Watched:
-    """What a model expects of a stream.
-
-    Attributes:
-        channels: For each signal that it watches, the joints or axes.
-        period: The usual time between rows, s.
-        jitter: The standard deviation of that time, s.
-        noisy: The signals that never hold their exact values in a healthy arm, even at rest.
-    """
-
-    channels: Mapping[Signal, Sequence[str]]
-    period: float
-    jitter: float = 0.0
-    noisy: Collection[Signal] = ()
+_SIGNAL = np.dtype(
+    [(name, float) for name in ("judged", "usable_at", "changed_at", "judged_then", "zero_rows", "lost")]
+)
 
 
 class _Rules(NamedTuple):
@@ -55,13 +38,13 @@ class _Rules(NamedTuple):
 
     Attributes:
         watched: Shape (S, C).
-        noisy: Shape (S,).
+        holds: Shape (S,).
         reach: A longer time between two rows is a gap, s.
         has_position: Whether the first signal is the position.
     """
 
     watched: Mask
-    noisy: Mask
+    holds: Array
     period: float
     reach: float
     has_position: bool
@@ -86,24 +69,23 @@ class _State(NamedTuple):
 
 
 class Coverage:
-    """Keeps the account of a stream. It is causal, and the cutting into blocks does not show in it."""
+    """Keeps the account of a stream. It is causal, and the cutting into blocks does not show in it.
+
+    Attributes:
+        joints: Takes the joint rows.
+        wrench: Takes the wrench rows.
+    """
 
     def __init__(self, joints: Sequence[str], watched: Watched) -> None:
         reach = GAP_PERIODS * (watched.period + watched.jitter)
-        self._joints = _Ledger(JOINT_SIGNALS, joints, watched, reach)
-        self._wrench = _Ledger(("wrench",), WRENCH_AXES, watched, max(reach, STALE_SECONDS))
-
-    def add(self, block: Samples, rows: slice | Mask, wrench_rows: slice | Mask) -> None:
-        """Account for a block as it arrived, of which the guard kept these rows."""
-        if block.joints:
-            self._joints.add(block.time, block, rows)
-        if block.wrench is not None:
-            self._wrench.add(block.stamps("wrench"), block, wrench_rows)
+        self.joints = Ledger(JOINT_SIGNALS, joints, watched, reach)
+        wrench_reach = max(reach, GAP_PERIODS * watched.wrench_period, WRENCH_REACH)
+        self.wrench = Ledger(("wrench",), WRENCH_AXES, watched, wrench_reach)
 
     @property
     def judged(self) -> JudgedTime:
         """The account so far."""
-        ledgers = [ledger for ledger in (self._joints, self._wrench) if ledger.signals]
+        ledgers = [ledger for ledger in (self.joints, self.wrench) if ledger.signals]
         heard = [ledger for ledger in ledgers if not math.isnan(ledger.span[0])]
         start = min((ledger.span[0] for ledger in heard), default=0.0)
         end = max((ledger.span[1] for ledger in heard), default=0.0)
@@ -118,7 +100,7 @@ class Coverage:
         )
 
 
-class _Ledger:
+class Ledger:
     """The account of signals that share their stamps."""
 
     def __init__(self, signals: Sequence[Signal], names: Sequence[str], watched: Watched, reach: float):
@@ -127,11 +109,11 @@ class _Ledger:
         mask = np.array(
             [[name in watched.channels.get(each, ()) for name in names] for each in signals], bool
         )
-        noisy = np.array([signal in watched.noisy for signal in signals])
-        self._rules = _Rules(mask, noisy, watched.period, reach, signals[0] == "position")
+        holds = np.array([max(watched.holds.get(signal, np.inf), reach) for signal in signals])
+        self._rules = _Rules(mask, holds, watched.period, reach, signals[0] == "position")
         self._state = _State(
             np.array([(np.nan, np.nan, 0, 0, SHORTEST_RUN)], _CLOCK),
-            np.array([(0, np.nan, np.nan, 0)] * len(signals), _SIGNAL),
+            np.array([(0, np.nan, np.nan, 0, 0, 0)] * len(signals), _SIGNAL),
             np.full(mask.shape, np.nan),
             np.full(mask.shape, np.nan),
             np.zeros(mask.shape),
@@ -140,14 +122,15 @@ class _Ledger:
         self._holes: dict[int, Hole] = {}
         self._first_usable: dict[int, float] = {}
 
-    def add(self, time: Array, block: Samples, rows: slice | Mask) -> None:
-        if not len(time) or not self.signals:
+    def add(self, block: Samples, kept: Mask, redundant: Mask) -> None:
+        """Account for rows as they arrived. Those that are neither ``kept`` nor ``redundant`` are lost."""
+        if not len(block) or not self.signals:
             return
-        values, kept = np.empty((len(self._all), len(time), len(self._names))), np.zeros(len(time), bool)
+        values = np.empty((len(self._all), len(block), len(self._names)))
         for index, signal in enumerate(self._all):
             values[index] = np.nan if (readings := getattr(block, signal)) is None else readings
-        kept[rows] = True
-        for track, start, end in _account(np.array(time, float), kept, values, self._rules, self._state)[1:]:
+        rows = (np.array(block.time, float), np.array(kept), np.array(redundant), values)
+        for track, start, end in _account(*rows, self._rules, self._state)[1:]:
             if track == _ARRIVAL:
                 keep = heapq.heappush if len(self._pauses) < MOST_HOLES else heapq.heappushpop
                 keep(self._pauses, (end - start, start, end))
@@ -203,7 +186,7 @@ def _length(spans: list[tuple[float, float]]) -> float:
 
 @kernel()
 def _account(
-    time: Array, kept: Mask, values: Array, rules: _Rules, state: _State
+    time: Array, kept: Mask, redundant: Mask, values: Array, rules: _Rules, state: _State
 ) -> list[tuple[int, float, float]]:
     """Advance the state over ``values`` (S, N, C). Returns each pause or hole that ended: signal, span."""
     spans = [(0, 0.0, 0.0)]  # tells the compiler what the list holds
@@ -224,41 +207,55 @@ def _account(
             clock.arrived += max(step, 0.0) + _lost_seconds(clock.unstamped_rows * rules.period - abs(step))
         clock.last, clock.unstamped_rows = now, 0
         clock.run_rows += 1
-        for index in range(len(values) if kept[row] else 0):
-            if _is_usable(values[index, row], values[0, row], now, index, rules, state):
-                signal = state.signals[index]
+        if kept[row]:
+            _note_changes(values, row, now, rules, state)
+        for index in range(len(values) if kept[row] or not redundant[row] else 0):
+            signal = state.signals[index]
+            if abs(now - signal.changed_at) > rules.holds[index]:
+                # It has been stale since it last changed.
+                signal.judged, signal.usable_at = signal.judged_then, min(signal.usable_at, signal.changed_at)
+            elif kept[row] and _is_usable(values, row, index, rules, state):
                 since = now - signal.usable_at
                 if 0 < since <= rules.reach:
-                    signal.judged += min(since, max(step, JITTER_PERIODS * rules.period))
+                    signal.judged += min(since, step) if signal.lost else since
                 elif not since <= 0:
                     spans.append((index, signal.usable_at, now))
-                signal.usable_at = now
+                signal.judged_then = signal.judged if signal.changed_at == now else signal.judged_then
+                signal.usable_at, signal.lost = now, False
+                continue
+            signal.lost = True
     return spans
 
 
 @kernel(inline="always")
-def _is_usable(reading: Array, position: Array, now: float, index: int, rules: _Rules, state: _State) -> bool:
+def _note_changes(values: Array, row: int, now: float, rules: _Rules, state: _State) -> None:
+    """Note when each signal last changed. For position and velocity, a change of any signal counts."""
+    for index in range(len(values)):
+        for channel in range(values.shape[2]):
+            value = values[index, row, channel]
+            if not math.isnan(value) and value != state.previous[index, channel]:
+                state.previous[index, channel], state.signals[index].changed_at = value, now
+        if rules.has_position and state.signals[index].changed_at == now:
+            state.signals[0].changed_at = state.signals[1].changed_at = now
+
+
+@kernel(inline="always")
+def _is_usable(values: Array, row: int, index: int, rules: _Rules, state: _State) -> bool:
+    """Whether every watched channel is there, and any zeros are credible. A wrench of zeros never is."""
     signal = state.signals[index]
     whole, zero, travel = True, True, 0.0
-    for channel in range(len(reading)):
+    for channel in range(values.shape[2]):
         if rules.watched[index, channel]:
-            if math.isnan(reading[channel]):
-                whole = False
-                state.missing[index, channel] += 1
-            elif reading[channel] != state.previous[index, channel]:
-                signal.changed_at = now
-            zero &= reading[channel] == 0
-            state.previous[index, channel] = reading[channel]
+            missing = math.isnan(values[index, row, channel])
+            state.missing[index, channel] += missing
+            whole &= not missing
+            zero &= values[index, row, channel] == 0
     signal.zero_rows = signal.zero_rows + 1 if zero else 0
-    if not whole or (zero and not rules.has_position):
-        return False
-    if zero:
-        for channel in range(len(reading)):
-            if signal.zero_rows == 1:
-                state.resting[index, channel] = position[channel]
-            travel = max(travel, abs(position[channel] - state.resting[index, channel]))
-    stale = rules.noisy[index] and abs(now - signal.changed_at) > max(STALE_SECONDS, rules.reach)
-    return not (stale or travel > REST_TRAVEL)
+    for channel in range(values.shape[2] if zero else 0):
+        if signal.zero_rows == 1:
+            state.resting[index, channel] = values[0, row, channel]
+        travel = max(travel, abs(values[0, row, channel] - state.resting[index, channel]))
+    return whole and (not zero or (rules.has_position and not travel > REST_TRAVEL))
 
 
 @kernel()

@@ -1,5 +1,6 @@
 """Keeps the defects of a recording away from the detectors, and names them."""
 
+from collections.abc import Sequence
 from copy import deepcopy
 from typing import NamedTuple
 
@@ -8,9 +9,17 @@ import numpy as np
 from bench.core.findings import Problem
 from bench.core.problems import ProblemLog
 from bench.core.samples import Array, Samples
+from bench.stream.bunches import Restamper
 from bench.stream.coverage import Coverage
-from bench.stream.screening import ABSURD, RowScreen
-from bench.stream.stamps import LATEST_STAMP, LOST_AFTER, Mask, StampCheck
+from bench.stream.expected import Watched
+from bench.stream.judged import JudgedTime
+from bench.stream.screening import RowScreen
+from bench.stream.stamps import LOST_AFTER, Mask, StampCheck
+from bench.stream.wrench import WrenchScreen
+
+PATIENCE_ROWS = 100
+LEAST_USABLE = 0.1
+"""A stream holds no data if, after `PATIENCE_ROWS` rows, no more than this fraction of them can be judged."""
 
 _NO_ROWS = np.zeros(0, dtype=bool)
 
@@ -35,42 +44,48 @@ class StreamGuard:
     a sensor's fault, not the recording's.
 
     Args:
-        coverage: Is told which rows were kept.
+        watched: What a model expects. Without it, bunched stamps stay as they are and no time is accounted.
 
     Attributes:
         usable: The rows so far that continue a segment: joint rows, or wrench rows if there are no joints.
     """
 
-    def __init__(self, coverage: Coverage | None = None) -> None:
+    def __init__(self, watched: Watched | None = None, joints: Sequence[str] = ()) -> None:
+        watched = watched or Watched({}, period=0.0)
         self.usable = 0
-        self._coverage = coverage
         self._seen = 0
         self._finished = self._has_joints = False
         self._log = ProblemLog()
-        self._screen = RowScreen(self._log)
+        self._coverage = Coverage(joints, watched)
+        self._restamper = Restamper(self._log, watched.period, "bunched_stamps")
+        self._screen = RowScreen(self._log, watched.resends)
         self._stamps = StampCheck(self._log, "joint")
+        self._wrench_restamper = Restamper(self._log, watched.wrench_period, "wrench_bunched_stamps")
+        self._wrench_screen = WrenchScreen(self._log)
         self._wrench_stamps = StampCheck(self._log, "wrench")
-        self._last_wrench = np.full((1, 6), np.nan)
-        self._kept_wrench = True
 
     def feed(self, block: Samples) -> Checked:
-        """Check the next block."""
-        rows: slice | Mask = slice(0)
-        wrench_rows: slice | Mask = slice(0)
-        starts = wrench_starts = _NO_ROWS
-        if len(block) and block.joints:
-            rows, starts = _select(self._stamps, block.time, *self._screen.screen(block))
-        if block.wrench is not None and len(block.wrench):
-            time = block.stamps("wrench")
-            screened = self._screen_wrench(time, block.wrench, alone=not block.joints)
-            wrench_rows, wrench_starts = _select(self._wrench_stamps, time, *screened)
-        if self._coverage:
-            self._coverage.add(block, rows, wrench_rows)
+        """Check the next block. A few doubtful rows may be held back until the next."""
         self._has_joints = bool(block.joints)
+        joints, starts = self._check_joints(
+            Samples(block.time, block.joints, block.position, block.velocity, block.effort)
+        )
+        wrench, wrench_time, wrench_starts = block.wrench, block.wrench_time, _NO_ROWS
+        if wrench is not None and len(wrench):
+            rows, wrench_starts = self._check_wrench(Samples(block.stamps("wrench"), (), wrench=wrench))
+            wrench, wrench_time = rows.wrench, rows.time
         counted = starts if block.joints else wrench_starts
         self._seen += len(block.stamps("position" if block.joints else "wrench"))
         self.usable += len(counted) - int(np.count_nonzero(counted))
-        return Checked(block.take(rows, wrench_rows), starts, wrench_starts)
+        samples = Samples(
+            joints.time, block.joints, joints.position, joints.velocity, joints.effort, wrench, wrench_time
+        )
+        return Checked(samples, starts, wrench_starts)
+
+    @property
+    def judged(self) -> JudgedTime:
+        """For how long each watched signal has been usable."""
+        return self._coverage.judged
 
     def finish(self) -> None:
         """Mark the end of the stream, after which too little data is a problem too."""
@@ -80,8 +95,8 @@ class StreamGuard:
     def problems(self) -> list[Problem]:
         """One for each kind of defect so far."""
         log = deepcopy(self._log)
-        self._screen.report_open_outage(log)
-        if (self._finished or self._seen >= 100) and self.usable <= self._seen / 10:
+        self._screen.report_rest(log)
+        if (self._finished or self._seen >= PATIENCE_ROWS) and self.usable <= LEAST_USABLE * self._seen:
             cause = (
                 f"only {self.usable:,} of {self._seen:,} rows can be judged" if self._seen else "no rows came"
             )
@@ -93,36 +108,21 @@ class StreamGuard:
         problems = log.problems()
         return [problem for problem in problems if not any(_echoes(problem, other) for other in problems)]
 
-    def _screen_wrench(self, time: Array, wrench: Array, alone: bool) -> tuple[Mask, Mask, Mask]:
-        """Which rows to keep, which differ from the row before, and which follow a skipped one."""
-        channels = np.concatenate((self._last_wrench, wrench)).T.copy()
-        self._last_wrench = wrench[-1:].copy()
-        changed = (channels[:, 1:] != channels[:, :-1]).any(axis=0)
-        size = np.fmax.reduce(np.abs(channels[:, 1:]), axis=0)
-        corrupt = (size >= ABSURD) | ~(np.abs(time) < LATEST_STAMP)
-        if alone:
-            corrupt |= np.isnan(size)
-        for row in np.flatnonzero(corrupt).tolist():
-            stamp = time[row] if abs(time[row]) < LATEST_STAMP else None
-            place = "no stamp" if stamp is None else f"t = {stamp:.3f} s"
-            self._log.add("wrench_corrupt_rows", "wrench rows hold NaN or absurd values", place, time=stamp)
-        keep = ~corrupt
-        if self._screen.outages and len(dead := np.flatnonzero(~changed | np.isnan(size))):
-            keep[dead[self._in_outage(time[dead])]] = False
-        broken = ~np.concatenate(([self._kept_wrench], keep[:-1]))
-        self._kept_wrench = keep[-1]
-        return keep, changed, broken
+    def _check_joints(self, block: Samples) -> tuple[Samples, Mask]:
+        if not block.joints or not len(block := self._restamper.feed(block)):
+            return block.take(slice(0), slice(0)), _NO_ROWS
+        block, keep, changed, broken, redundant = self._screen.screen(block)
+        keep, starts = _select(self._stamps, block.time, keep, changed, broken)
+        self._coverage.joints.add(block, keep, redundant)
+        return (block if len(starts) == len(block) else block.take(keep, slice(0))), starts
 
-    def _in_outage(self, time: Array) -> Mask:
-        """Where the joints were lost too: one lost connection is not a broken force sensor as well."""
-        inside = np.zeros(len(time), dtype=bool)
-        earliest = time.min()
-        for outage in reversed(self._screen.outages):
-            if outage.end < earliest:
-                break
-            if outage.kind != "two_publishers":
-                inside |= (time >= outage.start) & (time < outage.end)
-        return inside
+    def _check_wrench(self, block: Samples) -> tuple[Samples, Mask]:
+        if not len(block := self._wrench_restamper.feed(block)):
+            return block, _NO_ROWS
+        masks = self._wrench_screen.screen(block, self._screen if self._has_joints else None)
+        keep, starts = _select(self._wrench_stamps, block.time, *masks)
+        self._coverage.wrench.add(block, keep, keep)
+        return (block if len(starts) == len(block) else block.take(keep, keep)), starts
 
 
 def _echoes(wrench: Problem, joints: Problem) -> bool:
@@ -132,13 +132,9 @@ def _echoes(wrench: Problem, joints: Problem) -> bool:
     )
 
 
-def _select(
-    stamps: StampCheck, time: Array, keep: Mask, changed: Mask, broken: Mask
-) -> tuple[slice | Mask, Mask]:
+def _select(stamps: StampCheck, time: Array, keep: Mask, changed: Mask, broken: Mask) -> tuple[Mask, Mask]:
     """Check the stamps of the rows in ``keep``. Returns the rows that remain, and their segment starts."""
-    rows = slice(None) if keep.all() else keep
+    rows = slice(None) if keep.all() else keep.copy()
     in_order, starts = stamps.check(time[rows], changed[rows], broken[rows])
-    if in_order.all():
-        return rows, starts
     keep[rows] = in_order
     return keep, starts[in_order]

@@ -9,7 +9,7 @@ import numpy as np
 
 from bench.core.errors import InputError
 from bench.core.samples import JOINT_SIGNALS, Array, Samples
-from bench.stream.coverage import Coverage, Watched
+from bench.stream.expected import Watched
 from bench.stream.guard import StreamGuard
 from bench.stream.judged import JudgedTime
 
@@ -35,14 +35,13 @@ class Intake:
 
     def __init__(self, joints: Sequence[str], watched: Watched | None = None) -> None:
         self.joints = tuple(joints)
-        self._coverage = Coverage(self.joints, watched) if watched else None
-        self.guard = StreamGuard(self._coverage)
+        self.guard = StreamGuard(watched, self.joints)
         self._last_stamp = -np.inf
 
     @property
     def judged(self) -> JudgedTime:
         """For how long each of the ``watched`` signals has been usable."""
-        return self._coverage.judged if self._coverage else JudgedTime()
+        return self.guard.judged
 
     def pieces(self, block: Samples) -> Iterator[Piece]:
         """Check the next block. A piece may hold wrench rows alone."""

@@ -32,7 +32,7 @@ class Record(NamedTuple):
             [*self.findings, *findings],
             problems,
             self.rows + monitor.rows,
-            self.judged + getattr(monitor, "judged", JudgedTime()),
+            self.judged + monitor.judged,
         )
 
 

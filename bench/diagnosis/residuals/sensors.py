@@ -8,7 +8,7 @@ from itertools import compress
 import numpy as np
 
 from bench.core.samples import SIGNALS, WRENCH_AXES, Array, Signal
-from bench.stream.coverage import Watched
+from bench.stream.expected import Watched
 
 SOFTEST = 3e-4
 """The largest `SensorModel.flex`: that of an arm that rings at 9 Hz."""
@@ -117,7 +117,7 @@ class SensorModel:
     def watched(self) -> Watched:
         """What a stream must hold to be judged."""
         channels = {signal: tuple(compress(self.names(signal), self.has(signal))) for signal in SIGNALS}
-        return Watched(channels, self.period, self.stamp_scatter, noisy=("effort", "wrench"))
+        return Watched(channels, self.period, self.stamp_scatter, holds={"effort": 1.0, "wrench": 1.0})
 
     def rows(self, seconds: float) -> int:
         """How many rows span ``seconds``: at least one."""
