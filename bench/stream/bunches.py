@@ -57,8 +57,8 @@ class Restamper:
 def _spread(time: Array, last: float, period: float) -> tuple[int, int, float]:
     """Respace each bunch in place. Returns the rows that are settled, those that moved, and the first stamp.
 
-    The rows are spaced evenly up to the next punctual stamp, or else up to the bunch's own last stamp. If that
-    leaves room for more rows, some were lost before the bunch, and its rows are one period apart.
+    The rows are spaced evenly up to the next punctual stamp, or else up to the bunch's own last stamp. If
+    that leaves room for more rows, some were lost before the bunch, and its rows are one period apart.
     """
     row, moved, first = 0, 0, np.nan
     while row < len(time):

@@ -14,6 +14,8 @@ SOFTEST = 3e-4
 """The largest `SensorModel.flex`: that of an arm that rings at 9 Hz."""
 WINDOW_SECONDS = 0.04
 """Slow residuals are computed on means over this long, so their cost does not grow with the rate."""
+EXACT_JITTER = 0.005
+"""Stamps whose steps scatter by less than this fraction of the period are exact."""
 STORED_NAMES = {"filter_error": "curl"}
 """The fields that have another name in a model file."""
 
@@ -126,6 +128,11 @@ class SensorModel:
     def windows(self, seconds: float) -> int:
         """How many windows span ``seconds``: at least one."""
         return max(1, round(seconds / self.period / self.rows(WINDOW_SECONDS)))
+
+    @property
+    def exact_stamps(self) -> bool:
+        """Whether the stamps come from the clock that takes the samples."""
+        return self.stamp_scatter < EXACT_JITTER * self.period
 
     @property
     def longest_step(self) -> float:
