@@ -20,8 +20,8 @@ from bench.diagnosis.settings import MonitorSettings
 from bench.robots import Robot
 from bench.stream.intake import Intake, Piece
 
-FEWEST_ROWS = 100
-SHORTEST_SECONDS = 1.0
+FEWEST_ROWS = 60
+SHORTEST_SECONDS = 0.4
 """A segment with fewer rows, or a shorter one, is left out."""
 MOST_ROWS = 400_000
 """Of longer data, stretches that are spread evenly over it are used, up to this many rows."""

@@ -91,7 +91,10 @@ class Constants(NamedTuple):
 
 
 _JOINT = np.dtype(
-    [(name, float) for name in ("time", "position", "velocity", "effort", "error", "speed", "elapsed", "slack")]
+    [
+        (name, float)
+        for name in ("time", "position", "velocity", "effort", "error", "speed", "elapsed", "slack")
+    ]
 )
 
 
@@ -99,8 +102,8 @@ class ParityState(NamedTuple):
     """What `add_parity` carries from row to row.
 
     Attributes:
-        joints: For each joint, its last fresh sample, and of the step up to it the parity's error (NaN if there
-            was no step), the mean speed, the duration, and how far the way may be off if rows were lost.
+        joints: For each joint, its last fresh sample, and of the step up to it: the parity's error (NaN if
+            there was no step), the mean speed, the duration, and the error that lost rows could explain.
         slips: The recent sum of the clock's slips in seconds, and the rows since an irregular step.
     """
 
@@ -123,7 +126,9 @@ def add_parity(rows: Rows, start: int, stop: int, constants: Constants, state: P
             _step(rows, row, j, constants, state.joints[j])
             suspect |= abs(state.joints[j].error) > 2 * NOISE_SIGMAS * constants.noise[j]
         state.slips[0] *= 1 - 1 / SLIP_ROWS
-        state.slips[1] = 0 if rows.time[row] - rows.time[row - 1] > constants.longest_step else state.slips[1] + 1
+        state.slips[1] = (
+            0 if rows.time[row] - rows.time[row - 1] > constants.longest_step else state.slips[1] + 1
+        )
         slip = _slip(constants, state) if suspect else 0.0
         state.slips[0] += slip
         broke = rows.starts[row] != 0 or rows.age[row] == 0
@@ -139,7 +144,11 @@ def add_parity(rows: Rows, start: int, stop: int, constants: Constants, state: P
 def _step(rows: Rows, row: int, j: int, constants: Constants, joint: np.void) -> None:
     """Work out one joint's step up to a row, unless the row has nothing new."""
     count = len(constants.gain)
-    position, velocity, effort = rows.readings[row, j], rows.readings[row, count + j], rows.readings[row, 2 * count + j]
+    position, velocity, effort = (
+        rows.readings[row, j],
+        rows.readings[row, count + j],
+        rows.readings[row, 2 * count + j],
+    )
     elapsed, moved, change = rows.time[row] - joint.time, position - joint.position, velocity - joint.velocity
     repeated = moved == change == 0 and abs(velocity) > REPEAT_SPEED and not abs(effort - joint.effort) > 0
     joint.error = np.nan
@@ -158,8 +167,8 @@ def _step(rows: Rows, row: int, j: int, constants: Constants, joint: np.void) ->
 def _slip(constants: Constants, state: ParityState) -> float:
     """By how much the step's duration was wrong, as when a packet is resent or skipped; otherwise zero.
 
-    The estimate is δ = Σ(e·v/σ²) / Σ(v²/σ²). It must explain every joint's error, and two joints must vouch for
-    it. One is enough if the step then lasts a whole number of periods, and the stream was irregular just now.
+    The estimate is δ = Σ(e·v/σ²) / Σ(v²/σ²). It must explain every joint's error, and two joints must vouch
+    for it. One is enough if the step then lasts a whole number of periods and the stream was just irregular.
     """
     pull = information = elapsed = 0.0
     for j, joint in enumerate(state.joints):
@@ -220,7 +229,9 @@ def add_jumps(rows: Rows, start: int, stop: int, constants: Constants) -> None:
                 jump = moved - course * elapsed
                 if lost and abs(jump) < abs(course) * (elapsed - period) + constants.hardest * elapsed**2 / 4:
                     jump = 0.0
-            elif (lost or (elapsed > 0 and not rows.starts[row - 1])) and abs(moved) > constants.fastest * max(elapsed, period):
+            elif (lost or (elapsed > 0 and not rows.starts[row - 1])) and abs(
+                moved
+            ) > constants.fastest * max(elapsed, period):
                 jump = moved - 2 * math.pi * np.round(moved / (2 * math.pi)) * constants.wraps[j]
                 jump *= abs(jump) > constants.fastest * max(elapsed, period)
             rows.course[row, j], rows.jumps[row, j] = course, rows.jumps[row - 1, j] + jump
