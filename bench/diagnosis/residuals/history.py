@@ -6,7 +6,8 @@ import numpy as np
 
 from bench.core.buffer import RollingBuffer, Tracks
 from bench.core.samples import JOINT_SIGNALS, Array, Samples
-from bench.diagnosis.residuals import parity, windows
+from bench.diagnosis.residuals import windows
+from bench.diagnosis.residuals.motion import MotionResiduals
 from bench.diagnosis.residuals.sensors import WINDOW_SECONDS, SensorModel
 
 if TYPE_CHECKING:
@@ -16,8 +17,6 @@ KEEP_SECONDS = 11.0
 """The longest look back: a slow alarm's window, and the reviews that follow it."""
 STALE_WRENCH = 0.25
 """A wrench that is older than this many seconds is unavailable."""
-LONGEST_LAG = 0.015
-"""A velocity that trails by more seconds than this is no use to the dynamics."""
 MOTION = ("speed", "acceleration", "direction", "rest", "excess_acceleration")
 
 
@@ -29,7 +28,7 @@ class History:
     - ``time``, ``age``, ``starts`` (rows before it are lost) and ``blind`` (no velocity so far);
     - ``readings`` (C,), laid out as `SensorModel` says. The wrench in it is `delay` rows old, which lets it
       arrive late and in any cutting. All zeros mean that it is unavailable;
-    - ``parity`` and ``jumps`` (J,), ``speed`` (J,) and ``excess_acceleration``, as `bench.diagnosis.residuals.parity` computes them.
+    - the tracks of `MotionResiduals`.
 
     The buffer ``windows`` has one row for every 40 ms. It describes the arm as it was `delay` rows before:
 
@@ -55,8 +54,8 @@ class History:
         keep = sensors.rows(KEEP_SECONDS) + 4 * self.window_rows + 4
         self.room = room or keep
         both = {"age": (), "readings": (sensors.width,), "parity": joints, "speed": joints}
-        scalars = dict.fromkeys(("time", "starts", "blind", "excess_acceleration"), ())
-        self.rows = RollingBuffer(keep, self.room, {**both, **scalars, "jumps": joints})
+        scalars = dict.fromkeys(("time", "starts"), ())
+        self.rows = RollingBuffer(keep, self.room, both | scalars | MotionResiduals.tracks(count))
         self.windows = RollingBuffer(
             keep // self.window_rows + 1,
             self.room // self.window_rows + 1,
@@ -66,20 +65,16 @@ class History:
         )
         self.rows["time"][:] = -1e30  # so that no wrench belongs to the rows before the first
         self.rows["blind"][:] = 1
-        self._admitted = np.zeros((3, max(count, 2)))
-        self._admitted[0] = np.nan
-        self._last_fresh = np.full((count, 4), -np.inf)
-        self._timely_gain = np.where(abs(sensors.lag) < LONGEST_LAG, sensors.gain, np.nan)
-        self._noise = sensors.row_noise
+        self._motion = MotionResiduals(sensors)
         self._columns = [sensors.columns(signal) for signal in JOINT_SIGNALS]
         self._wrench_time, self._wrench = np.full(1, -np.inf), np.zeros((1, 6))
         self._age = 0
 
     def append(self, block: Samples, starts: np.ndarray) -> None:
         """Add the joint rows of a block. ``starts`` (N,) marks each row before which the stream broke."""
-        rows, sensors = self.rows, self.sensors
+        rows = self.rows
         new = rows.extend(len(block))
-        time, readings, span = rows["time"], rows["readings"], (new.start, new.stop)
+        time, readings = rows["time"], rows["readings"]
         time[new], rows["starts"][new] = block.time, starts
         rows["age"][new] = np.arange(self._age, self._age + len(block))
         self._age += len(block)
@@ -89,16 +84,7 @@ class History:
             readings[new, columns] = np.nan if values is None else values
         if self._with_wrench:
             readings[new, -6:] = self._wrench_at(time[new.start - self.delay : new.stop - self.delay])
-        parity.admit(readings, rows["blind"], *span, sensors.wraps, self._admitted)
-        parity.accumulate_parity(
-            *(time, rows["age"], rows["starts"], readings, rows["parity"], *span, sensors.gain, sensors.lag),
-            *(self._noise, sensors.longest_step, sensors.stamp_scatter, self._last_fresh),
-        )
-        parity.accumulate_jumps(time, rows["starts"], readings, rows["jumps"], *span)
-        parity.track_motion(
-            *(time, rows["age"], readings, rows["speed"], rows["excess_acceleration"], *span),
-            *(self._timely_gain, sensors.usual_acceleration, sensors.period, sensors.longest_step),
-        )
+        self._motion.update(rows)
         self._close_windows()
 
     def restart(self) -> None:
