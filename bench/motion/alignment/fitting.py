@@ -12,6 +12,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from bench.motion.alignment.linkage import SHIFTS, TURNS, Linkage
+from bench.robots.spatial import rotations_of
 
 LEAST_NOISE = 1e-6  # m or rad: better than any tracker, and it keeps exact data from making the fit singular
 _FLAT = 10.0  # m or rad: the prior of the base and the tool, of which nothing is known
@@ -34,6 +35,11 @@ class Measurements(NamedTuple):
     q: np.ndarray  # (N, J)
     points: np.ndarray  # (N, 3)
     rotations: np.ndarray | None = None  # (N, 3, 3)
+
+    @classmethod
+    def of(cls, q: np.ndarray, rows: np.ndarray) -> "Measurements":
+        """From rows of x, y, z, with or without a quaternion after them."""
+        return cls(q, rows[:, :3], rotations_of(rows[:, 3:]) if rows.shape[1] > 3 else None)
 
     @property
     def groups(self) -> int:

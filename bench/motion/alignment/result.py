@@ -89,8 +89,7 @@ def align_robot(robot: Robot, seen: Measurements) -> Alignment:
     found = identify(Arm.of(robot), seen)
     fit, names = found.fit, _Names(robot, found)
     linkage, sound = fit.linkage, fit.weights > 0
-    intervals = np.full(fit.free.shape, np.nan)
-    intervals[fit.free] = stdtrit(fit.freedom, (1 + CONFIDENCE) / 2) * np.sqrt(np.diag(fit.covariance))
+    intervals = _intervals(found)
 
     def placement(frame: np.ndarray, number: int) -> Placement:
         origin, (xyz, rpy) = origin_of(frame), (intervals[number, part] for part in (SHIFTS, TURNS))
@@ -126,6 +125,17 @@ def align_robot(robot: Robot, seen: Measurements) -> Alignment:
         urdf=corrected_urdf(robot, linkage),
         rigid_urdf=corrected_urdf(robot, found.rigid),
     )
+
+
+def _intervals(found: Identified) -> np.ndarray:
+    """Student's intervals of the fitted errors, shaped as `Linkage.errors`; NaN for the others."""
+    fit, linkage = found.fit, found.fit.linkage
+    # A zero's interval rests on the typical link error, which only the few measurable shifts show.
+    shifts = linkage.links[:, SHIFTS].sum() - sum(linkage.links[at] and at[1] < 3 for at in found.confounded)
+    freedom = np.where(linkage.zeros, min(max(shifts, 2), fit.freedom), fit.freedom)[fit.free]
+    intervals = np.full(fit.free.shape, np.nan)
+    intervals[fit.free] = stdtrit(freedom, (1 + CONFIDENCE) / 2) * np.sqrt(np.diag(fit.covariance))
+    return intervals
 
 
 class _Names:

@@ -44,9 +44,7 @@ def calibrate(robot: Robot, arm: ShapedArm, q: np.ndarray, measured: np.ndarray)
     """
     size, whole = len(arm.joints), Arm.of(robot)
     if q.shape[1] > size and not set(robot.joints[size:]) <= set(still_joints(whole, q)):
-        seen = Measurements(
-            q, measured[:, :3], rotations_of(measured[:, 3:]) if measured[:, 3:].size else None
-        )
+        seen = Measurements.of(q, measured)
         found = identify(whole, seen)
         if (
             seen.rotations is not None
