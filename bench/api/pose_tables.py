@@ -58,7 +58,7 @@ class PoseTable:
         """Which of `choices` the columns are, and their values (N, K). No orientation is passed over."""
         wanted = f"the columns must be {' or '.join(','.join(columns) for columns in choices)}"
         if not self.table.header:
-            count = len(self.table.layout.columns)
+            count = self.table.column_count
             for columns in choices:
                 if len(columns) == count:
                     return columns, self._checked(columns, self._numbers(range(count)))

@@ -78,5 +78,13 @@ def with_elements(urdf: str, elements: str) -> str:
     return f"{urdf[:after]}\n{elements}{urdf[after:]}"
 
 
+def with_name(urdf: str, name: str) -> str:
+    """The URDF with this name if it has none, without which other programs refuse it."""
+    tag = _tags(urdf)[0]
+    if any(key == "name" for key, _, _ in _ATTRIBUTE.findall(tag[3])):
+        return urdf
+    return f'{urdf[: tag.end(2)]} name="{html.escape(name)}"{urdf[tag.end(2) :]}'
+
+
 def _tags(urdf: str) -> list[re.Match[str]]:
     return list(_TAG.finditer(_COMMENT.sub(lambda comment: " " * len(comment[0]), urdf)))

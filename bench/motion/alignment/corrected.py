@@ -10,7 +10,7 @@ from bench.motion.alignment.settings import MARK, MEASURED, MEASURING_FRAME
 from bench.robots import Robot
 from bench.robots.chain import turn_z_to
 from bench.robots.spatial import joint_motion
-from bench.robots.urdf_text import origin_attributes, origin_of, with_elements, with_origins
+from bench.robots.urdf_text import origin_attributes, origin_of, with_elements, with_name, with_origins
 
 
 def arm_to_align(robot: Robot) -> Robot:
@@ -47,7 +47,7 @@ def corrected_urdf(robot: Robot, linkage: Linkage) -> str:
             + _fixed(MEASURED, robot.tip, MEASURED, tool)
         )
     text = with_origins(robot.urdf, {name: origin_of(frame) for name, frame in origins.items()})
-    return with_elements(text, added) if added else text
+    return with_name(with_elements(text, added) if added else text, robot.name)
 
 
 def _fixed(link: str, parent: str, child: str, frame: np.ndarray) -> str:
