@@ -3,10 +3,12 @@
 from typing import Annotated, Literal, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import Field, model_validator
 
 from bench.core.samples import Array
 from bench.core.settings import Settings, refusal
+from bench.core.units import NUMBER, Unit
 from bench.robots.spatial import placement
 
 _Coordinate = Annotated[float, Field(ge=-1e3, le=1e3)]
@@ -21,21 +23,21 @@ class Obstacle(Settings):
 
     kind: Literal["box", "sphere", "plane"]
     """The shape. A plane is solid on the side opposite its normal."""
-    center: _Triple
+    center: Annotated[_Triple, Unit("m")]
     """The middle of the box or sphere, or any point of the plane, in the world frame, m."""
-    size: tuple[_Length, _Length, _Length] | None = None
+    size: Annotated[tuple[_Length, _Length, _Length] | None, Unit("m")] = None
     """A box's edge lengths, m."""
-    rpy: _Triple = (0.0, 0.0, 0.0)
+    rpy: Annotated[_Triple, Unit("rad")] = (0.0, 0.0, 0.0)
     """A box's roll, pitch and yaw, rad."""
-    radius: _Length | None = None
+    radius: Annotated[_Length | None, Unit("m")] = None
     """A sphere's radius, m."""
     normal: _Triple = (0.0, 0.0, 1.0)
     """The direction in which a plane faces."""
-    stiffness: float = Field(default=2e4, ge=1, le=1e8)
+    stiffness: Annotated[float, Unit("N/m")] = Field(default=2e4, ge=1, le=1e7)
     """The force for each metre that a link sinks in, N/m. It stands for both surfaces together."""
-    dissipation: float = Field(default=0.5, ge=0, le=100)
+    dissipation: Annotated[float, Unit("s/m")] = Field(default=0.5, ge=0, le=100)
     """The force grows by this fraction for each m/s of approach (Hunt and Crossley), s/m."""
-    friction: float = Field(default=0.3, ge=0, le=10)
+    friction: Annotated[float, Unit(NUMBER)] = Field(default=0.3, ge=0, le=10)
     """The coefficient of sliding friction."""
 
     @model_validator(mode="after")
@@ -53,7 +55,10 @@ class Obstacle(Settings):
     @property
     def frame(self) -> Array:
         """Its (4, 4) placement in the world. A plane's z axis is its normal."""
-        if self.kind != "plane":
-            return placement(self.center, self.rpy)
-        x, y, z = self.normal
-        return placement(self.center, (0.0, np.arctan2(np.hypot(x, y), z), np.arctan2(y, x)))
+        return facing(self.center, self.normal) if self.kind == "plane" else placement(self.center, self.rpy)
+
+
+def facing(origin: ArrayLike, direction: ArrayLike) -> Array:
+    """A (4, 4) placement at ``origin`` whose z axis points along ``direction``."""
+    x, y, z = np.asarray(direction)
+    return placement(np.asarray(origin).tolist(), (0.0, np.arctan2(np.hypot(x, y), z), np.arctan2(y, x)))

@@ -32,6 +32,7 @@ class Robot:
     joints: tuple[str, ...]  # independent joints, from base to tip
     description: Description = field(repr=False)  # every link and joint of the file
     bodies: tuple[Body, ...] = field(repr=False)  # the base first, parents before children
+    source: Path | None = field(default=None, repr=False)  # the file near which its meshes are looked for
 
     @classmethod
     def from_urdf(
@@ -54,6 +55,10 @@ class Robot:
             raise InputError(f"{source}: {error.message}", key=error.key) from None
         name = description.name or Path(source).name.partition(".")[0]
         return cls(name, text, tip, tuple(ordered), description, tuple(bodies))
+
+    def read_from(self, source: Path | None) -> "Robot":
+        """The same arm, as if it had been read from that file."""
+        return replace(self, source=source and source.resolve())
 
     @property
     def types(self) -> tuple[str, ...]:
@@ -207,7 +212,8 @@ def load_robot(
     if ".xacro" in (suffix.lower() for suffix in path.suffixes):
         from bench.robots.xacro_file import expand_xacro
 
-        return Robot.from_urdf(expand_xacro(path, xacro_args or {}), tip, joints, f"{path} (expanded)")
+        text = expand_xacro(path, xacro_args or {})
+        return Robot.from_urdf(text, tip, joints, f"{path} (expanded)").read_from(path)
     if xacro_args:
         raise InputError(f"{path} is not a xacro file, so it takes no arguments", key=("xacro_args",))
-    return Robot.from_urdf(text, tip, joints, str(path))
+    return Robot.from_urdf(text, tip, joints, str(path)).read_from(path)

@@ -50,14 +50,14 @@ def origin(frame: Array) -> str:
     yaw = np.arctan2(rotation[1, 0], rotation[0, 0])
     rest = placement(rpy=(0, 0, -yaw))[:3, :3] @ rotation
     rpy = np.arctan2(-rest[1, 2], rest[1, 1]), np.arctan2(-rest[2, 0], rest[0, 0]), yaw
-    return f'<origin xyz="{_words(frame[:3, 3])}" rpy="{_words(rpy)}"/>'
+    return f'<origin xyz="{words(frame[:3, 3])}" rpy="{words(rpy)}"/>'
 
 
 def _elements(robot: Robot, masses: list[Principal], visuals: Sequence[str]) -> Iterator[str]:
     for number, mass in enumerate([Principal(0.0, np.eye(4), np.zeros(3)), *masses]):
         # The moments are set after loading: the parser would zero any that break the triangle inequality.
         yield (
-            f'<link name="{number}"><inertial>{origin(mass.frame)}<mass value="{_words([mass.mass])}"/>'
+            f'<link name="{number}"><inertial>{origin(mass.frame)}<mass value="{words([mass.mass])}"/>'
             '<inertia ixx="1" iyy="1" izz="1" ixy="0" ixz="0" iyz="0"/></inertial>'
             f"{''.join(visuals[number : number + 1])}</link>"
         )
@@ -67,10 +67,11 @@ def _elements(robot: Robot, masses: list[Principal], visuals: Sequence[str]) -> 
             # To PyBullet, a lower limit above the upper means none. The drives model the stops.
             yield (
                 f'<joint name="{number}" type="{kind}"><parent link="{body.parent}"/><child link="{number}"/>'
-                f'{origin(body.placement)}<axis xyz="{_words(body.joint.axis)}"/>'
+                f'{origin(body.placement)}<axis xyz="{words(body.joint.axis)}"/>'
                 '<limit lower="1" upper="-1"/></joint>'
             )
 
 
-def _words(numbers: Iterable[float]) -> str:
+def words(numbers: Iterable[float]) -> str:
+    """Numbers as an attribute holds them, to the last digit."""
     return " ".join(repr(float(number)) for number in numbers)

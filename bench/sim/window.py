@@ -1,33 +1,36 @@
-"""Shows an arm in PyBullet's window."""
+"""Shows an arm and its obstacles in PyBullet's window."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from contextlib import suppress
-from xml.etree import ElementTree
+from xml.sax.saxutils import quoteattr
 
 import numpy as np
-import pinocchio as pin
 
 from bench.core.samples import Array
 from bench.robots import Robot
+from bench.robots.obstacles import Obstacle
+from bench.robots.shapes import Shape, stretched_length, visual_shapes
 from bench.robots.spatial import placement
 from bench.sim.engine import Engine, pybullet, silenced
-from bench.sim.export import Principal, engine_urdf, origin
+from bench.sim.export import Principal, engine_urdf, origin, words
 
 _COLOURS = ("0.72 0.74 0.78 1", "0.16 0.38 0.66 1")
+_OBSTACLE_COLOUR = "0.9 0.6 0.2 0.7"
+PLANE_THICKNESS = 0.005
+"""m. A plane is drawn as a slab, twice as wide as the arm is long."""
 
 
 class Window:
     """A picture of an arm in a world of its own, so that watching neither slows nor changes the physics."""
 
-    def __init__(self, robot: Robot) -> None:
+    def __init__(self, robot: Robot, obstacles: Sequence[Obstacle] = ()) -> None:
         self._robot = robot
         with silenced():  # the window's thread goes on printing after it has connected
             self._engine = Engine(1.0, gui=True)
-            client, length = self._engine.client, _length(robot)
+            client, length = self._engine.client, stretched_length(robot)
             client.configureDebugVisualizer(client.COV_ENABLE_GUI, 0)
             client.resetDebugVisualizerCamera(1.1 * length, 50, -25, (0, 0, 0.15 * length))
-            masses = [Principal.of(body.inertial) for body in robot.bodies[1:]]
-            self._body = self._engine.load(engine_urdf(robot, masses, visuals(robot)), useFixedBase=True)
+            self._body = draw(self._engine, robot, obstacles)
 
     def show(self, position: Array) -> None:
         """Pose the arm at ``position`` (J,), unless the user has closed the window."""
@@ -44,56 +47,33 @@ class Window:
             self._engine.close()
 
 
-def visuals(robot: Robot) -> list[str]:
-    """Each body's ``<visual>`` elements: its primitive shapes, or else rods between its joints."""
-    try:
-        links = {link.get("name"): link for link in ElementTree.fromstring(robot.urdf).findall("link")}
-    except ElementTree.ParseError:
-        links = {}  # a file that only a lenient parser takes is drawn as rods
-    drawn = []
-    for number, body in enumerate(robot.bodies):
-        shapes = [
-            shape
-            for name, frame in body.frames.items()
-            if name in links
-            for shape in _primitives(links[name], frame)
-        ]
-        paint = f'<material name="{number}"><color rgba="{_COLOURS[number % 2]}"/></material>'
-        drawn.append(
-            "".join(
-                f"<visual>{origin(frame)}<geometry>{shape}</geometry>{paint}</visual>"
-                for frame, shape in shapes or _rods(robot, number)
-            )
-        )
-    return drawn
+def draw(engine: Engine, robot: Robot, obstacles: Sequence[Obstacle] = ()) -> int:
+    """Load the picture into ``engine``, and return the arm's id."""
+    for obstacle in obstacles:  # each is a body, since PyBullet paints a link in one colour
+        visual = _visual(_solid(obstacle, 2 * stretched_length(robot)), _OBSTACLE_COLOUR)
+        engine.load(f'<robot name="obstacle"><link name="solid">{visual}</link></robot>', useFixedBase=True)
+    visuals = [
+        "".join(_visual(shape, _COLOURS[number % 2]) for shape in shapes)
+        for number, shapes in enumerate(visual_shapes(robot))
+    ]
+    masses = [Principal.of(body.inertial) for body in robot.bodies[1:]]
+    return engine.load(engine_urdf(robot, masses, visuals), useFixedBase=True)
 
 
-def _primitives(link: ElementTree.Element, frame: Array) -> Iterator[tuple[Array, str]]:
-    for visual in link.findall("visual"):
-        place = {
-            key: [float(x) for x in text.split()] for o in visual.findall("origin") for key, text in o.items()
-        }
-        for shape in visual.findall("geometry/*"):
-            if shape.tag in ("box", "cylinder", "sphere"):
-                offset = placement(place.get("xyz", (0, 0, 0)), place.get("rpy", (0, 0, 0)))
-                yield frame @ offset, ElementTree.tostring(shape, encoding="unicode")
+def _solid(obstacle: Obstacle, width: float) -> Shape:
+    if obstacle.size:
+        return Shape("box", {"size": list(obstacle.size)}, obstacle.frame)
+    if obstacle.radius:
+        return Shape("sphere", {"radius": [obstacle.radius]}, obstacle.frame)
+    nearest_to_base = np.linalg.inv(obstacle.frame)[:2, 3]
+    frame = obstacle.frame @ placement((*nearest_to_base, -PLANE_THICKNESS / 2))
+    return Shape("box", {"size": [width, width, PLANE_THICKNESS]}, frame)
 
 
-def _rods(robot: Robot, number: int) -> Iterator[tuple[Array, str]]:
-    radius = 0.025 * _length(robot)
-    yield np.eye(4), f'<sphere radius="{1.4 * radius}"/>'
-    ends = [body.placement for body in robot.bodies if body.parent == number]
-    for end in ends + [robot.tip_placement] * (number == robot.tip_body):
-        if length := np.linalg.norm(end[:3, 3]):
-            frame = np.eye(4)
-            frame[:3, :3] = pin.Quaternion.FromTwoVectors(
-                np.array([0.0, 0.0, 1.0]), end[:3, 3].copy()
-            ).matrix()
-            frame[:3, 3] = end[:3, 3] / 2
-            yield frame, f'<cylinder radius="{radius}" length="{length}"/>'
-
-
-def _length(robot: Robot) -> float:
-    """The length of the stretched arm, in metres."""
-    frames = [*(body.placement for body in robot.chain), robot.tip_placement]
-    return max(float(sum(np.linalg.norm(frame[:3, 3]) for frame in frames)), 0.3)
+def _visual(shape: Shape, colour: str) -> str:
+    attributes = {key: words(numbers) for key, numbers in shape.size.items()}
+    if shape.file:
+        attributes["filename"] = str(shape.file.resolve())
+    geometry = " ".join([shape.kind, *(f"{key}={quoteattr(text)}" for key, text in attributes.items())])
+    paint = f'<material name="{colour}"><color rgba="{colour}"/></material>'
+    return f"<visual>{origin(shape.frame)}<geometry><{geometry}/></geometry>{paint}</visual>"

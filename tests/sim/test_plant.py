@@ -2,66 +2,20 @@
 
 import subprocess
 import sys
-from contextlib import closing
 
 import numpy as np
 import pinocchio as pin
 import pytest
 
-from bench.faults import Injector, parse_fault
-from bench.robots import Robot, load_robot
-from bench.sim import drives
-from bench.sim.arm import changed, nominal_arm
+from bench.robots import load_robot
+from bench.robots.obstacles import Obstacle
 from bench.sim.engine import GRAVITY, Engine
-from bench.sim.export import Principal, engine_urdf, origin
-from bench.sim.plant import Plant
+from bench.sim.export import origin
+from bench.sim.plants import nominal
+from bench.sim.plants.table import STOP_GIVE
 from bench.sim.settings import PlantSettings
-from bench.sim.window import visuals
-
-STEP = 1e-3
-FRICTIONLESS = {"friction": 0, "damping": 0, "effort_limit": 1e4}
-
-
-def link(name, mass=2.0, centre="0 0 0", moments=(0.1, 0.1, 0.1), rpy="0 0 0"):
-    ixx, iyy, izz = moments
-    return (
-        f'<link name="{name}"><inertial><origin xyz="{centre}" rpy="{rpy}"/><mass value="{mass}"/>'
-        f'<inertia ixx="{ixx}" iyy="{iyy}" izz="{izz}" ixy="0" ixz="0" iyz="0"/></inertial></link>'
-    )
-
-
-def joint(parent, child, kind="revolute", xyz="0 0 0", rpy="0 0 0", axis="0 0 1", more=""):
-    return (
-        f'<joint name="to_{child}" type="{kind}"><parent link="{parent}"/><child link="{child}"/>'
-        f'<origin xyz="{xyz}" rpy="{rpy}"/><axis xyz="{axis}"/>'
-        f'<limit lower="-3" upper="3" effort="50" velocity="5"/>{more}</joint>'
-    )
-
-
-def robot_of(*elements, tip=None):
-    return Robot.from_urdf(f'<robot name="test"><link name="base"/>{"".join(elements)}</robot>', tip)
-
-
-def flywheel(inertia=0.1, kind="continuous"):
-    return robot_of(joint("base", "wheel", kind), link("wheel", moments=(inertia,) * 3))
-
-
-def plant_of(robot, fault=None, **settings):
-    arm = nominal_arm(robot, PlantSettings(**settings))
-    if fault:
-        arm = changed(arm, Injector([parse_fault(fault)], robot.joints).plant(0.0))
-    return closing(Plant(arm, 1 / STEP, 1 / STEP, (robot.lower + robot.upper) / 2))
-
-
-def acceleration(plant, position, velocity, effort):
-    plant.place(position, velocity)
-    plant.tick(np.array(effort, float))
-    return (plant.velocity - velocity) / STEP
-
-
-def hold(plant, effort, ticks):
-    for _ in range(ticks):
-        plant.tick(np.array(effort, float))
+from bench.sim.window import draw
+from tests.sim.arms import FRICTIONLESS, STEP, acceleration, flywheel, hold, joint, link, plant_of, robot_of
 
 
 def worst_disagreement(plant, model, robot, poses=20):
@@ -105,15 +59,15 @@ def test_fixed_links_keep_their_offset_centres_and_bare_frames_weigh_nothing():
         '<link name="tool0"/>',
     )
     with plant_of(robot, armature=0, **FRICTIONLESS) as plant:
-        client = plant.engine.client
-        masses = [client.getDynamicsInfo(plant.body, i)[0] for i in range(client.getNumJoints(plant.body))]
+        client, body = plant._world.engine.client, plant._world.body
+        masses = [client.getDynamicsInfo(body, i)[0] for i in range(client.getNumJoints(body))]
         assert masses == pytest.approx([3.5, 0.5])
         assert worst_disagreement(plant, pin.buildModelFromXML(robot.urdf), robot) < 1e-6
 
 
 def test_a_free_wheel_keeps_its_speed():
     with plant_of(flywheel(), **FRICTIONLESS) as plant:
-        plant.place(np.zeros(1), np.array([4.0]))
+        plant.reset(np.zeros(1), np.array([4.0]))
         hold(plant, [0], 2000)
         assert plant.velocity[0] == pytest.approx(4, abs=1e-9)
         assert plant.position[0] == pytest.approx(8)  # a continuous joint neither stops nor wraps
@@ -121,14 +75,14 @@ def test_a_free_wheel_keeps_its_speed():
 
 def test_a_second_load_is_not_the_cached_first():
     with plant_of(flywheel(0.1), armature=0, **FRICTIONLESS) as plant:
-        plant.rebuild(nominal_arm(flywheel(0.5), PlantSettings(armature=0, **FRICTIONLESS)))
+        plant.configure(nominal(flywheel(0.5), PlantSettings(armature=0, **FRICTIONLESS)))
         assert acceleration(plant, np.zeros(1), np.zeros(1), [1]) == pytest.approx(2)
 
 
 def test_effort_saturates_and_the_applied_one_is_reported():
     with plant_of(flywheel(0.1), armature=0.4, friction=0, damping=0) as plant:
         assert acceleration(plant, np.zeros(1), np.zeros(1), [-900]) == pytest.approx(-50 / 0.5)
-        assert plant.table[drives.EFFORT, 0] == -50
+        assert plant.effort[0] == -50
 
 
 def test_a_motor_cannot_drive_far_past_its_speed_limit():
@@ -147,7 +101,7 @@ def test_friction_sets_the_steady_speed_and_holds_a_small_effort():
 
 def test_damping_never_blows_up_a_light_link():
     with plant_of(flywheel(1e-7), armature=0, friction=0.5, damping=5) as plant:  # d·dt/I is 50,000
-        plant.place(np.zeros(1), np.array([3.0]))
+        plant.reset(np.zeros(1), np.array([3.0]))
         for _ in range(20):
             before = plant.velocity[0]
             hold(plant, [0], 1)
@@ -157,7 +111,7 @@ def test_damping_never_blows_up_a_light_link():
 def test_a_hard_stop_holds_the_full_effort():
     with plant_of(flywheel(kind="revolute"), armature=0.4) as plant:
         hold(plant, [50], 3000)
-        assert plant.position[0] == pytest.approx(3 + 6 * drives.STOP_GIVE, abs=1e-4)
+        assert plant.position[0] == pytest.approx(3 + 6 * STOP_GIVE, abs=1e-4)
 
 
 def test_links_from_the_tip_on_are_the_tool_and_still_weigh_on_the_arm():
@@ -171,7 +125,8 @@ def test_links_from_the_tip_on_are_the_tool_and_still_weigh_on_the_arm():
         tip="flange",
     )
     with plant_of(robot, armature=0, **FRICTIONLESS) as plant:
-        assert [plant.arm.tool.mass, *plant.arm.tool.centre] == pytest.approx([1.2, 0.02, 0.03, 0.1])
+        tool = plant.parameters.tool_inertial
+        assert [tool.mass, *tool.centre] == pytest.approx([1.2, 0.02, 0.03, 0.1])
         assert worst_disagreement(plant, pin.buildModelFromXML(robot.urdf), robot) < 1e-6
 
 
@@ -188,7 +143,9 @@ def test_a_mimic_joint_follows_and_adds_its_inertia():
             4 / (0.1 + 0.1 + 3**2 * 0.2)
         )
         hold(plant, [2], 3000)
-        leader, follower = (state[0] for state in plant.engine.client.getJointStates(plant.body, [0, 1]))
+        leader, follower = (
+            state[0] for state in plant._world.engine.client.getJointStates(plant._world.body, [0, 1])
+        )
         assert leader > 4
         assert follower == pytest.approx(2 * leader + 0.3, abs=1e-8)
 
@@ -219,12 +176,18 @@ def test_the_engine_prints_nothing():
     assert (done.stdout, done.stderr) == ("ours\n", "")
 
 
-@pytest.mark.parametrize("robot", [load_robot("puma560"), flywheel()], ids=["primitives", "rods"])
+@pytest.mark.parametrize("robot", [load_robot("puma560"), flywheel()], ids=["primitives", "capsules"])
 def test_every_body_has_something_to_show(robot):
-    masses = [Principal.of(body.inertial) for body in robot.bodies[1:]]
+    obstacles = [
+        Obstacle(kind="plane", center=(0, 0, 0)),
+        Obstacle(kind="sphere", center=(1, 0, 0), radius=0.1),
+        Obstacle(kind="box", center=(0, 1, 0), size=(0.1, 0.2, 0.3)),
+    ]
     with Engine(STEP) as engine:
-        shapes = engine.client.getVisualShapeData(engine.load(engine_urdf(robot, masses, visuals(robot))))
-    assert {shape[1] for shape in shapes} == set(range(-1, len(masses)))
+        shapes = engine.client.getVisualShapeData(draw(engine, robot, obstacles))
+        solids = [engine.client.getVisualShapeData(body)[0] for body in range(3)]
+    assert {shape[1] for shape in shapes} >= set(range(len(robot.joints)))
+    assert solids[2][3] == pytest.approx((0.1, 0.2, 0.3)) and solids[1][3][0] == pytest.approx(0.1)
 
 
 @pytest.mark.parametrize("pitch", [0.3, np.pi / 2, -np.pi / 2, np.pi / 2 - 1e-9])

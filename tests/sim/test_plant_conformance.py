@@ -8,6 +8,7 @@ import pinocchio as pin
 import pytest
 
 from bench.robots import Robot, load_robot
+from bench.robots.obstacles import Obstacle
 from bench.robots.parameters import Force
 from bench.sim.plants import BulletPlant, nominal
 from bench.sim.settings import PlantSettings
@@ -25,6 +26,15 @@ def pushed():
     return replace(arm, forces=(Force(arm.robot.tip, np.zeros(3), np.array([5.0, -3, 4])),))
 
 
+def touching():
+    arm = puma()
+    with BulletPlant(arm, RATE) as plant:
+        plant.reset(middle(arm))
+        tip = plant.tool_pose(plant.state[None])[0][0]
+    walls = [Obstacle(kind="sphere", center=tuple(tip + shift), radius=0.1) for shift in 0.122 * np.eye(3)]
+    return replace(arm, obstacles=tuple(walls))
+
+
 def coupled():
     mimic = '<mimic joint="shoulder" multiplier="-0.5" offset="0.3"/>'
     urdf = load_robot("scara").urdf.replace('<child link="outer_arm"/>', f'<child link="outer_arm"/>{mimic}')
@@ -39,6 +49,7 @@ ARMS = {
         stiffness={"shoulder": 2e4, "elbow": 1e4}, backlash={"elbow": 2e-3, "waist": 1e-3}
     ),
     "pushed": pushed,
+    "touching": touching,
     "coupled": coupled,
 }
 
@@ -155,6 +166,6 @@ def test_open_plants_do_not_share_state_and_closing_twice_is_harmless(build, arm
         alone.close()
     with build(arm) as one, build(arm) as other:
         one.reset(middle(arm))
-        other.reset(arm.robot.lower)
+        other.reset(middle(arm) + 1e-3)
         run(other, commands(arm, 10, seed=1))
         np.testing.assert_array_equal(run(one, commands(arm, 10)), expected)

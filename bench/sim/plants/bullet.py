@@ -21,7 +21,7 @@ from bench.sim.plants.world import borrow, give_back
 from bench.sim.plants.wrist import Wrist
 
 Advance = Callable[..., None]
-"""``advance(command, first=True)`` makes one physics step; ``first`` says that it opens a tick."""
+"""``advance(command, first, step)`` makes one physics step; ``first`` says that it opens a tick."""
 
 
 class BulletPlant(Plant):
@@ -42,9 +42,11 @@ class BulletPlant(Plant):
         self._table[[t.VELOCITY, t.LINK_VELOCITY, t.MOTOR_VELOCITY, t.EARLIER_VELOCITY]] = velocity
         self.brake(False)
         self._place()
+        if self._surroundings:
+            self._surroundings.check_start()
 
     def configure(self, parameters: PlantParameters) -> None:
-        motion = self._table[self._link_row : self._link_row + 2].copy()
+        motion = self._motion.copy()
         link_row = t.LINK_POSITION if parameters.flexible else t.POSITION
         if link_row != self._link_row:  # the rotors part from their links, or join them again
             for row in (t.POSITION, t.LINK_POSITION, t.MOTOR_POSITION):
@@ -82,6 +84,11 @@ class BulletPlant(Plant):
         return states[:, t.CONTACT_FORCE].copy()
 
     @property
+    def _motion(self) -> Array:
+        """The links' position and velocity, shape (2, J): a view of the table."""
+        return self._table[self._link_row : self._link_row + 2]
+
+    @property
     def _braked(self) -> bool:
         return bool(self._table[t.BRAKE].any())
 
@@ -95,46 +102,56 @@ class BulletPlant(Plant):
         self.brake(braked)
         self._world.load(self._mechanism)
         self._place()
+        self._surroundings = None
+        if parameters.forces or parameters.obstacles:
+            efforts = self._table[t.OUTSIDE_EFFORT]
+            self._surroundings = Surroundings(self._mechanism, parameters, self._motion, efforts, self.state)
         self.step = self._stepper()
 
     def _place(self) -> None:
         """Give the engine the links' motion."""
-        position, velocity = self._table[self._link_row : self._link_row + 2]
+        position, velocity = self._motion
         self._world.place(
             *(self._linkage.motion(position, velocity) if self._linkage else (position, velocity))
         )
 
     def _stepper(self) -> Callable[[Array], None]:
         """The plainest function that makes a tick, so that an arm pays only for what it has."""
-        parameters, state, table = self.parameters, self.state, self._table
-        physics_rate = max(parameters.physics_rate, parameters.flexible / gears.GEAR_SECONDS)
+        table, flexible = self._table, self.parameters.flexible
+        physics_rate = max(self.parameters.physics_rate, flexible / gears.GEAR_SECONDS)
         steps = math.ceil(physics_rate / self._rate - 1e-9)
-        step = 1 / (self._rate * steps)
-        self._world.engine.client.setTimeStep(step)
-        advance = self._advancer(step)
-        outside = Surroundings(self._mechanism, parameters) if parameters.forces else None
-        flexible, position, wrench = parameters.flexible, table[self._link_row], state[t.TOOL_WRENCH]
-        if steps == 1 and not (flexible or outside):
-            return advance
-        firsts = [True] + [False] * (steps - 1)
+        step, firsts = 1 / (self._rate * steps), [True] + [False] * (steps - 1)
+        set_step, world, advance = pybullet.setTimeStep, self._world.engine.id, self._advancer(step)
+        set_step(step, world)
+        outside, tail = self._surroundings, self.state[-t.TAIL :]
 
-        def tick(command: Array) -> None:
-            if outside:
-                wrench[:] = 0
+        def in_free_space(command: Array) -> None:
             for first in firsts:
-                if outside:
-                    outside.act(position, table[t.OUTSIDE_EFFORT], wrench, 1 / steps)
                 advance(command, first)
             if flexible:
                 gears.sense(table)
 
-        return tick
+        if outside is None:
+            return in_free_space if steps > 1 or flexible else advance
+
+        def in_surroundings(command: Array) -> None:
+            tail[:] = 0
+            for first in firsts:
+                parts = outside.parts(step)
+                set_step(step / parts, world)
+                for part in range(parts):
+                    outside.act(step / parts, 1 / (steps * parts))
+                    advance(command, first and not part, step / parts)
+            if flexible:
+                gears.sense(table)
+
+        return in_surroundings
 
     def _advancer(self, step: float) -> Advance:
         """The innermost function. It uses only local names and positional arguments, for speed."""
         table, body, world, linkage = self._table, self._world.body, self._world.engine.id, self._linkage
         joints, leaders = tuple(self._mechanism.order), tuple(self._mechanism.order[: self._joints])
-        motion = table[self._link_row : self._link_row + 2]
+        motion = self._motion
         store, memory = struct.Struct(f"{motion.size}d").pack_into, motion.data
         (position, velocity), net_effort = motion, table[t.NET_EFFORT]
         model = self._mechanism.model.copy()
@@ -144,7 +161,7 @@ class BulletPlant(Plant):
         apply, torque_mode = pybullet.setJointMotorControlArray, pybullet.TORQUE_CONTROL
         simulate, read, unused = pybullet.stepSimulation, pybullet.getJointStates, [0.0] * len(joints)
 
-        def advance(command: Array, first: bool = True) -> None:
+        def advance(command: Array, first: bool = True, step: float = step) -> None:
             drive(table, command, step, first, extra_inertia)
             if linkage:
                 place()  # or rounding would let the followers creep away
