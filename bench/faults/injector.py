@@ -11,7 +11,7 @@ from bench.core.seeds import stream
 from bench.faults.fault import STAMP_TOLERANCE, Fault
 from bench.faults.plant import PlantChange
 from bench.faults.sensor import SensorFault
-from bench.robots.parameters import PlantParameters, PlantState
+from bench.robots.parameters import PlantParameters
 
 
 class Injector:
@@ -102,15 +102,6 @@ class Injector:
         start = min((each.start for each in sensors if each.stop > max(elapsed, each.start)), default=inf)
         return (self._origin or 0.0) + start - 2 * STAMP_TOLERANCE
 
-    def plant(self, time: float) -> PlantState:
-        """How the arm differs from its URDF at this stamp."""
-        state = PlantState(self.joints, np.zeros(len(self.joints)))
-        elapsed = self._elapsed(time)
-        for change, each in self._changes:
-            if each.start <= elapsed + STAMP_TOLERANCE < each.stop:
-                change.change(state, each.size_at(np.array([[elapsed - each.start]]))[0])
-        return state
-
     def changed(self, healthy: PlantParameters, time: float) -> PlantParameters:
         """The arm at this stamp: ``healthy`` itself if no change acts, or else a changed copy."""
         parameters, elapsed = healthy, self._elapsed(time)
@@ -121,7 +112,7 @@ class Injector:
         return parameters
 
     def next_plant_change(self, time: float) -> float:
-        """The stamp before which `plant` stays as it is at ``time``: ``time`` itself during a ramp."""
+        """The stamp before which `changed` stays as it is at ``time``: ``time`` itself during a ramp."""
         elapsed = self._elapsed(time)
         soonest = inf
         for change, each in self._changes:

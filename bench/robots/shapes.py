@@ -10,9 +10,9 @@ import numpy as np
 from bench.core.errors import InputError
 from bench.core.samples import Array
 from bench.robots.obstacles import facing
+from bench.robots.packages import find_package
 from bench.robots.robot import Robot
-from bench.robots.spatial import placement
-from bench.robots.urdf import parse_xml
+from bench.robots.urdf import origin_in, parse_xml
 
 CAPSULE_RADIUS = 0.035
 """As a fraction of the arm's stretched length. For a UR5 that makes 42 mm, as on its forearm."""
@@ -77,8 +77,8 @@ def _declared(robot: Robot, purpose: Literal["visual", "collision"]) -> list[lis
 
 
 def _read(element: Element, frame: Array, link: str, source: Path | None) -> Iterator[Shape]:
-    def numbers(owner: Element | None, key: str, count: int, default: str = "") -> list[float]:
-        text = default if owner is None else owner.get(key, default)
+    def numbers(owner: Element, key: str, count: int, default: str = "") -> list[float]:
+        text = owner.get(key, default)
         try:
             values = np.array(text.split(), float).reshape(count)
         except ValueError:
@@ -88,8 +88,7 @@ def _read(element: Element, frame: Array, link: str, source: Path | None) -> Ite
             raise InputError(message, source)
         return list(values.tolist())
 
-    origin = element.find("origin")
-    frame = frame @ placement(numbers(origin, "xyz", 3, "0 0 0"), numbers(origin, "rpy", 3, "0 0 0"))
+    frame = frame @ origin_in(element, f"link {link!r}")
     for shape in element.findall("geometry/*"):
         if shape.tag == "mesh":
             file = _mesh_file(shape.get("filename", ""), source)
@@ -100,8 +99,6 @@ def _read(element: Element, frame: Array, link: str, source: Path | None) -> Ite
 
 
 def _mesh_file(address: str, source: Path | None) -> Path | None:
-    from bench.robots.xacro_file import find_package
-
     source = source or Path("robot.urdf")
     if address.startswith("package://"):
         package, _, inside = address.removeprefix("package://").partition("/")

@@ -12,9 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from bench.core.errors import InputError
+from bench.robots.newton_euler import GRAVITY
 from bench.sim.closable import Closable
-
-GRAVITY = 9.81
 
 
 @contextmanager
@@ -39,6 +38,16 @@ with silenced():
     import pybullet
 
 _LOAD_FLAGS = pybullet.URDF_USE_INERTIA_FROM_FILE | pybullet.URDF_MAINTAIN_LINK_ORDER
+
+
+def _connect(mode: int) -> int:
+    """A new world's id. It is never 0, where the calls of a user's own script go by default."""
+    placeholder = None if pybullet.isConnected(0) else pybullet.connect(pybullet.DIRECT)
+    try:
+        return int(pybullet.connect(mode))
+    finally:
+        if placeholder is not None:
+            pybullet.disconnect(placeholder)
 
 
 class _Client:
@@ -66,7 +75,7 @@ class Engine(Closable):
             # PyBullet would end the whole process.
             raise InputError("--gui needs a display, and DISPLAY is not set")
         with silenced():
-            self.id: int = pybullet.connect(pybullet.GUI if gui else pybullet.DIRECT)
+            self.id: int = _connect(pybullet.GUI if gui else pybullet.DIRECT)
         self.client: Any = _Client(self.id)
         if not contacts:  # the simpler search for collisions saves a tenth of each step
             self.client.resetSimulation(pybullet.RESET_USE_SIMPLE_BROADPHASE)

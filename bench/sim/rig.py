@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from bench.robots import Robot
 from bench.robots.obstacles import Obstacle
-from bench.sim.plants import as_built, nominal
 from bench.sim.sensor_settings import SensorSettings
 from bench.sim.settings import PlantSettings
+from bench.sim.specimen import as_built, nominal
 
 
 class Rig:

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from bench.core.samples import SIGNALS, Samples, concatenate
 from bench.faults import KINDS, Injector, PlantChange, SensorFault, check_faults
 from bench.robots import load_robot
-from bench.sim.plants import nominal
 from bench.sim.settings import PlantSettings
+from bench.sim.specimen import nominal
 
 ARM = nominal(load_robot("scara"), PlantSettings())
 JOINTS = ("a", "b", "c")

@@ -6,6 +6,8 @@ import pytest
 from bench.core.samples import Samples
 from bench.faults import Injector, parse_fault
 from bench.robots import load_robot
+from bench.sim.settings import PlantSettings
+from bench.sim.specimen import nominal
 
 TIME = np.arange(300) / 100
 
@@ -62,14 +64,16 @@ def test_plant_changes_add_up():
         "kind: payload, size: 3",
         "kind: base, axes: [y, yaw], size: [0.01, 0.2]",
         "kind: tool, size: 0.003",
-        "kind: joint_zero, joints: [b], size: -0.1",
+        "kind: joint_zero, joints: [elbow], size: -0.1",
     ]
-    state = Injector(map(parse_fault, specs), ["a", "b"]).plant(0.0)
+    healthy = nominal(load_robot("scara"), PlantSettings())
+    state = Injector(map(parse_fault, specs), healthy.joints).changed(healthy, 0.0)
+    assert not healthy.set_up().any()
     assert state.payload_mass == 4
     assert state.payload_center == pytest.approx([0, 0, 0.1])
     assert state.base.tolist() == [0, 0.01, 0, 0, 0, 0.2]
     assert state.tool.tolist() == [0.003, 0, 0, 0, 0, 0]
-    assert state.joint_zero.tolist() == [0, -0.1]
+    assert state.joint_zero.tolist() == [0, -0.1, 0]
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,9 @@ import numpy as np
 from bench.faults import Injector, parse_fault
 from bench.robots import Robot
 from bench.robots.obstacles import Obstacle
-from bench.sim.plants import BulletPlant, nominal
+from bench.sim.plants import BulletPlant
 from bench.sim.settings import PlantSettings
+from bench.sim.specimen import nominal
 
 STEP = 1e-3
 FRICTIONLESS = {"friction": 0, "damping": 0, "effort_limit": 1e4}

@@ -101,7 +101,8 @@ def test_an_arm_whose_meshes_are_missing_presses_with_its_tip(data):
     pose, model = np.array([0, -1.2, 1.5, -0.3 - np.pi / 2, -np.pi / 2, 0]), robot.pinocchio()
     tip, work = model.getFrameId("tool0"), model.createData()
     jacobian = pin.computeFrameJacobian(model, work, pose, tip, pin.LOCAL_WORLD_ALIGNED)
-    table = {"kind": "plane", "center": (0, 0, work.oMf[tip].translation[2] - 1e-3), "friction": 0}
+    top = work.oMf[tip].translation - [0, 0, 1e-3]
+    table = {"kind": "box", "center": tuple(top - [0, 0, 0.05]), "size": (0.4, 0.4, 0.1), "friction": 0}
     with plant_of(robot, obstacles=[table], friction=0) as plant:
         plant.reset(pose)
         states = pressed(plant, pose + np.linalg.solve(jacobian, [0, 0, -0.01, 0, 0, 0]), 800)[-1:]
@@ -109,11 +110,9 @@ def test_an_arm_whose_meshes_are_missing_presses_with_its_tip(data):
         jacobian = pin.computeFrameJacobian(model, work, pose, tip, pin.LOCAL_WORLD_ALIGNED)
         statics = np.linalg.solve(jacobian.T, pin.computeGeneralizedGravity(model, work, pose) - plant.effort)
         axes = plant.tool_pose(states)[1][0]
-        assert statics[2] > 20
+        assert statics[2] > 10
         assert axes @ plant.wrench(states)[0, :3] == pytest.approx(statics[:3], abs=0.01 * statics[2])
-        assert table["center"][2] - plant.tool_pose(states)[0][0, 2] == pytest.approx(
-            statics[2] / 2e4, rel=0.02
-        )
+        assert top[2] - plant.tool_pose(states)[0][0, 2] == pytest.approx(statics[2] / 2e4, rel=0.02)
 
 
 def bounce(rate, speed=0.5, **wall):

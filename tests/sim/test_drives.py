@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from bench.robots import load_robot
+from bench.sim.plants.table import RIGID_GEAR_GIVE
 from tests.sim.arms import (
     FRICTIONLESS,
     STEP,
@@ -71,13 +72,14 @@ def test_the_motor_crosses_the_whole_play_before_the_link_follows(encoder):
     with plant_of(flywheel(), fault, armature=0.1, friction=1, damping=2, encoder=encoder) as plant:
         motor, leads = 0.0, []
         for effort in (1.5, -1.5):
-            states = trace(plant, lambda _, effort=effort: [effort], 500)
+            states = trace(plant, lambda _, effort=effort: [effort], 1000)
             motor += states[:, 1].sum() * STEP
             true = plant.link_position(states)[-1, 0]
             leads.append(motor - true)
             assert plant.position[0] == pytest.approx(motor if encoder == "motor" else true)
             assert abs(plant.velocity[0]) == pytest.approx(0.25, rel=0.01)  # the friction is as without play
-    assert leads == pytest.approx([0.005, -0.005], abs=1e-5)
+    lead = 0.005 + RIGID_GEAR_GIVE * 0.25 / plant.parameters.rated_effort[0]  # the link's friction bends it
+    assert leads == pytest.approx([lead, -lead], abs=1e-6)
 
 
 def test_a_very_stiff_gear_is_a_rigid_one():

@@ -8,12 +8,13 @@ import pinocchio as pin
 import pytest
 
 from bench.robots import load_robot
+from bench.robots.newton_euler import GRAVITY
 from bench.robots.obstacles import Obstacle
-from bench.sim.engine import GRAVITY, Engine
+from bench.sim.engine import Engine, pybullet
 from bench.sim.export import origin
-from bench.sim.plants import nominal
 from bench.sim.plants.table import STOP_GIVE
 from bench.sim.settings import PlantSettings
+from bench.sim.specimen import nominal
 from bench.sim.window import draw
 from tests.sim.arms import FRICTIONLESS, STEP, acceleration, flywheel, hold, joint, link, plant_of, robot_of
 
@@ -163,6 +164,13 @@ def test_worlds_do_not_share_state():
         hold(other, [0], 1)
         assert one.velocity[0] > 1
         assert other.position[0] == 0
+
+
+def test_a_users_own_world_still_gets_the_default_id():
+    with plant_of(flywheel()):
+        own = pybullet.connect(pybullet.DIRECT)
+        pybullet.disconnect(own)
+    assert own == 0
 
 
 def test_the_engine_prints_nothing():

@@ -10,8 +10,9 @@ import pytest
 from bench.robots import Robot, load_robot
 from bench.robots.obstacles import Obstacle
 from bench.robots.parameters import Force
-from bench.sim.plants import BulletPlant, nominal
+from bench.sim.plants import BulletPlant
 from bench.sim.settings import PlantSettings
+from bench.sim.specimen import nominal
 
 RATE = 500
 IMPLEMENTATIONS = [BulletPlant]
@@ -27,12 +28,8 @@ def pushed():
 
 
 def touching():
-    arm = puma()
-    with BulletPlant(arm, RATE) as plant:
-        plant.reset(middle(arm))
-        tip = plant.tool_pose(plant.state[None])[0][0]
-    walls = [Obstacle(kind="sphere", center=tuple(tip + shift), radius=0.1) for shift in 0.122 * np.eye(3)]
-    return replace(arm, obstacles=tuple(walls))
+    table = Obstacle(kind="plane", center=(0, 0, 0.15 + 0.55 * 0.2 + 1e-4))
+    return nominal(load_robot("scara"), PlantSettings(tool_mass=1), [table])
 
 
 def coupled():
@@ -96,6 +93,7 @@ def test_results_do_not_depend_on_what_ran_before(build, arm):
             np.testing.assert_array_equal(run(plant, commands(arm, 60)), first)
             plant.brake()
     assert np.ptp(first[:, : len(arm.joints)], axis=0).min() > 1e-4
+    assert plant.contact_force(first).any() == bool(arm.obstacles)
 
 
 @pytest.mark.parametrize("braked", [False, True])

@@ -5,7 +5,6 @@ import struct
 from collections.abc import Callable
 
 import numpy as np
-import pinocchio as pin
 
 from bench.core.samples import Array
 from bench.robots.kinematics import forward
@@ -149,30 +148,24 @@ class BulletPlant(Plant):
 
     def _advancer(self, step: float) -> Advance:
         """The innermost function. It uses only local names and positional arguments, for speed."""
-        table, body, world, linkage = self._table, self._world.body, self._world.engine.id, self._linkage
+        table, body, world = self._table, self._world.body, self._world.engine.id
         joints, leaders = tuple(self._mechanism.order), tuple(self._mechanism.order[: self._joints])
-        motion = self._motion
-        store, memory = struct.Struct(f"{motion.size}d").pack_into, motion.data
-        (position, velocity), net_effort = motion, table[t.NET_EFFORT]
-        model = self._mechanism.model.copy()
-        data, extra_inertia = model.createData(), model.armature  # a view: the drives write into the model
-        kernels = gears if self.parameters.flexible else drives
-        drive, settle, forward_dynamics, place = kernels.drive, kernels.settle, pin.aba, self._place
+        store, memory = struct.Struct(f"{self._motion.size}d").pack_into, self._motion.data
+        bodies, work = self._mechanism.bodies.copy(), np.zeros((self._joints + 3, self._joints))
+        prepare = gears.prepare if self.parameters.flexible else drives.prepare
+        efforts: Callable[[], list[float]] = table[t.NET_EFFORT].tolist
+        if linkage := self._linkage:
+
+            def efforts() -> list[float]:
+                self._place()  # or rounding would let the followers creep away
+                return linkage.efforts(*self._motion, work[self._joints])
+
         apply, torque_mode = pybullet.setJointMotorControlArray, pybullet.TORQUE_CONTROL
-        simulate, read, unused = pybullet.stepSimulation, pybullet.getJointStates, [0.0] * len(joints)
+        simulate, read, unused = pybullet.stepSimulation, pybullet.getJointStates, (0.0,) * len(joints)
 
         def advance(command: Array, first: bool = True, step: float = step) -> None:
-            drive(table, command, step, first, extra_inertia)
-            if linkage:
-                place()  # or rounding would let the followers creep away
-                acceleration, efforts = linkage.dynamics(position, velocity, net_effort, extra_inertia)
-                settle(table, extra_inertia, acceleration, step)
-            else:
-                settle(
-                    table, extra_inertia, forward_dynamics(model, data, position, velocity, net_effort), step
-                )
-                efforts = net_effort.tolist()
-            apply(body, joints, torque_mode, unused, unused, efforts, unused, unused, world)
+            prepare(table, bodies, work, command, step, first)
+            apply(body, joints, torque_mode, unused, unused, efforts(), unused, unused, world)
             simulate(world)
             positions, velocities, _, _ = zip(*read(body, leaders, world))  # noqa: B905
             store(memory, 0, *positions, *velocities)

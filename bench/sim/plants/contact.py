@@ -30,7 +30,7 @@ CONTACT_PHASE = 0.1
 SHORTEST_STEP = 5e-6
 """s. A contact that would need shorter steps is softened instead."""
 STABLE_PHASE = 0.5
-"""A spring's ω·dt, and a damper's c·dt/m, stay below this, which is a quarter of what explicit steps allow."""
+"""A spring's ω·dt, and a damper's c·dt/m, stay below this: a quarter of what explicit steps allow."""
 LOOK_AHEAD = 0.05
 """The depth is taken this fraction of a step ahead. That loses more energy than the integration can gain."""
 FASTEST_ACCELERATION = 200.0

@@ -1,7 +1,7 @@
 """What PyBullet leaves out in torque mode: saturation, friction, brakes, rotor inertia and hard stops.
 
 With rotor inertia A, the arm obeys (M + A)·a = τ + Jᵀf − h. The engine knows only M, so it is given
-τ + Jᵀf − A·a, with a from Pinocchio. A force f that the engine applied by itself would be missing from a.
+τ + Jᵀf − A·a, with a from that equation. A force f that the engine applied by itself would be missing from a.
 
 Friction and stops are forces −c·v, taken at the *end* of the step so that they cannot overshoot however
 light the link: −c·(v + a·dt) is one more force −c·v and one more inertia c·dt.
@@ -13,6 +13,7 @@ from bench.core.jit import kernel
 from bench.core.samples import Array
 from bench.identification.friction import dahl_step, friction_effort
 from bench.motion.control import SLIP_SPEED
+from bench.robots.newton_euler import forward_dynamics
 from bench.sim.plants import table as t
 
 OVERSPEED = 0.2
@@ -24,7 +25,16 @@ CREEP_SPEED = 1e-6
 
 
 @kernel()
-def drive(table: Array, command: Array, step: float, first: bool, extra_inertia: Array) -> None:
+def prepare(table: Array, bodies: Array, work: Array, command: Array, step: float, first: bool) -> None:
+    """Find the engine's efforts, NET_EFFORT. ``work`` (J + 3, J) is left with the acceleration in row J."""
+    position, velocity, extra_inertia = table[t.POSITION], table[t.VELOCITY], work[-1]
+    _drive(table, command, step, first, extra_inertia)
+    acceleration = forward_dynamics(bodies, position, velocity, table[t.NET_EFFORT], extra_inertia, work[:-1])
+    _settle(table, extra_inertia, acceleration, step)
+
+
+@kernel()
+def _drive(table: Array, command: Array, step: float, first: bool, extra_inertia: Array) -> None:
     """Turn the commanded effort (J,) into NET_EFFORT and ``extra_inertia`` (J,), for a rigid arm."""
     for joint in range(table.shape[1]):
         own = table[:, joint]
@@ -38,7 +48,7 @@ def drive(table: Array, command: Array, step: float, first: bool, extra_inertia:
 
 
 @kernel()
-def settle(table: Array, extra_inertia: Array, acceleration: Array, step: float) -> None:
+def _settle(table: Array, extra_inertia: Array, acceleration: Array, step: float) -> None:
     """Leave in NET_EFFORT the part that accelerates the links, and move the friction's memory on."""
     for joint in range(table.shape[1]):
         own = table[:, joint]
@@ -47,7 +57,7 @@ def settle(table: Array, extra_inertia: Array, acceleration: Array, step: float)
         remember_travel(own, (own[t.VELOCITY] + acceleration[joint] * step) * step)
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
 def motor(own: Array, command: float, velocity: float, step: float) -> tuple[float, float]:
     """The effort on one rotor after friction and the brake, and its inertia. It also sets EFFORT."""
     available = own[t.EFFORT_LIMIT]
@@ -68,7 +78,7 @@ def motor(own: Array, command: float, velocity: float, step: float) -> tuple[flo
     return effort, own[t.ARMATURE] + resistance * step
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
 def hard_stop(own: Array, position: float, velocity: float, step: float) -> tuple[float, float]:
     """The effort and the inertia that a joint's stop adds."""
     past_stop = position - min(max(position, own[t.LOWER]), own[t.UPPER])
@@ -78,19 +88,19 @@ def hard_stop(own: Array, position: float, velocity: float, step: float) -> tupl
     return -own[t.STOP_STIFFNESS] * past_stop - resistance * velocity, resistance * step
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
 def remember_travel(own: Array, travel: float) -> None:
     if own[t.PRESLIDING] > 0:
         own[t.FRICTION_STATE] = dahl_step(own[t.FRICTION_STATE], travel, own[t.PRESLIDING])
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
 def smooth_sign(velocity: float) -> float:
     """The direction of Coulomb friction without memory."""
     return velocity / math.sqrt(velocity * velocity + SLIP_SPEED**2)
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
 def _friction(own: Array, direction: float, speed: float) -> float:
     return friction_effort(
         direction,

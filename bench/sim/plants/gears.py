@@ -12,6 +12,7 @@ import math
 
 from bench.core.jit import kernel
 from bench.core.samples import Array
+from bench.robots.newton_euler import forward_dynamics
 from bench.sim.plants import table as t
 from bench.sim.plants.drives import CREEP_SPEED, hard_stop, motor, remember_travel, smooth_sign
 
@@ -24,7 +25,16 @@ LEAST_ROTOR = 1e-9
 
 
 @kernel()
-def drive(table: Array, command: Array, step: float, first: bool, extra_inertia: Array) -> None:
+def prepare(table: Array, bodies: Array, work: Array, command: Array, step: float, first: bool) -> None:
+    """Find the engine's efforts, NET_EFFORT. ``work`` (J + 3, J) is left with the acceleration in row J."""
+    position, velocity, extra_inertia = table[t.LINK_POSITION], table[t.LINK_VELOCITY], work[-1]
+    _drive(table, command, step, first, extra_inertia)
+    acceleration = forward_dynamics(bodies, position, velocity, table[t.NET_EFFORT], extra_inertia, work[:-1])
+    _settle(table, extra_inertia, acceleration, step)
+
+
+@kernel()
+def _drive(table: Array, command: Array, step: float, first: bool, extra_inertia: Array) -> None:
     """Turn the commanded effort (J,) into the links' NET_EFFORT and ``extra_inertia`` (J,)."""
     for joint in range(table.shape[1]):
         own = table[:, joint]
@@ -48,7 +58,7 @@ def drive(table: Array, command: Array, step: float, first: bool, extra_inertia:
 
 
 @kernel()
-def settle(table: Array, extra_inertia: Array, acceleration: Array, step: float) -> None:
+def _settle(table: Array, extra_inertia: Array, acceleration: Array, step: float) -> None:
     """Leave in NET_EFFORT the part that accelerates the links, and move the rotors on."""
     for joint in range(table.shape[1]):
         own = table[:, joint]
@@ -73,7 +83,7 @@ def sense(table: Array) -> None:
         own[t.VELOCITY] = own[t.MOTOR_VELOCITY]
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
 def _gear(own: Array, step: float) -> tuple[float, float]:
     """The effort on the link if it kept its speed, and the inertia that it feels through the gear."""
     twist, rate = own[t.MOTOR_POSITION] - own[t.LINK_POSITION], own[t.MOTOR_VELOCITY] - own[t.LINK_VELOCITY]

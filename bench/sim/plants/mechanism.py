@@ -1,11 +1,14 @@
 """An arm's rigid bodies as they truly are: misaligned, and with the tool and any payload."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
+import pinocchio as pin
 
 from bench.core.samples import Array
 from bench.robots.chain import chain_of
+from bench.robots.newton_euler import body_table
 from bench.robots.parameters import PlantParameters
 from bench.robots.spatial import Inertial, joint_motion, placement
 from bench.sim.export import Principal, engine_urdf
@@ -22,7 +25,7 @@ class Mechanism:
         masses: The moving bodies as PyBullet takes them.
         urdf: The bodies for PyBullet.
         order: The engine's joints, the independent ones first.
-        model: The bodies for Pinocchio.
+        bodies: The bodies for the compiled dynamics, which write to a copy.
         sensor_chain: The kinematics up to the wrist sensor, which stays at the URDF's tip frame.
         tool_chain: The kinematics up to the true tool.
         tool: What the wrist sensor carries, in its frame.
@@ -45,11 +48,16 @@ class Mechanism:
         self.urdf = engine_urdf(self.robot, self.masses)
         follows = [bool(body.joint and body.joint.mimic) for body in robot.bodies[1:]]
         self.order = sorted(range(len(follows)), key=follows.__getitem__)
-        self.model = self.robot.pinocchio()
+        self.bodies = body_table(self.robot)
         self.sensor_chain = chain_of(robot)
         last = bodies[robot.tip_body]
         bodies[robot.tip_body] = replace(last, frames={robot.tip: robot.tip_placement @ tool_shift})
         self.tool_chain = chain_of(replace(robot, bodies=tuple(bodies)))
+
+    @cached_property
+    def model(self) -> pin.Model:
+        """The bodies for Pinocchio."""
+        return self.robot.pinocchio()
 
 
 _known: dict[tuple[object, ...], Mechanism] = {}

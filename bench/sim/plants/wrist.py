@@ -12,8 +12,8 @@ from bench.core.jit import kernel
 from bench.core.samples import Array
 from bench.robots.chain import Chain
 from bench.robots.lanes import Vector, add_scaled, cross, dot, scaled
+from bench.robots.newton_euler import GRAVITY
 from bench.robots.spatial import Inertial
-from bench.sim.engine import GRAVITY
 from bench.sim.plants import table as t
 
 # The rows of the packed tool: its inertia about its centre of mass, that centre, and (mass, 0, 0).
@@ -32,11 +32,14 @@ class Wrist:
         """The wrench (N, 6) in ``states`` (N, S), whose links' position is in ``link_row`` of the table."""
         position, joints = (link_row - t.POSITION) * self._joints, self._joints
         earlier = (t.EARLIER_VELOCITY - t.POSITION) * joints
-        return _wrench(states, position, position + joints, earlier, *self._constants)
+        wrench = np.empty((len(states), 6))
+        _wrench(wrench, states, position, position + joints, earlier, *self._constants)
+        return wrench
 
 
 @kernel()
 def _wrench(
+    wrench: Array,
     states: Array,
     position: int,
     velocity: int,
@@ -47,12 +50,13 @@ def _wrench(
     gears: Array,
     tool: Array,
     rate: float,
-) -> Array:
-    wrench = states[:, -t.TAIL : -1].copy()
-    if tool[MASS, 0] == 0:
-        return wrench
+) -> None:
     centre = _row(tool, CENTRE)
     for row, state in enumerate(states):
+        for axis in range(6):
+            wrench[row, axis] = state[axis - t.TAIL]
+        if tool[MASS, 0] == 0:
+            continue
         # Angular velocity, angular acceleration, and the origin's acceleration with gravity, in local axes.
         spin, spin_up, push = (0.0, 0.0, 0.0), (0.0, 0.0, 0.0), (0.0, 0.0, GRAVITY)
         for link in range(len(frames)):
@@ -78,7 +82,6 @@ def _wrench(
         for axis in range(3):
             wrench[row, axis] -= force[axis]
             wrench[row, 3 + axis] -= moment[axis]
-    return wrench
 
 
 @kernel()
