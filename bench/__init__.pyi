@@ -1,9 +1,11 @@
+from .api.align import align as align
 from .api.catalogue import catalogue as catalogue
 from .api.catalogue import schema as schema
 from .api.compare import compare as compare
 from .api.design import indices as indices
 from .api.design import rank as rank
 from .api.detectability import detectability as detectability
+from .api.ik import ChainSolver as ChainSolver
 from .api.ik import IkSolver as IkSolver
 from .api.ik import ik_solve as ik_solve
 from .api.ik import ik_train as ik_train
