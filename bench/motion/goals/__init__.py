@@ -1,0 +1,1 @@
+"""Trajectory goals, taken as ros2_control's ``joint_trajectory_controller`` takes them, but without ROS."""
