@@ -108,6 +108,11 @@ class Graph:
         self.wait(lambda: publisher.get_subscription_count() >= subscribers)
         return publisher
 
+    def interrupt(self, process, driver):
+        """Ctrl-C while the driver goes on, so that a slow machine cannot make the stream seem dead."""
+        os.killpg(process.pid, signal.SIGINT)
+        return self.exit_code(process, driver.step)
+
     def trigger(self, service):
         client = self.node.create_client(Trigger, service)
         self.wait(client.service_is_ready)
@@ -115,9 +120,9 @@ class Graph:
         self.wait(future.done)
         return future.result()
 
-    def wait(self, condition, meanwhile=None):
+    def wait(self, condition, meanwhile=None, patience=PATIENCE):
         """Handle messages until the condition holds, and return its value."""
-        end = time.monotonic() + PATIENCE
+        end = time.monotonic() + patience
         while not (value := condition()):
             assert time.monotonic() < end, "timed out"
             crashed = [process for process in self.processes if "Traceback" in process.output]
@@ -127,6 +132,6 @@ class Graph:
             self._executor.spin_once(timeout_sec=0.005)
         return value
 
-    def exit_code(self, process):
-        self.wait(lambda: process.poll() is not None)
+    def exit_code(self, process, meanwhile=None, patience=PATIENCE):
+        self.wait(lambda: process.poll() is not None, meanwhile, patience)
         return process.returncode

@@ -48,9 +48,9 @@ class Watched:
         finally:
             print({name: (each.level, each.message) for name, each in self.statuses.items()})
 
-    def end(self):
+    def end(self, driver=None):
         """The exit code, the findings, and the kinds of the problems."""
-        code = self.process.interrupt()
+        code = self.graph.interrupt(self.process, driver) if driver else self.process.interrupt()
         result = json.loads((self.graph.folder / "out/result.json").read_text())
         return code, result["findings"], {problem["kind"] for problem in result["problems"]}
 
@@ -72,10 +72,11 @@ def test_a_reliable_driver_is_heard_and_then_a_best_effort_one(graph, node, heal
     best_effort = Driver(graph, healthy)
     best_effort.row = reliable.row + 100
     node.until(OK, names=(*JOINTS, "wrench"), meanwhile=best_effort.step)
-    assert node.end()[:2] == (0, [])
+    best_effort.play(4000)  # so that the pause is under a twentieth of the watch
+    assert node.end(best_effort)[:2] == (0, [])
 
 
-def test_a_finding_marks_its_joint_until_reset(graph, node, healthy):
+def test_a_finding_marks_its_joint_until_reset_and_stays_in_the_verdict(graph, node, healthy):
     driver = Driver(graph, with_fault(healthy, "{kind: bias, joints: [elbow], size: 0.01, start: 2}"))
     driver.play(300)
     node.until(ERROR, "position bias on elbow", ["elbow"], driver.step)
@@ -84,9 +85,58 @@ def test_a_finding_marks_its_joint_until_reset(graph, node, healthy):
     (finding,) = map(values, graph.wait(lambda: latecomer)[-1].status)
     assert (finding["joints"], finding["signal"], finding["kind"]) == ('["elbow"]', "position", "bias")
     assert float(finding["time"]) == pytest.approx(EPOCH + 2, abs=0.015)
+    assert float(finding["time_from_start"]) == pytest.approx(2, abs=0.015)
+    assert (finding["unit"], json.loads(finding["size"])) == ("rad", [pytest.approx(0.01, abs=1e-3)])
+    assert finding["advice"] and finding["size_text"].endswith(" rad")
     assert graph.trigger("bench/reset").success
     graph.wait(lambda: not node.findings)
     node.until(OK, meanwhile=driver.step)
+    code, findings, _ = node.end(driver)
+    assert (code, [each["joints"] for each in findings]) == (1, [["elbow"]])
+    assert "position bias on elbow" in node.process.output.rpartition("Fault found")[2]
+
+
+@pytest.mark.acceptance
+def test_a_driver_that_dies_is_never_healthy_however_long_it_ran(graph, node, healthy):
+    driver = Driver(graph, healthy, qos=QoSProfile(depth=100))
+    driver.play(8000)
+    node.until(STALE)
+    heard = graph.listen(DiagnosticArray, "/diagnostics")
+    graph.wait(lambda: len(heard) >= 3)  # they come at 1 Hz
+    assert node.end()[:2] == (3, [])
+    assert "no messages on /joint_states" in node.process.output
+
+
+@pytest.mark.acceptance
+def test_a_wrench_that_stops_is_too_little_judged_and_not_stuck(graph, node, healthy):
+    driver = Driver(graph, healthy, qos=QoSProfile(depth=100))
+    driver.play(300)
+    driver.with_wrench = False
+    driver.play(700)
+    assert node.end(driver)[:2] == (3, [])
+    assert "no usable wrench" in node.process.output
+
+
+@pytest.mark.acceptance
+def test_a_driver_that_starts_late_is_no_failure(graph, node, healthy):
+    node.until(STALE)
+    heard = graph.listen(DiagnosticArray, "/diagnostics")
+    graph.wait(lambda: len(heard) >= 2)
+    driver = Driver(graph, healthy, qos=QoSProfile(depth=100))
+    driver.play(500)
+    node.until(OK, meanwhile=driver.step)
+    assert node.end(driver)[:2] == (0, [])
+    assert min(json.loads((graph.folder / "out/result.json").read_text())["judged"].values()) > 0.95
+
+
+def test_a_reset_does_not_hide_a_silence(graph, node, healthy):
+    driver = Driver(graph, healthy, qos=QoSProfile(depth=100))
+    driver.play(200)
+    node.until(STALE)
+    assert graph.trigger("bench/reset").success
+    driver.row += 100
+    driver.play(200)
+    assert node.end(driver)[:2] == (3, [])
 
 
 @pytest.mark.parametrize("tare", [False, True])
@@ -113,17 +163,20 @@ def test_partial_messages_are_joined_and_a_joint_that_stops_goes_stale_alone(gra
 
 
 @pytest.mark.acceptance
-def test_a_second_publisher_of_zeros_is_a_conflict_and_no_alarm(graph, node, healthy):
+@pytest.mark.parametrize("position", [0.0, 0.1], ids=["zeros", "a pose"])
+def test_a_second_publisher_is_a_conflict_and_no_alarm(graph, node, healthy, position):
     driver = Driver(graph, healthy)
     rival = graph.publisher(JointState, "joint_states")
     driver.play(100)
 
     def both():
         if driver.row % 10 == 0:
-            rival.publish(JointState(header=header(driver.stamp - 0.004), name=JOINTS, position=[0.0] * 3))
+            rival.publish(
+                JointState(header=header(driver.stamp - 0.004), name=JOINTS, position=[position] * 3)
+            )
         driver.step()
 
-    node.until(WARN, "publisher", ["stream"], both)
+    graph.wait(lambda: "two_publishers" in values(node.statuses["stream"]), both)
     _, findings, problems = node.end()
     assert findings == []
     assert "two_publishers" in problems
@@ -138,9 +191,9 @@ def test_a_gap_and_a_rewound_clock_are_named_and_raise_no_alarm(graph, node, hea
     node.until(WARN, "gap", ["stream"], driver.step)
     driver.row = 0
     node.until(WARN, "back", ["stream"], driver.step)
-    driver.play(200)
+    driver.play(3000)  # so that the gap is under a twentieth of the watch
     node.until(OK, meanwhile=driver.step)
-    assert node.end()[:2] == (0, [])
+    assert node.end(driver)[:2] == (0, [])
 
 
 @pytest.mark.acceptance

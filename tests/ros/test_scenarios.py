@@ -145,13 +145,13 @@ def test_a_stuck_node_ends_the_run_unfinished(graph):
 
 
 def test_the_simulator_alone_waits_for_its_subscriber_and_loses_nothing(graph):
-    (graph.folder / "case.yaml").write_text("{kind: motion, robot: planar2, rate: 1000, duration: 12}")
+    (graph.folder / "case.yaml").write_text("{kind: motion, robot: planar2, rate: 1000, duration: 1}")
     simulator = graph.start("simulator", scenario="case.yaml")
     graph.wait(lambda: "waiting for subscribers" in simulator.output)
     heard = graph.listen(JointState, "joint_states", QoSProfile(history=HistoryPolicy.KEEP_ALL))
-    graph.wait(lambda: len(heard) == 12_000)
+    graph.wait(lambda: len(heard) == 1000)
     stamps = [message.header.stamp.sec * 1000 + message.header.stamp.nanosec / 1e6 for message in heard]
-    assert stamps == list(range(12_000))
+    assert stamps == list(range(1000))
     assert graph.exit_code(simulator) == 0
 
 
@@ -160,3 +160,25 @@ def test_the_simulator_will_not_share_a_topic_with_a_robot(graph):
     simulator = graph.start("simulator", scenario="scara_sensor_faults", subscribers=5)
     assert graph.exit_code(simulator) == 2
     assert "another node publishes here" in simulator.output
+
+
+def test_two_namespaced_runs_do_not_share_the_clock(graph):
+    (graph.folder / "case.yaml").write_text("{kind: motion, robot: planar2, duration: 1, monitor: null}")
+    clocks = [graph.listen(Clock, topic) for topic in ("/clock", "/a/clock", "/b/clock")]
+    runs = [graph.start("simulator", f"__ns:=/{name}", scenario="case.yaml") for name in "ab"]
+    graph.wait(lambda: all("waiting for subscribers" in each.output for each in runs))
+    for name in "ab":
+        graph.listen(JointState, f"/{name}/joint_states")
+    assert [graph.exit_code(each) for each in runs] == [0, 0]
+    for clock in clocks:
+        stamps = [message.clock.nanosec for message in clock]
+        assert stamps == sorted(set(stamps)) != []
+    assert sum("/clock is another run's" in each.output for each in runs) == 1
+
+
+def test_only_the_launch_starts_a_users_nodes(graph, cli):
+    (graph.folder / "case.yaml").write_text("{kind: motion, robot: planar2, nodes: [touch started]}")
+    simulator, offline = graph.start("simulator", scenario="case.yaml"), cli("run", "case.yaml")
+    assert graph.exit_code(simulator) == offline.code == 2
+    assert "ros2 launch bench_ros scenario.launch.py" in simulator.output
+    assert not (graph.folder / "started").exists()

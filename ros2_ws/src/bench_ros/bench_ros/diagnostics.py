@@ -6,7 +6,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 
 from bench_ros import topics
 from bench_ros.messages import status_array
-from bench_ros.node import BenchNode, Every
+from bench_ros.node import BenchNode, Interval
 
 
 class Diagnostics:
@@ -16,7 +16,7 @@ class Diagnostics:
         self._node = node
         self._prefix = node.get_fully_qualified_name().lstrip("/")
         self._publisher = node.create_publisher(DiagnosticArray, topics.DIAGNOSTICS, 10)
-        self._beat = Every(1.0)
+        self._beat = Interval(1.0)
         self._shown: list[tuple[str, bytes, str]] = []
 
     def show(self, statuses: Sequence[DiagnosticStatus], hardware: str) -> None:

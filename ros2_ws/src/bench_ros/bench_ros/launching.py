@@ -8,7 +8,14 @@ from xml.etree import ElementTree
 
 from ament_index_python import PackageNotFoundError, get_package_prefix, get_package_share_path
 from launch.action import Action
-from launch.actions import EmitEvent, LogInfo, RegisterEventHandler, SetEnvironmentVariable, Shutdown
+from launch.actions import (
+    EmitEvent,
+    LogInfo,
+    RegisterEventHandler,
+    SetEnvironmentVariable,
+    Shutdown,
+    UnsetEnvironmentVariable,
+)
 from launch.event import Event
 from launch.event_handler import EventHandler
 from launch.event_handlers import OnProcessExit, OnShutdown
@@ -17,9 +24,12 @@ from launch.launch_context import LaunchContext
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from bench_ros.domain import reserve_domain
+from bench_ros.domain import WIDER_DISCOVERY, reserve_domain
 
 BOOLEAN = ["true", "false", "True", "False"]
+FORCE = "Replace files in `out` that no earlier run wrote"
+LAST_DOMAIN = 232
+"""The ports of a higher domain would be past 65535."""
 EXIT_CODES = {
     1: "an expectation failed or a fault was found",
     2: "bad input; see its message above",
@@ -64,16 +74,38 @@ def node(
     )
 
 
-def private_domain(context: LaunchContext) -> list[Action]:
-    """Keep a run that nobody watches away from robots and from other runs, unless a domain was chosen."""
-    if os.environ.get("ROS_DOMAIN_ID"):
+def describe(*arguments: str) -> str:
+    """What the program ``describe`` prints. If it refuses its input, it says why, and the launch fails."""
+    program = Path(get_package_prefix("bench_ros"), "lib", "bench_ros", "describe")
+    done = subprocess.run([program, *arguments], stdout=subprocess.PIPE, text=True)
+    if done.returncode:
+        raise RuntimeError(EXIT_CODES[2])
+    return done.stdout.strip()
+
+
+def choose_domain(context: LaunchContext, watched: bool) -> list[Action]:
+    """Keep a run away from robots and from other runs, unless the user must be able to reach it.
+
+    Nodes that a scenario starts may command an arm. So ``ROS_DOMAIN_ID``, which a shell beside a robot has
+    set for other reasons, does not count for them: only the argument ``domain`` does.
+
+    Args:
+        watched: Whether the launch arguments show that somebody will look at the topics.
+    """
+    if chosen := context.launch_configurations["domain"]:
+        if not (chosen.isdecimal() and int(chosen) <= LAST_DOMAIN):
+            raise RuntimeError(f"domain: expected a whole number from 0 to {LAST_DOMAIN}, not {chosen!r}")
+        return [SetEnvironmentVariable("ROS_DOMAIN_ID", str(int(chosen)))]
+    users = describe("users", f"--scenario={context.launch_configurations['scenario']}").splitlines()[-1]
+    if users != "started" and (watched or users == "awaited" or os.environ.get("ROS_DOMAIN_ID")):
         return []
     domain, reservation = reserve_domain()
     context.extend_globals({"domain_reservation": reservation})
     return [
         SetEnvironmentVariable("ROS_DOMAIN_ID", str(domain)),
         SetEnvironmentVariable("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST"),
-        LogInfo(msg=f"running in the private ROS domain {domain}; set ROS_DOMAIN_ID to choose one"),
+        *map(UnsetEnvironmentVariable, WIDER_DISCOVERY),
+        LogInfo(msg=f"running in the private ROS domain {domain}; choose another with domain:=N"),
     ]
 
 
@@ -130,9 +162,7 @@ def viewer(context: LaunchContext, source: Sequence[str], joint_states: str) -> 
         get_package_prefix("rviz2")
     except PackageNotFoundError:
         return [LogInfo(msg="no RViz: apt install ros-jazzy-robot-state-publisher ros-jazzy-rviz2")]
-    describe = Path(get_package_prefix("bench_ros"), "lib", "bench_ros", "describe")
-    urdf = subprocess.run([describe, *source], stdout=subprocess.PIPE, text=True, check=True).stdout
-    if not urdf.strip():
+    if not (urdf := describe("urdf", *source)):
         return [LogInfo(msg="no RViz: there is no arm to show")]
     # A real robot's own description and transforms must not get a second publisher.
     private = [(f"/{name}", f"bench/view/{name}") for name in ("tf", "tf_static")]

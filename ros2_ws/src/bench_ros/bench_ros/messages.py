@@ -1,9 +1,11 @@
 """Between ROS messages and the types of `bench`."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import fields
+from array import array
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import MISSING, fields, replace
 from functools import lru_cache
+from itertools import islice
 from typing import Any, TypeVar, get_origin
 
 from builtin_interfaces.msg import Time
@@ -12,9 +14,11 @@ from geometry_msgs.msg import Wrench, WrenchStamped
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
+from bench.core.errors import InputError
 from bench.core.findings import Event, Finding, Problem
 from bench.core.jsontext import plain
-from bench.core.samples import JOINT_SIGNALS, Samples
+from bench.core.samples import JOINT_SIGNALS, Array, Samples
+from bench.diagnosis.reporting.wording import fault_name, finding_lines, size_text
 from bench.picks.supervisor import Decision
 
 Record = TypeVar("Record")
@@ -38,6 +42,13 @@ def stamp_at(time: float, origin: int) -> Time:
     return Time(sec=origin + whole, nanosec=fraction)
 
 
+def shifted(item: Record, seconds: float) -> Record:
+    """A finding, a problem or an event with its moments on a clock that is so much ahead."""
+    moments = {name: getattr(item, name, None) for name in ("time", "onset", "start", "end")}
+    later = {name: round(stamp + seconds, 9) for name, stamp in moments.items() if stamp is not None}
+    return replace(item, **later)  # type: ignore[type-var]
+
+
 def wrench_values(wrench: Wrench) -> tuple[float, ...]:
     """fx to tz."""
     force, torque = wrench.force, wrench.torque
@@ -50,22 +61,29 @@ def set_wrench(wrench: Wrench, values: list[float]) -> None:
     force.x, force.y, force.z, torque.x, torque.y, torque.z = values
 
 
-def joint_messages(block: Samples, stamps: Iterable[Time]) -> Iterator[JointState]:
-    """One message, filled anew for each row."""
+def doubles(values: Array) -> array:
+    """A row as the type that a message keeps, so that it is copied whole and not number by number."""
+    return array("d", values.astype(float, copy=False).tobytes())
+
+
+def joint_messages(block: Samples, stamps: Iterable[Time], first: int = 0) -> Iterator[JointState]:
+    """One message, filled anew for each row from ``first`` on."""
     message = JointState(name=list(block.joints))
-    signals = [(name, values.tolist()) for name, values in block.signals.items() if name in JOINT_SIGNALS]
-    for row, stamp in enumerate(stamps):
+    signals = [(name, values) for name, values in block.signals.items() if name in JOINT_SIGNALS]
+    for row, stamp in islice(enumerate(stamps), first, None):
         message.header.stamp = stamp
         for name, rows in signals:
-            setattr(message, name, rows[row])
+            setattr(message, name, doubles(rows[row]))
         yield message
 
 
-def wrench_messages(block: Samples, stamps: Iterable[Time], frame: str) -> Iterator[WrenchStamped]:
-    """One message, filled anew for each row."""
+def wrench_messages(
+    block: Samples, stamps: Sequence[Time], frame: str, first: int = 0
+) -> Iterator[WrenchStamped]:
+    """One message, filled anew for each row from ``first`` on."""
     message = WrenchStamped()
     message.header.frame_id = frame
-    for stamp, values in zip(stamps, block.signals["wrench"].tolist(), strict=True):
+    for stamp, values in zip(stamps[first:], block.signals["wrench"][first:].tolist(), strict=True):
         message.header.stamp = stamp
         set_wrench(message.wrench, values)
         yield message
@@ -87,15 +105,22 @@ def status_array(node: Node, statuses: Iterable[DiagnosticStatus]) -> Diagnostic
     return message
 
 
+def status_values(status: DiagnosticStatus) -> dict[str, str]:
+    return {pair.key: pair.value for pair in status.values}
+
+
 def records(kind: type[Record], message: DiagnosticArray) -> list[Record]:
     """The dataclasses from which `status` made the message's values."""
-    return [_record(kind, {pair.key: pair.value for pair in each.values}) for each in message.status]
+    return [_record(kind, status_values(each)) for each in message.status]
 
 
 def _record(kind: Any, texts: Mapping[str, str]) -> Any:
     values: dict[str, Any] = {}
     for field in fields(kind):
-        text = texts[field.name]
+        if (text := texts.get(field.name)) is None:
+            if field.default is MISSING:
+                raise InputError(f"another node sent a {kind.__name__.lower()} without {field.name!r}")
+            continue
         try:
             value = text if field.type is str else json.loads(text)
         except ValueError:
@@ -104,15 +129,21 @@ def _record(kind: Any, texts: Mapping[str, str]) -> Any:
     return kind(**values)
 
 
-def in_words(item: Finding | Event) -> str:
-    """Such as ``position bias on shoulder, elbow``."""
-    where = f" on {', '.join(item.joints)}" if item.joints else ""
-    return f"{item.signal or ''} {item.kind}{where}".strip()
+@lru_cache(maxsize=1024)  # each message repeats earlier findings
+def finding_status(finding: Finding, start: float) -> DiagnosticStatus:
+    """A finding's fields, with its moments counted from the stamp ``start`` as well, and in words."""
+    moments = {"time": finding.time, "onset": finding.onset, "end": finding.end}
+    from_start = {
+        f"{name}_from_start": None if stamp is None else round(stamp - start, 6)
+        for name, stamp in moments.items()
+    }
+    values = plain(finding) | from_start | {"size_text": size_text(finding)}
+    return status(f"finding {finding.number}", ERROR, finding_text(finding, start), values)
 
 
-@lru_cache(maxsize=1024)  # each message repeats all the earlier findings
-def finding_status(finding: Finding) -> DiagnosticStatus:
-    return status(f"finding {finding.number}", ERROR, in_words(finding), finding)
+def finding_text(finding: Finding, start: float) -> str:
+    """A finding on one line: what is wrong, when, how large, and what to check next."""
+    return "; ".join(line.strip().rstrip(".") for line in finding_lines(finding, start))
 
 
 def problem_status(problem: Problem) -> DiagnosticStatus:
@@ -125,4 +156,7 @@ def decision_status(number: int, decision: Decision) -> DiagnosticStatus:
 
 
 def event_statuses(events: Iterable[Event]) -> list[DiagnosticStatus]:
-    return [status(f"fault {number}", WARN, in_words(event), event) for number, event in enumerate(events)]
+    return [
+        status(f"fault {number}", WARN, fault_name(event.kind, event.signal, event.joints), event)
+        for number, event in enumerate(events)
+    ]

@@ -32,11 +32,17 @@ SERVICE_SECONDS = 0.01
 INTERRUPTED = 130
 
 
-class Silence(RunError):
+class NodeTimeout(RunError):
     """Another node did not answer in time."""
 
 
-class Every:
+class NodeFailure(BenchError):
+    """A user's node has crashed, hung, stayed silent or sent nonsense. Its scenario fails."""
+
+    exit_code = 1
+
+
+class Interval:
     """Says when a period of wall time has passed."""
 
     def __init__(self, seconds: float) -> None:
@@ -91,15 +97,15 @@ class BenchNode(Node):
     """A node that does its `work`.
 
     Attributes:
-        chores: What it calls, in this order, whenever it waits.
+        pollers: What it calls, in this order, whenever it waits.
     """
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self._service_executor = SingleThreadedExecutor()
         self._service_executor.add_node(self)
-        self._serving = Every(SERVICE_SECONDS)
-        self.chores: list[Callable[[], object]] = []
+        self._serving = Interval(SERVICE_SECONDS)
+        self.pollers: list[Callable[[], object]] = []
 
     def work(self) -> int:
         """Do the node's job, and return its exit code."""
@@ -108,8 +114,8 @@ class BenchNode(Node):
 
     def poll(self) -> None:
         """Handle whatever has arrived."""
-        for chore in self.chores:
-            chore()
+        for poller in self.pollers:
+            poller()
 
     def setting(self, name: str, default: T, description: str, writable: bool = False) -> T:
         """Declare a parameter and read it. ``5`` serves for 5.0, and so does the text ``"5"``."""
@@ -148,15 +154,25 @@ class BenchNode(Node):
             raise InputError(" ".join(str(error).split())) from None
         return self.resolve_topic_name(topic)
 
-    def turn(self, rest: float = POLL_SECONDS) -> None:
+    def spin_step(self, rest: float = POLL_SECONDS) -> None:
         """Poll, answer services, and sleep for what is left of ``rest`` seconds."""
         wake = time.monotonic() + rest
         _stop.check()
         self.poll()
         if self._serving.due():
-            self._service_executor.spin_once(timeout_sec=0)
+            self.serve()
         if (left := wake - time.monotonic()) > 0:
             time.sleep(left)
+
+    def serve(self) -> None:
+        """Answer a service now, if a request is waiting."""
+        self._service_executor.spin_once(timeout_sec=0)
+
+    def pause(self, seconds: float) -> None:
+        """Keep the loop turning for this long."""
+        end = time.monotonic() + seconds
+        while time.monotonic() < end:
+            self.spin_step(rest=4 * POLL_SECONDS)
 
     def call(self, client: Client, request: object, timeout: float = float("inf")) -> Any:
         """A service's response."""
@@ -171,17 +187,17 @@ class BenchNode(Node):
         end = time.monotonic() + (seconds or float("inf"))
         try:
             while time.monotonic() < end:
-                self.turn()
+                self.spin_step()
         except KeyboardInterrupt:
             self.poll()
 
     def wait_for(self, what: str, condition: Callable[[], object], timeout: float = float("inf")) -> None:
-        """Keep polling until the condition holds, or raise `Silence` after ``timeout`` seconds."""
+        """Keep polling until the condition holds, or raise `NodeTimeout` after ``timeout`` seconds."""
         end = time.monotonic() + timeout
         while not condition():
             if time.monotonic() > end:
-                raise Silence(f"waited {timeout:g} s for {what}")
-            self.turn()
+                raise NodeTimeout(f"waited {timeout:g} s for {what}")
+            self.spin_step()
 
 
 def run(node_class: Callable[[], BenchNode]) -> NoReturn:
@@ -194,7 +210,7 @@ def run(node_class: Callable[[], BenchNode]) -> NoReturn:
     except KeyboardInterrupt:
         code = INTERRUPTED
     except BenchError as error:
-        print(f"error: {error}", file=sys.stderr)
+        print(f"error: {error}".replace("with --force", "with force:=true"), file=sys.stderr)
         code = error.exit_code
     except Exception:
         # Python's own exit code for a crash is 1, which here means that a fault was found.

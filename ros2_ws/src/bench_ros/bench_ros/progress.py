@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from std_msgs.msg import String
 
 from bench_ros import topics
-from bench_ros.node import BenchNode, Every
+from bench_ros.node import BenchNode, Interval
 from bench_ros.transport import STREAM, Inbox
 
 
@@ -25,14 +25,14 @@ class Progress:
     picks: int
 
 
-class Follower:
+class ProgressReporter:
     """Reports a node's progress. It keeps quiet until the node is ``connected`` to every stream."""
 
     def __init__(self, node: BenchNode, connected: Callable[[], bool]) -> None:
         self._name = node.get_fully_qualified_name()
         self._connected = connected
         self._publisher = node.create_publisher(String, topics.PROGRESS, 10)
-        self._repeating = Every(0.1)
+        self._repeating = Interval(0.1)
         self._reported: Progress | None = None
 
     def report(self, stamp: float, picks: int = 0) -> None:
@@ -44,13 +44,13 @@ class Follower:
                 self._reported = progress
 
 
-class Followers:
+class ProgressTracker:
     """The latest progress of each node that reports it."""
 
     def __init__(self, node: BenchNode) -> None:
         self._inbox = Inbox(node, String, topics.PROGRESS, STREAM)
         self._latest: dict[str, Progress] = {}
-        node.chores.append(self._listen)
+        node.pollers.append(self._listen)
 
     def __len__(self) -> int:
         return len(self._latest)
@@ -60,9 +60,9 @@ class Followers:
         """How many decisions they have published."""
         return sum(progress.picks for progress in self._latest.values())
 
-    def have_reached(self, stamp: float) -> bool:
-        """Whether all of them have dealt with the sample of that stamp."""
-        return all(each.stamp >= stamp for each in self._latest.values())
+    def have_reached(self, stamp: float, name: str = "") -> bool:
+        """Whether all of them, or all whose name ends so, have dealt with the sample of that stamp."""
+        return all(each.stamp >= stamp for each in self._latest.values() if each.node.endswith(name))
 
     def _listen(self) -> None:
         for message in self._inbox.take():

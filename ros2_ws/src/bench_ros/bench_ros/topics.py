@@ -3,9 +3,18 @@
 CLOCK = "/clock"
 DIAGNOSTICS = "/diagnostics"
 
+OWN_CLOCK = "clock"
 JOINT_STATES = "joint_states"
 WRENCH = "wrench"
 DESCRIPTION = "robot_description"
+
+EPISODE = "bench/episode"
+SETPOINT = "bench/setpoint"
+COMMANDS = "joint_commands"
+TRAJECTORY_CONTROLLER = "joint_trajectory_controller"
+TRAJECTORY = f"{TRAJECTORY_CONTROLLER}/joint_trajectory"
+TRAJECTORY_ACTION = f"{TRAJECTORY_CONTROLLER}/follow_joint_trajectory"
+STOP = "bench/stop"
 
 FINDINGS = "bench/findings"
 PROBLEMS = "bench/problems"
@@ -24,6 +33,9 @@ TRUE_EPISODE = "bench/truth/episode"
 
 PLAY = "bench/play"
 PROGRESS = "bench/progress"
+HEARTBEAT = "bench/heartbeat"
 
 TARGET = "bench/target"
 IK_SOLUTION = "bench/ik_solution"
+
+OWN_NODES = ("simulator", "diagnosis", "evaluation")

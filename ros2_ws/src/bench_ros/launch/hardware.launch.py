@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from bench_ros import topics
-from bench_ros.launching import BOOLEAN, is_set, node, supervised, viewer
+from bench_ros.launching import BOOLEAN, FORCE, is_set, node, supervised, viewer
 from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument as Argument
 from launch.actions import OpaqueFunction
@@ -20,13 +20,13 @@ def nodes(context: LaunchContext) -> list[Action]:
     # A model that is yet to be learnt is of no use to the other nodes.
     known = arm | {"model": ""} if given["learn"] else arm
     diagnosis = arm | chosen("learn", "recogniser", "stroke", "recovery")
-    verdict = chosen("out", "duration")
+    verdict = chosen("out", "force", "duration")
     if given["fault"]:
         copies = {"joint_states": topics.FAULTY_JOINT_STATES, "wrench": topics.FAULTY_WRENCH}
         plots = {"conducted": True, "out": given["out"] and str(Path(given["out"], "diagnosis"))}
         judge = node(context, "evaluation", known | copies | verdict | {"score": True})
         helpers = [
-            node(context, "diagnosis", diagnosis | copies | plots),
+            node(context, "diagnosis", diagnosis | copies | plots | chosen("force")),
             node(context, "injector", known | chosen("fault") | {"subscribers": 2}),
         ]
     else:
@@ -62,6 +62,7 @@ def generate_launch_description() -> LaunchDescription:
         [
             *(Argument(name, default_value="", description=text) for name, text in optional.items()),
             Argument("use_sim_time", default_value="false", choices=BOOLEAN, description="Stamp by /clock"),
+            Argument("force", default_value="false", choices=BOOLEAN, description=FORCE),
             Argument("rviz", default_value="false", choices=BOOLEAN, description="Show the arm in RViz"),
             OpaqueFunction(function=nodes),
         ]

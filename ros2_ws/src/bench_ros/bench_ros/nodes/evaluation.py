@@ -7,34 +7,38 @@ from bench.api import run as scenarios
 from bench.core.outcome import Outcome
 from bench.core.progress import showing
 from bench.experiments.base import Context, Experiment
-from bench_ros.conductor import Conductor
-from bench_ros.kinds import streamed
-from bench_ros.node import BenchNode, Silence, interruptible, run
-from bench_ros.rehearsal import Rehearsal
-from bench_ros.reporting import announce
+from bench.experiments.capillary_recovery import CapillaryRecovery
+from bench.experiments.motion import Motion
+from bench_ros.evaluation.capillary import evaluate_capillary
+from bench_ros.evaluation.hardware import HardwareEvaluation
+from bench_ros.evaluation.motion import evaluate_motion
+from bench_ros.evaluation.scenario_client import ScenarioClient
+from bench_ros.node import BenchNode, NodeFailure, NodeTimeout, interruptible, run
+from bench_ros.reporting import ReportOutput, announce
 
 
 class Evaluation(BenchNode):
     def __init__(self) -> None:
         super().__init__("evaluation")
-        self._out = self.path_setting("out", "The folder for the reports")
-        self._silence: Silence | None = None
+        self._output = ReportOutput(self)
+        self._lost: NodeTimeout | None = None
 
     def work(self) -> int:
         scenario = self.path_setting("scenario", "What to run. Without one, a real arm is watched")
-        return self._run_scenarios(scenario) if scenario else Rehearsal(self, self._out).run()
+        return self._run_scenarios(scenario) if scenario else HardwareEvaluation(self, self._output).run()
 
     def _run_scenarios(self, scenario: Path) -> int:
         gui = self.setting("gui", False, "Show PyBullet's window")
-        self._conductor = Conductor(
+        self._client = ScenarioClient(
             self, self.setting("timeout", 60.0, "Give up on a silent node after so many seconds")
         )
         with interruptible(True), showing():
             done = scenarios.run(
                 scenario,
-                out=self._out or "results",
+                out=self._output.path or "results",
                 settings=self.seed_setting(),
                 gui=gui,
+                force=self._output.force,
                 runner=self._run_experiment,
             )
         for result, report in zip(done.scenarios, done.reports, strict=True):
@@ -42,16 +46,23 @@ class Evaluation(BenchNode):
         return done.exit_code
 
     def _run_experiment(self, experiment: Experiment, context: Context) -> Outcome:
-        self._conductor.point += 1
-        if (kind := streamed(experiment)) is None:
+        client = self._client
+        client.next_experiment()
+        if not isinstance(experiment, Motion | CapillaryRecovery):
             return experiment.run(context)
-        if self._silence:  # a node that is lost stays lost, so the rest of a sweep need not wait for it
-            raise self._silence
+        if self._lost:  # a node that is lost stays lost, so the rest of a sweep need not wait for it
+            raise self._lost
         try:
-            return kind.conduct(experiment, context, self._conductor)
-        except Silence as silence:
-            self._silence = silence
+            if isinstance(experiment, Motion):
+                outcome = evaluate_motion(experiment, context, client)
+            else:
+                outcome = evaluate_capillary(experiment, context, client)
+        except NodeTimeout as timeout:
+            self._lost = timeout
             raise
+        except NodeFailure as failure:
+            outcome = Outcome("One of your nodes failed, so no metric was measured.", failed=str(failure))
+        return client.summary.added_to(outcome)
 
 
 def main() -> NoReturn:

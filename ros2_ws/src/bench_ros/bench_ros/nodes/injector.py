@@ -10,8 +10,8 @@ from bench.core.errors import InputError, under
 from bench.core.samples import JOINT_SIGNALS
 from bench.faults import Fault, Injector, SensorFault, parse_fault
 from bench_ros import topics
-from bench_ros.arm import read_arm
-from bench_ros.faults import FaultDesk
+from bench_ros.arm_parameters import read_arm
+from bench_ros.fault_topics import FaultTopics
 from bench_ros.messages import seconds, set_wrench, wrench_values
 from bench_ros.node import BenchNode, run
 from bench_ros.transport import STREAM, Inbox
@@ -35,7 +35,7 @@ class FaultInjector(BenchNode):
             fault = parse_fault(spec, "fault")
             with under("fault"):
                 self._add(fault)
-        self._desk = FaultDesk(self)
+        self._fault_topics = FaultTopics(self)
         self._joint_copy = self.create_publisher(JointState, topics.FAULTY_JOINT_STATES, STREAM)
         self._wrench_copy = self.create_publisher(WrenchStamped, topics.FAULTY_WRENCH, STREAM)
 
@@ -44,7 +44,7 @@ class FaultInjector(BenchNode):
         self._joint_inbox = Inbox(self, JointState, self._arm.joint_topic)
         self._wrench_inbox = Inbox(self, WrenchStamped, self._arm.wrench_topic)
         self.get_logger().info(f"copying {self._joint_inbox.topic} to {self._joint_copy.topic_name}")
-        self.chores.append(self._copy)
+        self.pollers.append(self._copy)
         return super().work()
 
     def _refuse_loops(self) -> None:
@@ -62,7 +62,7 @@ class FaultInjector(BenchNode):
         self._injector.add(fault, self._stamp)
 
     def _copy(self) -> None:
-        self._desk.serve(self._add, self._clear)
+        self._fault_topics.serve(self._add, self._clear)
         joint_messages = self._joint_inbox.take()
         for message in self._wrench_inbox.take():
             self._corrupt_wrench(message)
@@ -71,7 +71,7 @@ class FaultInjector(BenchNode):
             self._corrupt_joints(message)
             self._joint_copy.publish(message)
         if self._stamp is not None:
-            self._desk.publish(self._injector.events)
+            self._fault_topics.publish(self._injector.events)
 
     def _clear(self) -> None:
         if self._stamp is None:

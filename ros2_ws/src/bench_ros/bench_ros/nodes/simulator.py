@@ -2,7 +2,7 @@
 
 import json
 from functools import cached_property
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from std_msgs.msg import String
 
@@ -10,11 +10,17 @@ from bench.api.run import validate
 from bench.core.errors import InputError, RunError
 from bench.core.jsontext import dumps
 from bench.experiments.base import Experiment
+from bench.experiments.capillary_recovery import CapillaryRecovery
+from bench.experiments.motion import Motion
 from bench_ros import topics
-from bench_ros.broadcast import Broadcast
-from bench_ros.kinds import STREAMED, streamed
-from bench_ros.node import BenchNode, run
+from bench_ros.episode_report import EpisodeReport
+from bench_ros.node import BenchNode, NodeFailure, run
+from bench_ros.simulation.capillary import CapillaryPlayer
+from bench_ros.simulation.motion import MotionPlayer
+from bench_ros.simulation.streams import SimulatedStreams
 from bench_ros.transport import LATCHED, Inbox
+
+Player = MotionPlayer | CapillaryPlayer
 
 
 class Simulator(BenchNode):
@@ -26,7 +32,8 @@ class Simulator(BenchNode):
         self._overrides = self.seed_setting()
         self._gui = self.setting("gui", False, "Show PyBullet's window")
         self._conducted = self.setting("conducted", False, "Play what the evaluation node asks for")
-        self._broadcast = Broadcast(
+        self._timeout = self.setting("timeout", 60.0, "Give up on a user's node after so many seconds")
+        self._streams = SimulatedStreams(
             self,
             self.setting("realtime", False, "Keep to the wall clock"),
             followers=2 if self._conducted else self.setting("followers", 0, "Diagnosis nodes to wait for"),
@@ -34,27 +41,43 @@ class Simulator(BenchNode):
         )
         self._requests = Inbox(self, String, topics.PLAY, LATCHED)
         self._reports = self.create_publisher(String, topics.TRUE_EPISODE, LATCHED)
-        self._players: dict[int, Any] = {}
+        self._player: Player | None = None
+        self._point = -1
 
     def work(self) -> int:
-        if self._conducted:
-            self._serve_requests()
-        else:
-            for point in range(len(self._experiments)):
-                for index in range(self._player(point).episodes):
-                    self._play(point, index)
-            self._broadcast.close()
+        try:
+            if self._conducted:
+                self._serve_requests()
+            else:
+                self._play_all()
+        finally:
+            self._close_player()
         return 0
+
+    def _play_all(self) -> None:
+        if any(isinstance(each, Motion) and each.nodes for each in self._experiments):
+            raise InputError(
+                "only the launch gives `nodes` a domain of their own, away from any robot: "
+                f"run `ros2 launch bench_ros scenario.launch.py scenario:={self._scenario}`"
+            )
+        for point in range(len(self._experiments)):
+            for index in range(self._player_of(point).episodes):
+                self._publish(report := self._play(point, index))
+                if report.failure:
+                    raise NodeFailure(report.failure)
+        self._streams.close()
 
     def _serve_requests(self) -> None:
         try:
             while True:
                 self.wait_for("a request", self._requests.take)
                 request = json.loads(self._requests.latest.data)
+                self._timeout = request["timeout"]
                 try:
-                    self._play(request["point"], request["episode"])
+                    report = self._play(request["point"], request["episode"])
                 except RunError as error:
-                    self._reports.publish(String(data=dumps({"error": str(error)})))
+                    report = EpisodeReport(error=str(error))
+                self._publish(report)
         except KeyboardInterrupt:
             return  # how a conducted simulator is told that the run is over
 
@@ -65,18 +88,34 @@ class Simulator(BenchNode):
         scenarios = validate(self._scenario, settings=self._overrides)
         return [point.experiment for scenario in scenarios for point in scenario.points]
 
-    def _player(self, point: int) -> Any:
-        if point not in self._players:
-            experiment = self._experiments[point]
-            if (kind := streamed(experiment)) is None:
-                raise InputError(f"only these kinds have a stream: {', '.join(STREAMED)}", self._scenario)
-            self._players = {point: kind.Player(experiment, self._broadcast, self._gui)}
-        return self._players[point]
+    def _player_of(self, point: int) -> Player:
+        if self._player and point == self._point:
+            return self._player
+        self._close_player()
+        self._point, experiment = point, self._experiments[point]
+        if isinstance(experiment, Motion):
+            self._player = MotionPlayer(experiment, self._streams, self._gui, self._timeout)
+        elif isinstance(experiment, CapillaryRecovery):
+            self._player = CapillaryPlayer(experiment, self._streams)
+        else:
+            raise InputError("only these kinds have a stream: motion, capillary_recovery", self._scenario)
+        return self._player
 
-    def _play(self, point: int, index: int) -> None:
-        truth = self._player(point).play(index)
-        self._broadcast.catch_up()
-        self._reports.publish(String(data=dumps({"origin": self._broadcast.origin, "truth": truth})))
+    def _play(self, point: int, index: int) -> EpisodeReport:
+        player = self._player_of(point)
+        report = player.play(index)
+        if report.failure or index == player.episodes - 1:
+            self._close_player()
+        self._streams.catch_up()
+        return report
+
+    def _publish(self, report: EpisodeReport) -> None:
+        self._reports.publish(String(data=dumps(report)))
+
+    def _close_player(self) -> None:
+        if player := self._player:
+            self._player = None
+            player.close()
 
 
 def main() -> NoReturn:

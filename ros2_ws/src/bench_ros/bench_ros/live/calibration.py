@@ -11,13 +11,13 @@ from bench.core.samples import Samples, concatenate
 from bench.diagnosis.calibration import calibrate
 from bench.diagnosis.protocol import Model
 from bench.logs.profile import Profile
-from bench_ros.health import SILENT_SECONDS
+from bench_ros.live.silence import SILENT_SECONDS
 
 JOINED_BLOCKS = 256
 """Live blocks hold a row or two, and take many times their values' memory until they are joined."""
 
 
-class Learner:
+class LiveCalibration:
     """Collects ``seconds`` of signals, by their stamps, and then calibrates while the node goes on listening.
 
     Attributes:

@@ -12,7 +12,7 @@ from bench_ros.node import BenchNode
 
 
 @dataclass(frozen=True)
-class Arm:
+class ArmParameters:
     """What a profile and a model say.
 
     Attributes:
@@ -36,7 +36,7 @@ class Arm:
         return self.profile.load_robot() or getattr(self.model, "robot", None)
 
 
-def read_arm(node: BenchNode, load: bool = True) -> Arm:
+def read_arm(node: BenchNode, load: bool = True) -> ArmParameters:
     """Declare the parameters and read their files. Without ``load``, the model's is left alone."""
     source = node.path_setting("profile", "A profile file, 'ur' or 'franka'. Default: the model's")
     path = node.path_setting("model", "A model file from `bench calibrate`", writable=True)
@@ -44,7 +44,7 @@ def read_arm(node: BenchNode, load: bool = True) -> Arm:
     profile = profile_for_model(model, source) if model else load_profile(source)
     joint_topic = node.setting("joint_states", "", "The JointState topic. Default: the profile's")
     wrench_topic = node.setting("wrench", "", "The WrenchStamped topic. Default: the profile's")
-    return Arm(
+    return ArmParameters(
         profile,
         model,
         path,

@@ -9,67 +9,65 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from bench.core.display import listed
 from bench.core.findings import Finding, Problem
 from bench_ros import topics
-from bench_ros.messages import ERROR, OK, STALE, WARN, in_words, status
+from bench_ros.live.analysis import Analysis
+from bench_ros.live.silence import is_silent
+from bench_ros.messages import ERROR, OK, STALE, WARN, finding_text, status
 from bench_ros.node import BenchNode
-from bench_ros.sensors import Sensors
+from bench_ros.sensor_topics import SensorTopics
 from bench_ros.transport import Inbox
 
-SILENT_SECONDS = 0.5
 RECENT_SECONDS = 10.0
 """How long a defect of the stream that is over still shows as a warning."""
+DEAD_SECONDS = 1.5
+"""A watch that ends after a status has been stale for this long says nothing of the arm as it is now."""
 CLOCKS_APART = 60.0
 """Stamps that differ by more seconds than this are not on one clock."""
 
 State = tuple[bytes, str]
 
 
-def is_silent(heard_at: float | None) -> bool:
-    """Whether a `time.monotonic` lies too long ago."""
-    return heard_at is None or time.monotonic() - heard_at > SILENT_SECONDS
-
-
-class Health:
+class StatusBuilder:
     """A status for each joint, for the wrench, for the arm as a whole and for the stream."""
 
-    def __init__(self, node: BenchNode, sensors: Sensors) -> None:
+    def __init__(self, node: BenchNode, sensors: SensorTopics) -> None:
         self._node, self._sensors = node, sensors
-        self._rows = 0
-        self._judged_at: float | None = None
+        self._stale: tuple[str, float] | None = None
         self._problem_counts: dict[str, tuple[int, float]] = {}
 
     def statuses(
-        self,
-        findings: Sequence[Finding],
-        problems: Sequence[Problem],
-        rows: int,
-        unready: str,
-        needs_wrench: bool,
+        self, analysis: Analysis, problems: Sequence[Problem], unready: str
     ) -> list[DiagnosticStatus]:
-        """The present state.
-
-        Args:
-            rows: How many rows have been judged. Unless it grows, nothing is OK.
-            unready: Why no monitor is running, if none is.
-            needs_wrench: Whether a silent wrench is a loss.
-        """
-        sensors = self._sensors
-        if rows != self._rows:
-            self._rows, self._judged_at = rows, time.monotonic() if rows else None
+        """The present state. ``unready`` says why no monitor is running, if none is."""
+        sensors, needs_wrench = self._sensors, analysis.needs_wrench
         recent = self._recent(problems)
         main = sensors.wrench_inbox if needs_wrench and not sensors.joints else sensors.joint_inbox
         silence = self._silence(main)
-        overall = silence or self._doubt(recent, unready)
+        overall = silence or self._doubt(recent, unready, analysis.judged_at)
         states = {joint: overall if silence else self._absence(joint) or overall for joint in sensors.joints}
         states["wrench"] = overall or (OK, "not watched: the model has no wrench")
         if needs_wrench:
             states["wrench"] = self._silence(sensors.wrench_inbox) or self._other_clock() or overall
         states["arm"] = overall
+        self._note_staleness([overall, *states.values()])
         counts = {"received": main.received, "lost": sensors.lost, **{p.kind: p.count for p in problems}}
         level, message = overall or ((WARN, recent[-1].message) if recent else (OK, "messages are arriving"))
         return [
-            *(_with_findings(name, state, findings) for name, state in states.items()),
+            *(_with_findings(name, state, analysis) for name, state in states.items()),
             status("stream", level, message, counts),
         ]
+
+    def staleness(self) -> list[Problem]:
+        """Why a status is stale at present, for the verdict."""
+        if not self._stale:
+            return []
+        cause, since = self._stale
+        dead = time.monotonic() - since >= DEAD_SECONDS
+        return [Problem("stale", f"the watch ended on a stale stream: {cause}", fatal=dead)]
+
+    def _note_staleness(self, states: Sequence[State | None]) -> None:
+        causes = [state[1] for state in states if state and state[0] == STALE]
+        since = self._stale[1] if self._stale else time.monotonic()
+        self._stale = (causes[0], since) if causes else None
 
     def _recent(self, problems: Sequence[Problem]) -> list[Problem]:
         """The fatal problems and those that grew lately, the latest last."""
@@ -102,11 +100,11 @@ class Health:
             )
         return STALE, f"no messages on {inbox.topic}; {hint}"
 
-    def _doubt(self, recent: Sequence[Problem], unready: str) -> State | None:
+    def _doubt(self, recent: Sequence[Problem], unready: str, judged_at: float | None) -> State | None:
         """Why messages that do arrive say nothing about the arm."""
         if unready:
             return WARN, unready + self._stamp_hint()
-        if is_silent(self._judged_at):
+        if is_silent(judged_at):
             causes = [each.message for each in recent if each.kind != "no_data"] or [
                 "none has been usable yet"
             ]
@@ -123,10 +121,11 @@ class Health:
         heard_at = self._sensors.heard_at
         if not is_silent(heard_at.get(joint)):
             return None
+        topic = self._sensors.joint_inbox.topic
         present = [name for name in heard_at if not is_silent(heard_at[name])]
         return (
             STALE,
-            f"not in the messages on {self._sensors.joint_inbox.topic}, which name {listed(present)}",
+            f"{joint!r} is not in the messages on {topic}, which name {listed(present)}",
         )
 
     def _other_clock(self) -> State | None:
@@ -137,16 +136,16 @@ class Health:
             return None
         return (
             STALE,
-            "its stamps are on another clock than the joints': give both drivers the same use_sim_time",
+            "the wrench's stamps are on another clock than the joints': give both the same use_sim_time",
         )
 
 
-def _with_findings(name: str, state: State | None, findings: Sequence[Finding]) -> DiagnosticStatus:
+def _with_findings(name: str, state: State | None, analysis: Analysis) -> DiagnosticStatus:
     """Silence outranks a finding, and a finding outranks a doubt."""
-    own = [each for each in findings if name in _places(each)]
+    own = [each for each in analysis.findings if name in _places(each)]
     level, message = state or (OK, "healthy")
     if own and level != STALE:
-        level, message = ERROR, in_words(own[-1])
+        level, message = ERROR, finding_text(own[-1], analysis.start)
     return status(name, level, message, {"findings": len(own)})
 
 

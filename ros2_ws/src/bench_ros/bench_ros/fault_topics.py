@@ -14,7 +14,7 @@ from bench_ros.node import BenchNode
 from bench_ros.transport import LATCHED, Inbox
 
 
-class FaultDesk:
+class FaultTopics:
     """The topics about faults, for the simulator and the injector."""
 
     def __init__(self, node: BenchNode) -> None:

@@ -1,6 +1,7 @@
 """Hears an arm's joint states and wrench, and hands them on as blocks."""
 
 import time
+from collections import deque
 from collections.abc import Sequence
 
 from geometry_msgs.msg import WrenchStamped
@@ -10,15 +11,16 @@ from bench.core.findings import Problem
 from bench.core.samples import Samples
 from bench.logs.assembler import Assembler
 from bench.logs.profile import Profile
-from bench_ros.messages import seconds, wrench_values
+from bench_ros.messages import nanoseconds, seconds, wrench_values
 from bench_ros.node import BenchNode
+from bench_ros.publisher_conflict import PublisherConflict
 from bench_ros.transport import Inbox
 
 NEVER = -1.0
 """The stamp of a topic that has not been heard."""
 
 
-class Sensors:
+class SensorTopics:
     """The two sensor topics.
 
     Attributes:
@@ -30,8 +32,8 @@ class Sensors:
         self.joint_inbox = Inbox(node, JointState, joint_topic)
         self.wrench_inbox = Inbox(node, WrenchStamped, wrench_topic)
         self.joint_stamp = self.wrench_stamp = NEVER
-        self._joint_messages: list[JointState] = []
-        self._wrench_messages: list[WrenchStamped] = []
+        self._waiting_joints: deque[JointState] = deque()
+        self._waiting_wrenches: deque[WrenchStamped] = deque()
         self.restart()
 
     def restart(
@@ -45,6 +47,7 @@ class Sensors:
         """
         self._assembler = Assembler(profile, joints)
         self._paired = paired
+        self._conflict = PublisherConflict(self.joint_inbox, lambda: self.joints)
         self._lost_before = self.joint_inbox.lost + self.wrench_inbox.lost
         self.heard_at: dict[str, float] = {}
 
@@ -67,7 +70,8 @@ class Sensors:
     def problems(self) -> list[Problem]:
         """The defects of the messages and of their transport."""
         cause = f"{self.lost:,} messages were lost, because the network or this node did not keep up"
-        return self._assembler.problems + [Problem("overload", cause, count=self.lost)] * (self.lost > 0)
+        overload = [Problem("overload", cause, count=self.lost)] if self.lost else []
+        return self._assembler.problems + self._conflict.problems + overload
 
     def connected(self) -> bool:
         """Whether the topics that it waits for have publishers."""
@@ -75,16 +79,32 @@ class Sensors:
 
     def take(self) -> Samples | None:
         """The rows that have arrived since the last call."""
-        joints, wrenches = self._joint_messages, self._wrench_messages
         # In this order, the wrench is at least as new as the joints, which the monitor judges it by.
-        joints += self.joint_inbox.take()
-        wrenches += self.wrench_inbox.take()
-        ready = slice(min(len(joints), len(wrenches)) if self._paired else None)
-        if not joints[ready] and not wrenches[ready]:
+        joints = self.joint_inbox.take(None if self._paired else self._conflict)
+        wrenches = self.wrench_inbox.take()
+        if self._paired:
+            joints, wrenches = self._pairs(joints, wrenches)
+        if not joints and not wrenches:
             return None
-        self._add(joints[ready], wrenches[ready])
-        del joints[ready], wrenches[ready]
+        self._add(joints, wrenches)
         return self._assembler.flush()
+
+    def _pairs(
+        self, joints: list[JointState], wrenches: list[WrenchStamped]
+    ) -> tuple[list[JointState], list[WrenchStamped]]:
+        """The messages whose partner of the same stamp has come. One whose partner never will is dropped."""
+        waiting_joints, waiting_wrenches = self._waiting_joints, self._waiting_wrenches
+        waiting_joints += joints
+        waiting_wrenches += wrenches
+        joints, wrenches = [], []
+        while waiting_joints and waiting_wrenches:
+            lead = nanoseconds(waiting_joints[0].header.stamp) - nanoseconds(waiting_wrenches[0].header.stamp)
+            if lead:
+                (waiting_wrenches if lead > 0 else waiting_joints).popleft()
+            else:
+                joints.append(waiting_joints.popleft())
+                wrenches.append(waiting_wrenches.popleft())
+        return joints, wrenches
 
     def _add(self, joints: list[JointState], wrenches: list[WrenchStamped]) -> None:
         named: set[str] = set()

@@ -1,0 +1,200 @@
+"""Starts the processes of ``nodes:``, waits until they are ready, watches them, and ends them."""
+
+import signal
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from rcl_interfaces.srv import GetParameterTypes
+from rclpy.task import Future
+
+from bench.experiments.motion.ros_settings import NodeCommand
+from bench_ros import topics
+from bench_ros.node import BenchNode, Interval, NodeFailure
+from bench_ros.simulation import graph
+from bench_ros.simulation.process import UserProcess
+
+SETTLE_SECONDS = 0.5
+"""Discovery counts as complete once the graph has not changed for this long."""
+LOOK_SECONDS = 0.05
+PING_AGAIN_SECONDS = 1.0
+"""A request can be lost while its client is still being discovered, so it is repeated."""
+
+
+class UserNodes:
+    """The user's processes for one scenario. Any method may raise `NodeFailure`. Close it when done.
+
+    Args:
+        timeout: The seconds of wall time for which the bench waits for any one thing.
+        beat: Is called while it waits.
+    """
+
+    def __init__(
+        self, node: BenchNode, commands: Sequence[NodeCommand], timeout: float, beat: Callable[[], None]
+    ) -> None:
+        self.timeout = timeout
+        self.processes: list[UserProcess] = []
+        self._node, self._commands, self._beat = node, commands, beat
+        self._looking = Interval(LOOK_SECONDS)
+
+    def start(self) -> None:
+        """Start the processes in turn, so that each new ROS node is known by its process."""
+        self._strangers = set(self._node.get_node_names_and_namespaces())
+        for command in self._commands:
+            self._start(command)
+        for process in self.processes:
+            self.wait(
+                partial(self._is_linked, process),
+                f"`{process.name}` is connected to no other node: check its topics' names and namespace",
+                process,
+            )
+        self.require_answers()
+
+    def settle(self) -> None:
+        """Wait until discovery has had time to reach both ends of every topic."""
+        seen, since = None, 0.0
+
+        def is_still() -> bool:
+            nonlocal seen, since
+            nodes = self._node.get_node_names_and_namespaces()
+            ends = {each: self._links(each) for each in nodes if not each[0].startswith("_")}
+            if ends != seen:
+                seen, since = ends, time.monotonic()
+            return time.monotonic() >= min(since + SETTLE_SECONDS, latest)
+
+        latest = time.monotonic() + 10 * SETTLE_SECONDS
+        self.wait(is_still, "", patience=float("inf"))
+
+    def wait(
+        self,
+        condition: Callable[[], object],
+        complaint: str,
+        suspect: UserProcess | None = None,
+        patience: float | None = None,
+    ) -> None:
+        """Wait for something that the user's nodes must do. ``complaint`` says what they have not done."""
+        end = time.monotonic() + (patience or self.timeout)
+        while not condition():
+            self.check()
+            if time.monotonic() > end:
+                raise self.failure(f"after {self.timeout:g} s, {complaint}", suspect)
+            self._node.pause(LOOK_SECONDS)
+
+    def check(self, now: bool = False) -> None:
+        """Fail if a process has crashed. One that exits 0 has finished its job."""
+        if not (self._looking.due() or now):
+            return
+        self._beat()
+        for process in self.processes:
+            if code := process.exit_code:
+                how = f"was ended by {signal.strsignal(-code)}" if code < 0 else f"exited with code {code}"
+                raise self.failure(f"`{process.name}` {how}", process)
+
+    def require(self, condition: Callable[[], object], lack: str) -> None:
+        """Wait until some node has taken a role. ``lack`` says what is missing, after "no node"."""
+        names = ", ".join(f"`{each.name}`" for each in self.processes)
+        complaint = f"no node {lack}" + (f"; the scenario started {names}" if names else "")
+
+        def is_met() -> object:
+            if self.processes and all(each.exit_code == 0 for each in self.processes) and not condition():
+                raise self.failure(f"{complaint}, which has ended", self.processes[-1])
+            return condition()
+
+        self.wait(is_met, complaint, self.processes[0] if len(self.processes) == 1 else None)
+
+    def require_answers(self) -> None:
+        """Fail if a process that should be listening does not turn its executor."""
+        for process in self.processes:
+            if services := [graph.ping_service(each) for each in process.nodes if self._must_spin(each)]:
+                self._ping(process, services)
+
+    def behind(self, *topic_names: str) -> list[UserProcess]:
+        """The processes that publish any of these topics, or all of them if none does."""
+        wanted = set(map(self._node.resolve, topic_names))
+        return [
+            process
+            for process in self.processes
+            if any(wanted.intersection(graph.told_topics(self._node, each)) for each in process.nodes)
+        ] or self.processes
+
+    def blame(self, complaint: str, *topic_names: str) -> NodeFailure:
+        """A failure of whoever publishes these topics, or should."""
+        self.check(now=True)
+        suspects = self.behind(*topic_names)
+        names = " or ".join(f"`{each.name}`" for each in suspects) or "your node"
+        return self.failure(f"{names} {complaint}", suspects[0] if len(suspects) == 1 else None)
+
+    def failure(self, message: str, process: UserProcess | None) -> NodeFailure:
+        """The failure, with the last line that the process wrote."""
+        lines = [line for line in process.output() if line.strip()] if process else []
+        return NodeFailure(f"{message}. Its last output: {lines[-1].strip()}" if lines else message)
+
+    def outputs(self) -> list[tuple[str, str]]:
+        """Each command line, with the end of what it wrote."""
+        return [(process.name, "\n".join(process.output())) for process in self.processes]
+
+    def close(self) -> None:
+        processes, self.processes = self.processes, []
+        for process in processes:
+            process.interrupt()
+        interrupted_at = time.monotonic()
+        for process in processes:
+            process.end(interrupted_at)
+
+    def _start(self, command: NodeCommand) -> None:
+        names = self._node.get_node_names_and_namespaces
+        before = Counter(names())
+        try:
+            self.processes.append(process := UserProcess(command))
+        except OSError as error:
+            raise NodeFailure(f"`{command.text}` could not be started: {error.strerror}") from None
+
+        def has_joined() -> bool:
+            nonlocal before
+            now = Counter(names())
+            before &= now  # the nodes of an earlier scenario leave the graph some time after their end
+            process.nodes = [each for each in now - before if each[0] not in topics.OWN_NODES]
+            return bool(process.nodes) or process.exit_code == 0
+
+        self.wait(has_joined, f"`{process.name}` has started no ROS node", process)
+        self.settle()
+        has_joined()
+
+    def _links(self, name: graph.NodeName) -> list[str]:
+        lookups = (graph.heard_topics, graph.told_topics, graph.linked_services)
+        return [link for lookup in lookups for link in lookup(self._node, name)]
+
+    def _is_linked(self, process: UserProcess) -> bool:
+        if process is self.processes[-1]:  # a launch file goes on starting nodes
+            known = {each for other in self.processes for each in other.nodes}
+            process.nodes += [
+                each
+                for each in self._node.get_node_names_and_namespaces()
+                if each not in known and each not in self._strangers and each[0] not in topics.OWN_NODES
+            ]
+        return process.exit_code == 0 or any(map(self._links, process.nodes))
+
+    def _must_spin(self, name: graph.NodeName) -> bool:
+        """A node that sends goals may well sleep between them, and its goals show that it works."""
+        node, links = self._node, self._links(name)
+        return (
+            bool(graph.heard_topics(node, name))
+            and graph.ping_service(name) in graph.offered_services(node, name)
+            and not any(link.startswith(node.resolve(topics.TRAJECTORY_CONTROLLER)) for link in links)
+        )
+
+    def _ping(self, process: UserProcess, services: Sequence[str]) -> None:
+        clients = [self._node.create_client(GetParameterTypes, service) for service in services]
+        asking, answers = Interval(PING_AGAIN_SECONDS), list[Future]()
+
+        def has_answered() -> bool:
+            if (ready := [each for each in clients if each.service_is_ready()]) and asking.due():
+                answers.extend(each.call_async(GetParameterTypes.Request()) for each in ready)
+            return process.exit_code == 0 or any(answer.done() for answer in answers)
+
+        try:
+            self.wait(has_answered, f"`{process.name}` hangs: its executor handles no callback", process)
+        finally:
+            for client in clients:
+                self._node.destroy_client(client)
