@@ -26,10 +26,10 @@ class Finding:
         advice: What to check next, and what would tell the alternatives apart, in one sentence.
     """
 
-    time: float
-    joints: tuple[str, ...]
-    signal: Signal
-    kind: str
+    time: float = 0.0
+    joints: tuple[str, ...] = ()
+    signal: Signal = "position"
+    kind: str = "unknown"
     size: tuple[float, ...] = ()
     evidence: str = ""
     number: int = 0

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from bench.core.findings import Problem
 from bench.core.jit import kernel
 from bench.core.registry import Registry
 from bench.core.samples import Array, Signal
@@ -13,6 +14,13 @@ from bench.diagnosis.isolation.alarms import Alarm, Isolation
 from bench.diagnosis.residuals.history import History
 from bench.diagnosis.residuals.sensors import SensorModel, checked
 from bench.diagnosis.settings import MonitorSettings
+
+REVIEWS = (0.15, 0.5, 1.5, 4.0, 9.0)
+"""Seconds after an alarm at which its isolation is worked out again."""
+LEAST_SPEED, LEAST_ACCELERATION = 0.05, 0.5
+"""rad/s and rad/s², or m. Motion is harder than the calibration's only beyond that, and this much more."""
+JOLT = 3.0
+"""Limits grow by this factor for each multiple of the usual acceleration by which the arm exceeds it."""
 
 
 class Detector(ABC):
@@ -27,12 +35,16 @@ class Detector(ABC):
         title: What its scores are called in a report; empty if they are not plotted.
         headline: Which row of its limits calibration prints, if it has a title.
         quiet: Seconds for which a channel must stay within its limit before it can raise another alarm.
+        repeat: Seconds after which a channel that stays beyond its limit raises its alarm again.
         wait: Seconds from an alarm to the first call of `isolate`.
         retry: Seconds between further calls, for as long as it gives no isolation.
         patience: Seconds after which the alarm is dropped.
         memory: For how many seconds a fault that is over can still raise an alarm.
         together: Alarms that are fewer seconds apart than this share one finding.
         proves: The kind of fault that an alarm proves even while another fault shakes the arm, if any.
+        abrupt: Whether it looks for steps, which a smooth fault on the same channel does not account for.
+        reviews_others: Whether `isolate` itself rules out the echoes of `Alarm.others` that have ended.
+        problems: The defects of the stream that it has noticed.
     """
 
     signals: ClassVar[tuple[Signal, ...]]
@@ -41,12 +53,15 @@ class Detector(ABC):
     title: ClassVar[str] = ""
     headline: ClassVar[int] = 0
     quiet: ClassVar[float] = 1.0
+    repeat: ClassVar[float] = 1e9
     wait: ClassVar[float] = 0.0
     retry: ClassVar[float] = 0.2
     patience: ClassVar[float] = 0.0
     memory: ClassVar[float] = 1.0
     together: ClassVar[float] = 0.1
     proves: ClassVar[str] = ""
+    reviews_others: ClassVar[bool] = False
+    abrupt: ClassVar[bool] = False
 
     def __init__(self, sensors: SensorModel, limits: Array) -> None:
         self.sensors = sensors
@@ -55,7 +70,9 @@ class Detector(ABC):
         self.rows, self.scores = np.zeros(0, np.int64), np.zeros((0, len(self.channels)))
         """The latest scores, shape (M, channels), and the stream's row at which each was known."""
         self._earlier = np.zeros(len(self.channels))
-        self._last_beyond = np.full(len(self.channels), -(2**40))
+        self._last = np.full((2, len(self.channels)), -(2**40))
+        self._pauses = sensors.rows(self.quiet), sensors.rows(self.repeat)
+        self.problems: list[Problem] = []
 
     @classmethod
     @abstractmethod
@@ -74,6 +91,11 @@ class Detector(ABC):
         """Improve an isolation, now that more rows have come."""
         return isolation
 
+    def next_review(self, history: History, alarm: Alarm, isolation: Isolation, now: int) -> int | None:
+        """The row at which to call `review` next, if at all."""
+        rows = (alarm.row + self.sensors.rows(seconds) for seconds in REVIEWS)
+        return next((row for row in rows if row > now), None)
+
     def tare(self, now: int) -> None:  # noqa: B027
         """Take the wrench after the row ``now`` as the new baseline, if this detector keeps one."""
 
@@ -89,7 +111,7 @@ class Detector(ABC):
             self.rows = buffer["row"][buffer.latest].astype(np.int64)
         else:
             self.rows = np.arange(buffer.start + buffer.offset, buffer.stop + buffer.offset)
-        return _alarms(self.rows, scores, self._last_beyond, self.sensors.rows(self.quiet))[1:]
+        return _alarms(self.rows, scores, self._last, *self._pauses)[1:]
 
     def score_at(self, row: int) -> Array:
         """Each channel's score as it stood at one of the latest rows."""
@@ -121,22 +143,24 @@ def beyond(value: Array, usual: Array, limit: Array, steepest: float) -> Array:
 def strain(history: History, count: int) -> Array:
     """How many times harder than in the calibration the arm moved over ``count`` windows, shape (F, 1)."""
     sensors = history.sensors
-    speed = abs(history.moving_means("speed", count)) / (sensors.top_speed + 0.05)
+    speed = abs(history.moving_means("speed", count)) / (sensors.top_speed + LEAST_SPEED)
     excess_acceleration = history.moving_means("excess_acceleration", count) / (
-        sensors.usual_acceleration.max(initial=0) + 0.5
+        sensors.usual_acceleration.max(initial=0) + LEAST_ACCELERATION
     )
-    return np.max(np.maximum(speed, 1) + 3 * excess_acceleration, axis=1, keepdims=True, initial=1.0)
+    return np.max(np.maximum(speed, 1) + JOLT * excess_acceleration, axis=1, keepdims=True, initial=1.0)
 
 
 @kernel()
 def _alarms(
-    rows: np.ndarray, scores: Array, last_beyond: np.ndarray, quiet: int
+    rows: np.ndarray, scores: Array, last: np.ndarray, quiet: int, repeat: int
 ) -> list[tuple[int, int, int]]:
+    """``last`` (2, channels) holds the row at which each channel was last beyond its limit, and last raised."""
     alarms = [(0, 0, 0)]  # tells the compiler what the list holds
     for i in range(len(rows)):
         for channel in range(scores.shape[1]):
             if abs(scores[i, channel]) > 1:
-                if rows[i] - last_beyond[channel] > quiet:
-                    alarms.append((rows[i], channel, rows[i] - last_beyond[channel]))
-                last_beyond[channel] = rows[i]
+                if rows[i] - last[0, channel] > quiet or rows[i] - last[1, channel] >= repeat:
+                    alarms.append((rows[i], channel, rows[i] - last[0, channel]))
+                    last[1, channel] = rows[i]
+                last[0, channel] = rows[i]
     return alarms

@@ -16,10 +16,13 @@ from bench.diagnosis.detector import DETECTORS
 from bench.diagnosis.monitor import ResidualMonitor
 from bench.diagnosis.protocol import Unobservable
 from bench.diagnosis.reporting.unobservable import list_unobservable
-from bench.diagnosis.residuals.loads import LoadModel
+from bench.diagnosis.residuals.loads import LoadModel, joint_units, upgraded
 from bench.diagnosis.residuals.sensors import SensorModel
 from bench.diagnosis.settings import MonitorSettings
 from bench.robots import Robot
+
+VERSION = 2
+"""Of the model file. Version 1 has no friction memory, and no limits for contacts from the efforts."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +35,7 @@ class MonitorModel:
         fingerprint: Recognises that data, so that nothing is scored on it.
         profile: The profile of those logs, as plain data.
         problems: The defects of each of those runs. They are not saved.
+        proven: The limits that the calibration's self-test met, by detector and channel.
     """
 
     robot: Robot | None
@@ -43,6 +47,7 @@ class MonitorModel:
     fingerprint: np.ndarray
     profile: Mapping[str, Any] | None = None
     problems: Sequence[Sequence[Problem]] = ()
+    proven: Mapping[str, Mapping[str, float]] | None = None
 
     @property
     def joints(self) -> tuple[str, ...]:
@@ -56,6 +61,8 @@ class MonitorModel:
 
     def headline_limits(self) -> dict[str, dict[str, float]]:
         """For each detector that has one, the limit that says most about each channel's sensitivity."""
+        if self.proven is not None:
+            return {name: dict(limits) for name, limits in self.proven.items()}
         headlines = {}
         for name, limits in self.limits.items():
             detector = DETECTORS.get(name)(self.sensors, limits)
@@ -78,12 +85,13 @@ class MonitorModel:
             "detectors": list(self.limits),
             "settings": self.settings.model_dump(mode="json"),
             "profile": self.profile,
+            "proven": self.proven,
             "robot": robot and {"name": robot.name, "urdf": robot.urdf, "tip": robot.tip},
             "dynamics": self.loads.robot is not None,
         }
         groups = {"sensors": sensors.arrays(), "loads": self.loads.arrays(), "limits": self.limits}
         arrays = {f"{group}/{name}": values for group in groups for name, values in groups[group].items()}
-        ModelFile("monitor", meta, {**arrays, "fingerprint": self.fingerprint}).save(Path(path))
+        ModelFile("monitor", meta, {**arrays, "fingerprint": self.fingerprint}, VERSION).save(Path(path))
 
 
 def from_file(file: ModelFile) -> MonitorModel:
@@ -93,13 +101,23 @@ def from_file(file: ModelFile) -> MonitorModel:
     robot = meta["robot"] and Robot.from_urdf(
         meta["robot"]["urdf"], meta["robot"]["tip"], sensors.joints, meta["robot"]["name"]
     )
-    loads = LoadModel(robot if meta["dynamics"] else None, **file.group("loads/"))
+    settings, profile = parse(MonitorSettings, meta["settings"]), meta["profile"] and dict(meta["profile"])
+    units = joint_units(robot, len(sensors.joints), (profile or {}).get("effort_unit"))
+    arrays = upgraded(file.group("loads/")) if file.version == 1 else file.group("loads/")
+    loads = LoadModel(robot if meta["dynamics"] else None, units, **arrays)
     if len(loads.gain) != len(sensors.joints):
         raise ValueError("its parts have different numbers of joints")
     limits = {
         name: DETECTORS.get(name)(sensors, file.group("limits/")[name]).limits for name in meta["detectors"]
     }
-    settings, profile = parse(MonitorSettings, meta["settings"]), meta["profile"] and dict(meta["profile"])
     return MonitorModel(
-        robot, settings, sensors, loads, limits, float(meta["seconds"]), file.arrays["fingerprint"], profile
+        robot,
+        settings,
+        sensors,
+        loads,
+        limits,
+        float(meta["seconds"]),
+        file.arrays["fingerprint"],
+        profile,
+        proven=meta.get("proven"),
     )

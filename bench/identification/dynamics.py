@@ -2,6 +2,7 @@
 
 from copy import copy
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pinocchio as pin
@@ -25,6 +26,14 @@ class Terms:
     axes: Array | None
 
 
+class Point(NamedTuple):
+    """A place on a link, in the frame of the body with that number."""
+
+    link: str
+    body: int
+    place: Array
+
+
 class Dynamics:
     """A robot's equations of motion. Every argument called ``position`` and so on has shape (F, J).
 
@@ -35,11 +44,13 @@ class Dynamics:
         self._base_axes = base_axes
         self._model = robot.pinocchio()
         self._data = self._model.createData()
-        self._tip = self._model.getFrameId(robot.tip)
         self._tip_placement = pin.SE3(robot.tip_placement)
         self.parameters = np.concatenate([link.toDynamicParameters() for link in self._model.inertias[1:]])
         """The URDF's inertial parameters, shape (10 J,)."""
         self.reach = sum(float(np.linalg.norm(body.placement[:3, 3])) for body in robot.chain[1:]) or 1.0
+        """The length of the arm when it is stretched out, in m."""
+        self.points = _points(robot)
+        """Where a push is looked for."""
 
     def terms(self, position: Array, speed: Array, acceleration: Array, with_tool: bool = True) -> Terms:
         """The terms of each frame. Without ``with_tool``, the tool's are left at zero to save time."""
@@ -85,13 +96,44 @@ class Dynamics:
         torques = [pin.computeGeneralizedGravity(self._model, self._data, q).copy() for q in position]
         return np.reshape(torques, position.shape)
 
-    def force_response(self, position: Array) -> tuple[Array, Array]:
-        """What a force on the tip, in base axes, adds to the torques (F, J, 3) and the forces (F, 3, 3)."""
-        torques, forces = np.empty((*position.shape, 3)), np.empty((len(position), 3, 3))
+    def tip_axes(self, position: Array) -> Array:
+        """The tip's axes in those of the base, shape (F, 3, 3)."""
+        axes = np.empty((len(position), 3, 3))
         for frame, q in enumerate(position):
-            jacobian = pin.computeFrameJacobian(
-                self._model, self._data, q, self._tip, pin.LOCAL_WORLD_ALIGNED
-            )
-            torques[frame] = -jacobian.reshape(6, -1)[:3].T
-            forces[frame] = np.eye(3) if self._base_axes else self._data.oMf[self._tip].rotation.T
-        return torques, forces
+            pin.forwardKinematics(self._model, self._data, q)
+            axes[frame] = self._data.oMi[len(q)].rotation
+        return axes @ self._tip_placement.rotation
+
+    def force_response(self, position: Array) -> tuple[Array, Array]:
+        """What a force in base axes on each of `points` adds to the torques and the wrench.
+
+        The shapes are (F, J, points, 3) and (F, 6, points, 3). The torques are −Jᵀ·force, and the wrench
+        feels only the last point, which is the tip.
+        """
+        model, data, count = self._model, self._data, position.shape[1]
+        bodies = np.array([point.body for point in self.points])
+        places = np.array([np.r_[point.place, 1] for point in self.points])
+        jacobians, poses = np.empty((len(position), 6, count)), np.empty((len(position), count + 1, 4, 4))
+        for frame, q in enumerate(position):
+            jacobians[frame] = pin.computeJointJacobians(model, data, q).reshape(6, count)
+            poses[frame] = [placement.homogeneous for placement in data.oMi]
+        world = np.einsum("fpab,pb->fpa", poses[:, bodies, :3], places)
+        twists = jacobians.swapaxes(1, 2)[:, :, None]
+        moves = np.arange(1, count + 1)[:, None] <= bodies
+        torques = -(twists[..., :3] + np.cross(twists[..., 3:], world[:, None])) * moves[..., None]
+        wrench = np.zeros((len(position), 6, len(bodies), 3))
+        tip = poses[:, -1, :3, :3] @ self._tip_placement.rotation
+        wrench[:, :3, -1] = np.eye(3) if self._base_axes else tip.swapaxes(1, 2)
+        return torques, wrench
+
+
+def _points(robot: Robot) -> list[Point]:
+    """The middle and the far end of each link that has a length, and then the tip."""
+    ends = [body.placement[:3, 3] for body in robot.bodies[2:]] + [robot.tip_placement[:3, 3]]
+    points = [
+        Point(next(iter(body.frames)), number, share * end)
+        for number, (body, end) in enumerate(zip(robot.bodies[1:], ends, strict=True), 1)
+        for share in ((0.5, 1.0) if number < len(ends) else (0.5,))
+        if end.any()
+    ]
+    return [*points, Point(robot.tip, len(ends), ends[-1])]

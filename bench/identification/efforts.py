@@ -15,9 +15,9 @@ import numpy as np
 from bench.core.samples import Array
 from bench.identification.dynamics import Dynamics
 from bench.identification.friction import DRIVE_TERMS, drive_terms
-from bench.identification.gains import FEWEST_WINDOWS, first_gains
+from bench.identification.gains import first_gains
 from bench.identification.observations import PRESLIDING, Observations
-from bench.identification.regression import ALIKE, SMOOTHING, rms, smoothed
+from bench.identification.regression import ALIKE, FEWEST_WINDOWS, SMOOTHING, rms, smoothed
 from bench.robots import Robot
 
 PER_JOINT = ("armature", "coulomb", "load_friction", "viscous", "root_friction", "offset", "gain")
@@ -35,6 +35,8 @@ LEAST_MOTION = np.array([1, 0.5, 0.5, 1e-9, 0.2, 0.3])
 """For each drive term, the least RMS that its prior is scaled by, in SI units: that of gentle motion."""
 MOST_LOAD_FRICTION = 0.2
 """The prior's standard deviation of `load_friction`. Gears lose about this share of their load at worst."""
+USUAL_FRICTION = 0.025
+"""A geared joint's Coulomb friction is about this share of its rated effort."""
 STEPS = 12
 """Gauss-Newton steps. The model is bilinear, and converges in about half as many."""
 
@@ -110,15 +112,15 @@ def fit_efforts(robot: Robot, observations: Observations, unit: str | None = Non
         observations.effort, torques, gravity, drives, weights, unit
     )
 
-    centre = np.r_[dynamics.parameters, np.zeros(len(gain) * (len(PER_JOINT) - 1)), gain]
+    centre = _centre(robot, dynamics, gain, are_torques)
     doubt = _prior(dynamics, rms(observations.effort), drives, gain, are_torques)
     model = EffortModel(robot, centre, np.diag(doubt**2), presliding, gravity_removed)
     # The load on the gears and the presliding travel enter the terms themselves, so they take a second pass.
     design = _design(model, observations, regressor, gravity)
-    model = _maximise(model, _grams(design, observations.effort, weights), len(design), centre, doubt)
+    model = _maximise(model, _grams(design, observations, weights), len(design), centre, doubt)
     model = replace(model, presliding=_best_presliding(model, observations, regressor, gravity, weights))
     design = _design(model, observations, regressor, gravity)
-    return _maximise(model, _grams(design, observations.effort, weights), len(design), centre, doubt)
+    return _maximise(model, _grams(design, observations, weights), len(design), centre, doubt)
 
 
 def _place(name: str, joints: int) -> slice:
@@ -142,13 +144,29 @@ def _design(model: EffortModel, observations: Observations, regressor: Array, gr
     return np.concatenate([regressor, drives, gravity[..., None]], axis=-1)
 
 
-def _grams(design: Array, effort: Array, weights: Array) -> Array:
+def _grams(design: Array, observations: Observations, weights: Array) -> Array:
     """For each joint, the Gram matrix of its smoothed terms, with the effort as the last."""
+    effort = observations.effort
+    # The speed of a joint that never moves is noise, which says nothing of its rotor or its friction.
+    design[:, observations.rest.all(axis=0), -len(DRIVE_TERMS) : -1] = 0
     tables = (
         smoothed(np.column_stack([design[:, j], effort[:, j]]) * weights[:, j, None], SMOOTHING)
         for j in range(effort.shape[1])
     )
     return np.array([table.T @ table for table in tables])
+
+
+def _centre(robot: Robot, dynamics: Dynamics, gain: Array, are_torques: bool) -> Array:
+    """The prior's mean, which is what the URDF says. A current always includes some friction."""
+    rated = np.where(np.isfinite(robot.effort_limit), robot.effort_limit, 0)
+    coulomb = np.where((robot.friction > 0) | are_torques, robot.friction, USUAL_FRICTION * rated)
+    known = {
+        "armature": robot.pinocchio().armature,
+        "coulomb": coulomb,
+        "viscous": robot.damping,
+        "gain": gain,
+    }
+    return np.concatenate([dynamics.parameters, *(known.get(name, 0 * gain) for name in PER_JOINT)])
 
 
 def _prior(dynamics: Dynamics, efforts: Array, drives: Array, gain: Array, are_torques: bool) -> Array:
@@ -174,9 +192,9 @@ def _link_prior(dynamics: Dynamics) -> Array:
 
 def _maximise(model: EffortModel, grams: Array, windows: int, centre: Array, doubt: Array) -> EffortModel:
     """The posterior's mode. Each joint's noise is estimated from its own residual as the steps go."""
-    bounded = np.zeros(len(centre), bool)
-    for name in NEVER_NEGATIVE:
-        bounded[_place(name, len(grams))] = True
+    scale, least = np.where(doubt > 0, doubt, np.inf), np.full(len(centre), -np.inf)
+    for place in (_place(name, len(grams)) for name in NEVER_NEGATIVE):
+        least[place] = -centre[place] / scale[place]
     for _ in range(STEPS):
         coefficients, slopes = model.linear()
         signed = np.column_stack([-coefficients, np.ones(len(grams))])
@@ -185,21 +203,24 @@ def _maximise(model: EffortModel, grams: Array, windows: int, centre: Array, dou
         trust = (grams[:, -1, -1] > 0) * windows / (ALIKE * left)
         slopes = slopes * doubt  # so that the prior is a unit Gaussian
         information = (trust[:, None, None] * slopes.swapaxes(1, 2) @ grams[:, :-1, :-1] @ slopes).sum(axis=0)
-        here = (model.mean - centre) / np.where(doubt > 0, doubt, np.inf)
+        here = (model.mean - centre) / scale
         pull = np.einsum("j,jap,ja->p", trust, slopes, overlaps[:, :-1]) + information @ here
         information += np.eye(len(centre))
-        model = replace(model, mean=centre + doubt * _solve_bounded(information, pull, bounded))
+        model = replace(model, mean=centre + doubt * _solve_bounded(information, pull, least))
+    model = replace(model, mean=np.where(least > -np.inf, np.maximum(model.mean, 0), model.mean))  # rounding
     return replace(model, covariance=np.linalg.inv(information) * np.outer(doubt, doubt))
 
 
-def _solve_bounded(information: Array, pull: Array, bounded: np.ndarray) -> Array:
-    """Solve the normal equations, holding at zero each ``bounded`` unknown that would be negative."""
+def _solve_bounded(information: Array, pull: Array, least: Array) -> Array:
+    """Solve the normal equations, holding each unknown that would fall below its ``least`` at that."""
     free = np.ones(len(pull), bool)
     while True:
-        solution = np.zeros(len(pull))
-        solution[free] = np.linalg.solve(information[np.ix_(free, free)], pull[free])
-        worst = np.argmin(solution * bounded)
-        if not bounded[worst] or solution[worst] >= 0:
+        solution = np.where(free, 0, least)
+        solution[free] = np.linalg.solve(
+            information[np.ix_(free, free)], (pull - information @ solution)[free]
+        )
+        worst = np.argmin(solution - least)
+        if solution[worst] >= least[worst]:
             return solution
         free[worst] = False
 

@@ -4,10 +4,8 @@ import numpy as np
 
 from bench.core.samples import Array
 from bench.identification.friction import DRIVE_TERMS
-from bench.identification.regression import ALIKE, SMOOTHING, rms, smoothed
+from bench.identification.regression import SMOOTHING, rms, smoothed
 
-FEWEST_WINDOWS = ALIKE
-"""A joint needs an effort in more windows than this to get a model."""
 WITHOUT_GRAVITY = 0.7
 """Gravity counts as removed if that leaves less than this share of the squared residual."""
 TORQUE_GAINS = (0.4, 8.0)

@@ -8,6 +8,8 @@ SMOOTHING = 5
 """Windows are averaged over this many, or noise in the acceleration would shrink the inertias."""
 ALIKE = 25
 """Model errors persist for about a second, so this many windows count as one observation."""
+FEWEST_WINDOWS = SMOOTHING + 1
+"""A channel needs more windows than this to get a model. So few only tell its level in one pose."""
 
 
 def mean(values: Array) -> Array:

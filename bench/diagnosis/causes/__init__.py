@@ -1,1 +1,1 @@
-"""Works out, after an alarm, which kind of fault or change explains the residuals best."""
+"""One module for each kind of finding, with its signature. See `bench.diagnosis.cause`."""

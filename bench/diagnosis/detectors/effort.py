@@ -1,34 +1,40 @@
 """The efforts part from what the arm's motion needs."""
 
 from collections.abc import Sequence
-from typing import ClassVar
 
 import numpy as np
 
-from bench.core.samples import Array, Signal
-from bench.diagnosis.causes.load import explain_load
-from bench.diagnosis.detector import DETECTORS, Detector, strain
-from bench.diagnosis.fitting.statistics import largest, rms
-from bench.diagnosis.isolation.alarms import Alarm, Isolation
+from bench.core.samples import Array
+from bench.diagnosis.detector import DETECTORS, strain
+from bench.diagnosis.fitting.statistics import largest
+from bench.diagnosis.load_detector import LoadDetector
 from bench.diagnosis.residuals.history import History
+from bench.diagnosis.residuals.loads import EFFORTS
 from bench.diagnosis.settings import MonitorSettings
+from bench.identification.regression import rms
 
-WINDOW_SECONDS = 0.8
+WINDOWS = 20
+"""The mean is over 0.8 s."""
 LIGHTEST = 0.15
 """A lightly loaded sensor wanders as if it bore this share of the arm's largest effort."""
+IDLE = 0.05
+"""A joint that never moved has not shown its friction, which may be this share of the arm's largest effort."""
+MOSTLY_MOVING = 0.2
+"""A joint moves throughout a mean if it rests for less than this share of it."""
+TYPICAL_PEAK = 2.0
+"""A longer calibration would have shown a residual of this many times its RMS."""
 
 
 @DETECTORS.register("effort")
-class Effort(Detector):
-    """The mean effort over 0.8 s parts from the identified dynamics."""
+class Effort(LoadDetector):
+    """The mean effort over 0.8 s parts from the identified dynamics.
 
-    signals: ClassVar[tuple[Signal, ...]] = ("effort",)
+    score = mean(effort − predicted) / (limit·strain + mean(slack))
+    """
+
+    signals = ("effort",)
     title = "Effort against the dynamics"
-    wait = 0.08
-    retry = 0.12
-    patience = 3.0
-    memory = 3.0
-    together = 4.0
+    span = WINDOWS
 
     @classmethod
     def calibrate(cls, histories: Sequence[History], settings: MonitorSettings) -> Array | None:
@@ -36,35 +42,33 @@ class Effort(Detector):
         if loads is None or not loads.gain.any():
             return None
         residual, slack = np.concatenate([_means(history) for history in histories], axis=1)
-        efforts = np.concatenate(
-            [h.windows["readings"][h.windows.latest, sensors.columns("effort")] for h in histories]
+        efforts = rms(
+            np.concatenate(
+                [h.windows["readings"][h.windows.latest, sensors.columns("effort")] for h in histories]
+            )
         )
-        count = sensors.windows(WINDOW_SECONDS)
-        moving = np.concatenate([history.moving_means("rest", count) for history in histories]) < 0.2
+        rest = np.concatenate([history.windows["rest"][history.windows.latest] for history in histories])
+        moving = (
+            np.concatenate([history.moving_means("rest", WINDOWS) for history in histories]) < MOSTLY_MOVING
+        )
         typical = rms(np.where(moving | ~moving.any(axis=0), residual, np.nan))
-        seen = np.maximum(largest(np.maximum(abs(residual) - slack, 0)), 2 * typical)
-        limits = np.maximum(
-            settings.margin * seen,
-            settings.effort_floor * np.maximum(rms(efforts), LIGHTEST * rms(efforts).max()),
-        )
-        return np.where(loads.gain != 0, limits, np.inf)[None]
+        seen = np.maximum(largest(np.maximum(abs(residual) - slack, 0)), TYPICAL_PEAK * typical)
+        floor = settings.effort_floor * np.maximum(efforts, LIGHTEST * efforts.max())
+        floor = np.maximum(floor, IDLE * efforts.max() * (rest > MOSTLY_MOVING).all(axis=0))
+        return np.where(loads.gain != 0, np.maximum(settings.margin * seen, floor), np.inf)[None]
 
     def score(self, history: History) -> Array:
         residual, slack = _means(history)
-        return residual / (self.limits[0] * strain(history, self.sensors.windows(WINDOW_SECONDS)) + slack)
+        return residual / (self.limits[0] * strain(history, WINDOWS) + slack)
 
-    def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Isolation | None:
-        scores = self.score_at(now)
-        return explain_load(history, alarm, now, self.signals[0], scores, decide=last_chance)
-
-    def review(self, history: History, alarm: Alarm, isolation: Isolation, now: int) -> Isolation:
-        return (
-            explain_load(history, alarm, now, self.signals[0], self.score_at(now), earlier=isolation)
-            or isolation
-        )
+    def tolerance(self, history: History, now: int) -> Array:
+        limits = super().tolerance(history, now)
+        limits[EFFORTS] = self.limits[0] + np.nan_to_num(
+            history.windows_until(now, WINDOWS)["slack"][:, EFFORTS]
+        ).mean(axis=0)
+        return limits
 
 
 def _means(history: History) -> Array:
     """The residual and its slack over the window, shape (2, F, J)."""
-    count = history.sensors.windows(WINDOW_SECONDS)
-    return np.array([history.moving_means(track, count)[:, :-6] for track in ("residual", "slack")])
+    return np.array([history.moving_means(track, WINDOWS)[:, EFFORTS] for track in ("residual", "slack")])

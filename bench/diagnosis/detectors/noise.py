@@ -5,22 +5,27 @@ from collections.abc import Sequence
 import numpy as np
 
 from bench.core.samples import Array
-from bench.diagnosis.causes.shapes import grid_step, noise_in, outliers
 from bench.diagnosis.detector import DETECTORS, Detector, strain
-from bench.diagnosis.fitting.statistics import largest
+from bench.diagnosis.evidence.loads import LoadEvidence
 from bench.diagnosis.isolation.alarms import Alarm, Isolation
-from bench.diagnosis.residuals.history import History
-from bench.diagnosis.residuals.windows import CREEP
+from bench.diagnosis.isolation.patterns import find_pattern, review_pattern
+from bench.diagnosis.residuals.history import ROUGH_WINDOWS, History
+from bench.diagnosis.residuals.loads import EFFORTS
 from bench.diagnosis.settings import MonitorSettings
+from bench.identification.observations import CREEP
 
-WINDOW_SECONDS = 0.5
 EXTRA_MARGIN = 2.0
 """Ripple depends on pose, speed and load in ways that no model here predicts."""
+NEAR_LIMIT = 0.75
+"""A channel whose score is above this may share the fault of one that is beyond its limit."""
 
 
 @DETECTORS.register("noise")
 class Noise(Detector):
-    """An effort or an axis of the wrench is far rougher, over 0.5 s, than it ever was. It needs no URDF."""
+    """An effort or an axis of the wrench is far rougher, over 0.5 s, than it ever was. It needs no URDF.
+
+    score = mean |second difference| / (limit·strain²)
+    """
 
     signals = ("effort", "wrench")
     wait = patience = 0.6
@@ -33,48 +38,27 @@ class Noise(Detector):
         provided = np.r_[sensors.has("effort"), sensors.has("wrench")]
         if not provided.any():
             return None
-        count = sensors.windows(WINDOW_SECONDS)
-        roughest = largest(
-            np.concatenate([history.moving_means("roughness", count) for history in histories])
-        )
+        assert histories[0].loads is not None
+        roughest = 2 * histories[0].loads.ripple
         # A joint that was idle in the calibration has not shown its ripple.
-        provided[:-6] &= sensors.top_speed > 5 * CREEP
+        provided[EFFORTS] &= sensors.top_speed > 5 * CREEP
         return np.where(provided & (roughest > 0), EXTRA_MARGIN * settings.margin * roughest, np.inf)[None]
 
     def score(self, history: History) -> Array:
-        count = self.sensors.windows(WINDOW_SECONDS)
-        return history.moving_means("roughness", count) / (self.limits[0] * strain(history, count) ** 2)
-
-    def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Isolation | None:
-        signal, channels = self.suspects(alarm, now, least=0.75)
-        rows = history.rows_until(now, now - alarm.row + self.sensors.rows(WINDOW_SECONDS))
-        columns = self.sensors.columns("effort").start + np.array(channels)
-        shapes = [
-            _shape(rows["readings"][:, column], now - alarm.row, self.sensors.resolution[column], limit)
-            for column, limit in zip(columns, self.limits[0, channels], strict=True)
-        ]
-        kind = shapes[0][0]
-        if kind is None or (kind == "spike" and signal == "effort" and rows["excess_acceleration"].max() > 1):
-            return None  # an edge is for the other detectors, and a hard stop does make the current spike
-        evidence = "The signal was several times rougher than at any time in the calibration."
-        return Isolation(signal, self.names(channels), kind, tuple(size for _, size in shapes), evidence)
-
-    def review(self, history: History, alarm: Alarm, isolation: Isolation, now: int) -> Isolation:
-        again = self.isolate(history, alarm, now, last_chance=True)
-        return (
-            again if again and (again.kind, again.joints) == (isolation.kind, isolation.joints) else isolation
+        return history.moving_means("roughness", ROUGH_WINDOWS) / (
+            self.limits[0] * strain(history, ROUGH_WINDOWS) ** 2
         )
 
+    def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Isolation | None:
+        signal, channels = self.suspects(alarm, now, least=NEAR_LIMIT)
+        channels.sort(key=lambda channel: channel != alarm.channels[0])
+        evidence = LoadEvidence(history, signal, now, self.sensors.windows(self.memory))
+        return find_pattern(evidence, alarm.row, self._excursions(channels))
 
-def _shape(values: Array, since: int, resolution: float, limit: float) -> tuple[str | None, float]:
-    """The kind and size of what made ``values`` rough in their last ``since`` rows, or just before."""
-    values = values[np.isfinite(values)]
-    if len(values) < 8:
-        return None, 0.0
-    if (step := grid_step(values[-since:], resolution)) > 0.3 * limit:
-        return "quantization", step
-    if (noise := noise_in(values[-max(since, 8) :])) > 0.2 * limit:
-        return "noise", noise
-    spikes = outliers(values)
-    spike = float(spikes[np.argmax(abs(spikes))])
-    return ("spike" if abs(spike) > 0.3 * abs(np.diff(values, 2)).max() else None), spike
+    def review(self, history: History, alarm: Alarm, isolation: Isolation, now: int) -> Isolation:
+        channels = [self.channels.index((isolation.signal, name)) for name in isolation.joints]
+        return review_pattern(history, alarm, isolation, now, self._excursions(channels))
+
+    def _excursions(self, channels: Sequence[int]) -> dict[int, float]:
+        """The second difference of white noise is on average twice its standard deviation."""
+        return {channel: self.limits[0, channel] / 2 for channel in channels}

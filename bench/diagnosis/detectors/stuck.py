@@ -6,13 +6,26 @@ import numpy as np
 
 from bench.core.jit import kernel
 from bench.core.samples import Array
+from bench.diagnosis.causes.stuck import Stuck as StuckCause
 from bench.diagnosis.detector import DETECTORS, Detector
 from bench.diagnosis.fitting.statistics import largest
 from bench.diagnosis.isolation.alarms import Alarm, Isolation
-from bench.diagnosis.residuals.history import History
+from bench.diagnosis.isolation.patterns import review_pattern
+from bench.diagnosis.residuals.history import STALE_WRENCH, History
+from bench.diagnosis.residuals.loads import WRENCH
 from bench.diagnosis.residuals.sensors import SensorModel
-from bench.diagnosis.residuals.windows import CREEP
 from bench.diagnosis.settings import MonitorSettings
+from bench.identification.observations import CREEP
+
+SHORTEST_HOLD, FEWEST_ROWS = 0.25, 10
+"""No limit is lower, in seconds and in rows."""
+COARSE_ROWS, COARSE_HOLD = 2, 2.0
+"""A signal that repeats for more rows than this in the calibration is coarse. In slower motion it repeats for
+far longer, so its limit is at least this many seconds."""
+TOO_COARSE = 0.5
+"""A signal that repeats for more seconds than this when healthy is not judged."""
+NEARLY_AS_LONG = 0.7
+"""A channel that has repeated for this share of its limit shares the finding."""
 
 
 @DETECTORS.register("stuck")
@@ -21,12 +34,14 @@ class Stuck(Detector):
 
     signals = ("effort", "wrench")
     on_windows = False
-    proves = "stuck"
+    proves = StuckCause.kind
     together = 1.0
 
     def __init__(self, sensors: SensorModel, limits: Array) -> None:
         super().__init__(sensors, limits)
-        self._repeats = np.zeros(len(self.channels))
+        self._repeats, self._longest = np.zeros(len(self.channels)), self.limits[0].copy()
+        # A wrench that has stopped coming is held until it is stale, and that is no stuck sensor.
+        self._longest[WRENCH] += (self._longest[WRENCH] > 1) * sensors.rows(STALE_WRENCH / 5)
 
     @classmethod
     def calibrate(cls, histories: Sequence[History], settings: MonitorSettings) -> Array | None:
@@ -34,21 +49,30 @@ class Stuck(Detector):
         provided = np.r_[sensors.has("effort"), sensors.has("wrench")]
         counter = np.ones((1, len(provided)))
         longest = np.max([largest(cls(sensors, counter).score(history)) for history in histories], axis=0)
-        # A signal that is coarse enough to repeat in the calibration repeats for far longer in slower motion.
-        least = np.where(longest > 2, sensors.rows(2.0), max(sensors.rows(0.25), 10))
-        usable = provided & (longest <= max(sensors.rows(0.5), 2))
+        least = np.where(
+            longest > COARSE_ROWS, sensors.rows(COARSE_HOLD), max(sensors.rows(SHORTEST_HOLD), FEWEST_ROWS)
+        )
+        usable = provided & (longest <= max(sensors.rows(TOO_COARSE), COARSE_ROWS))
         limits = np.where(usable, np.maximum(least, 2 * settings.margin * longest), np.inf)
         return limits[None] if usable.any() else None
 
     def score(self, history: History) -> Array:
         rows = history.rows
-        return _repeats(rows["readings"], rows["speed"], rows.start, rows.stop, self.limits[0], self._repeats)
+        return _repeats(rows["readings"], rows["speed"], rows.start, rows.stop, self._longest, self._repeats)
 
     def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Isolation:
-        signal, channels = self.suspects(alarm, now, least=0.7)
-        seconds = self.limits[0, channels[0]] * self.sensors.period
-        evidence = f"The value did not change at all in {seconds:.2g} s of motion."
-        return Isolation(signal, self.names(channels), "stuck", evidence=evidence)
+        signal, channels = self.suspects(alarm, now, least=NEARLY_AS_LONG)
+        rows = int(self.limits[0, channels[0]])
+        evidence = f"The value did not change at all in {rows * self.sensors.period:.2g} s of motion."
+        held = Isolation(
+            signal, self.names(channels), self.proves, evidence=evidence, onset=now - rows, fit=1.0
+        )
+        return self.review(history, alarm, held, now)
+
+    def review(self, history: History, alarm: Alarm, isolation: Isolation, now: int) -> Isolation:
+        """A pause may turn out to be the start of a delay, or the first step of a coarse grid."""
+        columns = [self.channels.index((isolation.signal, name)) for name in isolation.joints]
+        return review_pattern(history, alarm, isolation, now, dict.fromkeys(columns, 0.0))
 
 
 @kernel()

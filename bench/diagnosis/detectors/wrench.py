@@ -2,27 +2,48 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
+from bench.core.findings import Problem
 from bench.core.jit import kernel
 from bench.core.samples import Array
 from bench.diagnosis.detector import DETECTORS, strain
-from bench.diagnosis.detectors.effort import Effort
 from bench.diagnosis.fitting.statistics import extreme
 from bench.diagnosis.isolation.alarms import Alarm, Isolation
+from bench.diagnosis.isolation.contacts import MEAN_WINDOWS
+from bench.diagnosis.load_detector import LoadDetector
 from bench.diagnosis.residuals.history import History
+from bench.diagnosis.residuals.loads import WRENCH
 from bench.diagnosis.residuals.sensors import SensorModel
 from bench.diagnosis.settings import MonitorSettings
 
 TARE_WINDOWS = 4
-CREEP_SECONDS = 10.0
-"""Force sensors creep by newtons in minutes, so the baseline follows the residual with this time constant."""
+"""The zero is the mean of this many windows."""
+CREEP_WINDOWS = 250
+"""Force sensors creep by newtons in minutes, so the baseline follows with a time constant of 10 s."""
+SMOOTHING = 0.5
+"""Each window moves the deviation by this share of the way to its own residual."""
+TARE_JUMP = 2.0
+"""A re-tare shows if the wrench was this many times further from zero than where it lands."""
+
+
+class State(NamedTuple):
+    """For each axis: the windows in the tare so far, the tare, the creep since, and the last deviation."""
+
+    count: Array
+    tare: Array
+    creep: Array
+    deviation: Array
 
 
 @DETECTORS.register("wrench")
-class Wrench(Effort):
+class Wrench(LoadDetector):
     """The wrench parts from its payload model. Each segment, and each re-tare, starts a new baseline.
+
+        score = smoothed(wrench − predicted − baseline) / (limit·strain + slack)
 
     Its limits are those on each axis, and how near to zero a wrench must land to count as re-tared.
     """
@@ -30,12 +51,13 @@ class Wrench(Effort):
     signals = ("wrench",)
     limit_rows = 2
     title = "Wrench against the payload model"
-    wait = 0.16
+    span = MEAN_WINDOWS
 
     def __init__(self, sensors: SensorModel, limits: Array) -> None:
         super().__init__(sensors, limits)
-        self._state = np.zeros((4, 6))
+        self._state = State(*np.zeros((4, 6)))
         self._tared = -(2**40)
+        self._near_zero = np.maximum(self.limits[1], np.nan_to_num(self.limits[0], posinf=0) / 2)
 
     @classmethod
     def calibrate(cls, histories: Sequence[History], settings: MonitorSettings) -> Array | None:
@@ -53,61 +75,97 @@ class Wrench(Effort):
         return deviations / limits
 
     def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Isolation | None:
-        windows = history.windows_until(
-            now, self.sensors.windows((now - alarm.row) * self.sensors.period) + 2
-        )
-        retared = (windows["tare"][0] != windows["tare"][-1]).any()
-        return None if retared else super().isolate(history, alarm, now, last_chance)
+        tare = history.windows_until(now, (now - alarm.row) // history.window_rows + 2)["tare"]
+        if (tare[0] != tare[-1]).any():
+            alarm.channels.clear()
+            return None
+        return super().isolate(history, alarm, now, last_chance)
 
     def tare(self, now: int) -> None:
         self._tared = now
 
     def _deviations(self, history: History) -> tuple[Array, Array]:
-        windows = history.windows.view(history.windows.latest)
-        limits = self.limits[0] * strain(history, 2) + np.nan_to_num(windows["slack"][:, -6:])
+        windows, rows = history.windows.view(history.windows.latest), history.rows
+        limits = self.limits[0] * strain(history, 2) + np.nan_to_num(windows["slack"][:, WRENCH])
+        windows["limit"][:, WRENCH] = limits
         # The wrench is judged a little late, and nothing from before a tare may count.
         settled = windows["age"] * (windows["row"] > self._tared + history.delay + 2 * history.window_rows)
-        tracks = (settled, windows["readings"], windows["residual"], windows["tare"])
-        following = 1 / self.sensors.windows(CREEP_SECONDS)
-        return _from_baseline(*tracks, limits, self.limits[1], following, self._state), limits
+        lasts = windows["row"].astype(np.int64) - rows.offset
+        drops = _drops_to_zero(rows["readings"], lasts, history.window_rows, self._near_zero)
+        tracks = (windows["residual"], windows["tare"], windows["baseline"])
+        deviations = _from_baseline(settled, drops, *tracks, limits, self._near_zero, self._state)
+        for window in np.flatnonzero(drops):
+            self._note_retare(float(rows["time"][lasts[window] - history.delay]))
+        return deviations, limits
+
+    def _note_retare(self, time: float) -> None:
+        message = (
+            f"every axis of the wrench dropped to zero at t = {time:.2f} s; "
+            "this was taken as a re-tare, and as the new baseline"
+        )
+        earlier = self.problems
+        self.problems = [
+            replace(earlier[0], count=earlier[0].count + 1)
+            if earlier
+            else Problem("wrench_retared", message, time)
+        ]
+
+
+@kernel()
+def _drops_to_zero(readings: Array, lasts: np.ndarray, count: int, near_zero: Array) -> Array:
+    """For each window, from how far the whole wrench fell to zero in one row, in units of ``near_zero``.
+
+    It is zero if there was no such fall. A wrench of exact zeros is not re-tared but unavailable.
+    """
+    drops = np.zeros(len(lasts))
+    for window in range(len(lasts)):
+        least_before = np.inf
+        for row in range(lasts[window] - count - 2, lasts[window] + 1):
+            size = 0.0
+            for axis in range(6):
+                value = abs(readings[row, axis - 6]) / near_zero[axis]
+                size = np.inf if math.isnan(value) else max(size, value)
+            if row > lasts[window] - count and 0 < size < 1 and TARE_JUMP < least_before < np.inf:
+                drops[window] = least_before
+            least_before = min(least_before, size)
+    return drops
 
 
 @kernel()
 def _from_baseline(
     age: Array,
-    readings: Array,
+    drops: Array,
     residual: Array,
     tare: Array,
+    baseline: Array,
     limits: Array,
     near_zero: Array,
-    following: float,
-    state: Array,
+    state: State,
 ) -> Array:
-    """The smoothed residual less its baseline: a tare, which goes into ``tare``, and the creep since.
+    """The smoothed residual less its baseline, which goes into ``baseline``, as its tare goes into ``tare``.
 
-    ``state`` is (4, 6): the windows in the tare so far, the tare, the creep, and the last result.
+    A drop that only ends a deviation is a release and no re-tare. It is taken out of ``drops``.
     """
     deviations = np.zeros(limits.shape)
     for window in range(len(age)):
-        reading = jump = before = 0.0
         for axis in range(6):
-            reading = max(reading, abs(readings[window, axis - 6]) / near_zero[axis])
-            jump = max(
-                jump, abs(residual[window, axis - 6] - state[1, axis] - state[2, axis]) / near_zero[axis]
-            )
-            before = max(before, abs(state[3, axis]) / near_zero[axis])
-        retared = jump > 2 and reading < 1 + 0.15 * jump and before < 0.53 * jump  # it landed at zero at once
+            if abs(state.deviation[axis]) / near_zero[axis] > drops[window] / 2:
+                drops[window] = 0
         for axis in range(6):
             value = residual[window, axis - 6]
-            if age[window] == 0 or retared:
-                state[0, axis] = state[1, axis] = state[2, axis] = state[3, axis] = 0
-            if state[0, axis] < TARE_WINDOWS and not math.isnan(value):
-                state[0, axis] += 1
-                state[1, axis] += (value - state[1, axis]) / state[0, axis]
-            elif not math.isnan(value):
-                state[3, axis] += 0.5 * (value - state[1, axis] - state[2, axis] - state[3, axis])
-                deviations[window, axis] = state[3, axis]
-                if abs(state[3, axis]) < limits[window, axis]:
-                    state[2, axis] += following * state[3, axis]
-            tare[window, axis] = state[1, axis]
+            if age[window] == 0 or drops[window]:
+                state.count[axis] = state.tare[axis] = state.creep[axis] = state.deviation[axis] = 0
+            if math.isnan(value) or drops[window]:
+                pass
+            elif state.count[axis] < TARE_WINDOWS:
+                state.count[axis] += 1
+                state.tare[axis] += (value - state.tare[axis]) / state.count[axis]
+            else:
+                deviation = value - state.tare[axis] - state.creep[axis]
+                state.deviation[axis] += SMOOTHING * (deviation - state.deviation[axis])
+                deviations[window, axis] = state.deviation[axis]
+                if abs(state.deviation[axis]) < limits[window, axis]:
+                    state.creep[axis] += state.deviation[axis] / CREEP_WINDOWS
+            tare[window, axis] = state.tare[axis]
+            baseline[window, axis - 6] = state.tare[axis] + state.creep[axis]
     return deviations

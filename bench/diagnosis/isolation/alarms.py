@@ -2,43 +2,30 @@
 
 from dataclasses import dataclass, field
 
-from bench.core.samples import Signal
+from bench.core.samples import Array, Signal
 
 Channel = tuple[Signal, str]
 """A signal, and one of its joints or axes."""
 
 MOTION_SIGNALS = ("position", "velocity")
-PLANT_KINDS = ("joint_zero", "base", "tool", "payload", "contact")
+PLANT_KINDS = ("joint_zero", "base", "tool", "payload", "contact", "friction", "torque_loss")
 GOOD_FIT = 0.8
 """An isolation that explains this share of its residual can be relied on."""
-MISMATCH = "effort_mismatch"
-"""The kind of an isolation that blames the log, whose efforts are in another unit than the model's."""
-
-
-@dataclass
-class Alarm:
-    """A detector's score passed its limit.
-
-    Attributes:
-        row: The stream's row at which it did.
-        channels: The indices of the detector's channels that have passed theirs since.
-        known: The channels that earlier findings already account for.
-    """
-
-    row: int
-    channels: list[int]
-    known: frozenset[Channel] = field(default_factory=frozenset)
 
 
 @dataclass(frozen=True)
 class Isolation:
-    """What a detector makes of an alarm. The first five attributes are those of a `Finding`.
+    """What a detector makes of an alarm. The attributes that are not listed are those of a `Finding`.
 
     Attributes:
         onset: The stream's row at which the fault began, if that is known.
         lasting: Whether the fault goes on to disturb the residuals. A step or a spike does not.
         fit: The share of the residual that it explains. A later isolation must do about as well to replace it.
         strength: The score when it was isolated, as a multiple of the limit.
+        end: The stream's row at which it was over.
+        advice: Empty for the cause's own.
+        removable: Whether its signature describes it so well that another fault can be found beside it.
+        sharp: Whether the reading jumped from one row to the next, as a sensor's can and a load cannot.
     """
 
     signal: Signal
@@ -50,3 +37,32 @@ class Isolation:
     lasting: bool = True
     fit: float = 0.0
     strength: float = 1.0
+    end: int | None = None
+    uncertainty: tuple[float, ...] = ()
+    link: str = ""
+    alternatives: tuple[str, ...] = ()
+    advice: str = ""
+    removable: bool = False
+    sharp: bool = False
+
+
+@dataclass
+class Alarm:
+    """A detector's score passed its limit.
+
+    Attributes:
+        row: The stream's row at which it did.
+        channels: The indices of the detector's channels that have passed theirs since. A detector that
+            empties the list drops the alarm.
+        known: The channels that earlier findings already account for.
+        others: The other isolations that may still show in the detector's scores.
+        final: Whether the segment has ended, so that this is the last look at it.
+        baseline: The residual before the event, for a detector that follows it to its end.
+    """
+
+    row: int
+    channels: list[int]
+    known: frozenset[Channel] = field(default_factory=frozenset)
+    others: tuple[Isolation, ...] = ()
+    final: bool = False
+    baseline: Array | None = None

@@ -3,81 +3,118 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bench.core.samples import Signal
-from bench.diagnosis.isolation.alarms import (
-    GOOD_FIT,
-    MISMATCH,
-    MOTION_SIGNALS,
-    PLANT_KINDS,
-    Channel,
-    Isolation,
-)
+from bench.diagnosis.cause import cause_of
+from bench.diagnosis.causes.bias import Bias
+from bench.diagnosis.causes.contact import Contact
+from bench.diagnosis.causes.dropout import Dropout
+from bench.diagnosis.causes.payload import Payload
+from bench.diagnosis.isolation.alarms import GOOD_FIT, MOTION_SIGNALS, Channel, Isolation
 
 HARMLESS_OFFSET = 0.02
 """A position that is off by this many radians may shift the predicted loads by as much as their limits."""
+MISALIGNING_OFFSET = 1e-3
+"""A position that is off by more radians than this looks like a misalignment."""
+SAME_STEP = 0.35
+"""Two steps cancel if their sum is less than this share of the first."""
 
 
-def accounts_for(isolation: Isolation, channel: Channel, proves: str, fresh: bool) -> bool:
-    """Whether a fault would raise an alarm on ``channel``.
+def accounts_for(isolation: Isolation, channel: Channel, proves: str, fresh: bool, young: bool) -> bool:
+    """Whether a fault would raise an alarm on ``channel``, so that the alarm is no news.
 
     Args:
         proves: The kind of fault that such an alarm proves by itself, if any.
-        fresh: Whether the fault began just now.
+        fresh: Whether the fault began within the memory of the alarm's detector.
+        young: Whether it began so lately that its cause may still turn out to be another.
     """
-    signal, name = channel
-    same = isolation.signal == signal and name in isolation.joints and isolation.kind not in PLANT_KINDS
+    (signal, name), cause = channel, cause_of(isolation.kind)
+    same = isolation.signal == signal and name in isolation.joints and not _on_arm(isolation)
     if proves:
-        return same and (isolation.kind == "dropout") == (proves == "dropout")
+        return same and not isolation.removable and (cause is Dropout) == (proves == Dropout.kind)
     if isolation.signal in MOTION_SIGNALS:
         # The controller's reaction shakes every load, until the arm has settled on an offset.
-        shakes = fresh or isolation.kind not in ("bias", "drift", "gain")
+        shakes = fresh or not cause.settles
         return name in isolation.joints or (shakes and signal not in MOTION_SIGNALS)
-    return same or (signal not in MOTION_SIGNALS and isolation.kind in (*PLANT_KINDS, MISMATCH))
+    if signal in MOTION_SIGNALS or isolation.end is not None:
+        return False
+    if isolation.removable:
+        return young
+    return same or _on_arm(isolation) or cause.refuses
 
 
 def outweighs(isolation: Isolation, offset: float) -> bool:
     """Whether an isolation on the loads is more than positions that are off by ``offset`` could cause."""
-    if isolation.kind in PLANT_KINDS and isolation.kind != "payload" and offset > HARMLESS_OFFSET / 20:
+    if (
+        _on_arm(isolation)
+        and isolation.kind not in (Payload.kind, Contact.kind)
+        and offset > MISALIGNING_OFFSET
+    ):
         return False
-    return isolation.fit > 0.9 * GOOD_FIT and isolation.strength > 1 + offset / HARMLESS_OFFSET
+    founded = isolation.fit >= GOOD_FIT or isolation.kind == Contact.kind
+    return founded and isolation.strength > 1 + offset / HARMLESS_OFFSET - (offset < MISALIGNING_OFFSET)
 
 
 def alike(first: Isolation, second: Isolation) -> bool:
-    """Whether two isolations can be one fault of several sensors."""
-    if first.kind in PLANT_KINDS or second.kind in PLANT_KINDS:
+    """Whether two isolations can be one fault of several sensors or joints."""
+    if _on_arm(first) or _on_arm(second):
         return False
-    both_motion = first.signal in MOTION_SIGNALS and second.signal in MOTION_SIGNALS
-    return first.signal == second.signal or (both_motion and first.kind != "dropout")
+    if first.signal in MOTION_SIGNALS and second.signal in MOTION_SIGNALS:
+        return first.signal == second.signal or first.kind != Dropout.kind
+    return (first.signal, first.kind) == (second.signal, second.kind)
 
 
-def mistaken_for(plant: Isolation, earlier: Isolation) -> bool:
-    """Whether a change to the plant, which a second signal has now shown, is what ``earlier`` was about."""
-    plain = earlier.signal in MOTION_SIGNALS or earlier.kind in ("dropout", "stuck", "noise")
-    return plant.kind in PLANT_KINDS and not plain
+def mistaken_for(later: Isolation, earlier: Isolation) -> bool:
+    """Whether ``later`` is what an isolation on the loads, which is still under review, was really about.
+
+    The loads are predicted from the motion, so they may show a fault of position or velocity before it does.
+    """
+    if earlier.signal in MOTION_SIGNALS or earlier.end is not None or earlier.fit == 1:
+        return False
+    if cause_of(later.kind).refuses:
+        return True
+    return (
+        later.signal in MOTION_SIGNALS and later.lasting and later.kind != Dropout.kind and not earlier.sharp
+    )
+
+
+def recurs(later: Isolation, earlier: Isolation) -> bool:
+    """Whether ``later`` is one more moment of the same event, as another spike is."""
+    same = (later.signal, later.joints, later.kind) == (earlier.signal, earlier.joints, earlier.kind)
+    return same and cause_of(later.kind).recurs
 
 
 def undoes(step: Isolation, earlier: Isolation) -> bool:
     """Whether a step takes a position bias back, and so marks its end."""
-    if not all(_is(each, "position", "bias") for each in (step, earlier)):
+    if not (is_step(step) and is_step(earlier)) or earlier.end is not None:
         return False
     if step.joints != earlier.joints or len(step.size) != len(earlier.size):
         return False
-    return all(abs(now + then) < 0.35 * abs(then) for now, then in zip(step.size, earlier.size, strict=True))
+    return all(
+        abs(now + then) < SAME_STEP * abs(then) for now, then in zip(step.size, earlier.size, strict=True)
+    )
 
 
 def may_repeat(step: Isolation, earlier: Isolation) -> bool:
     """Whether a step may turn out to be one more of the ``earlier`` spikes."""
-    return _is(step, "position", "bias") and earlier.kind == "spike" and step.joints == earlier.joints
+    same = earlier.signal in MOTION_SIGNALS and step.joints == earlier.joints
+    return is_step(step) and same and cause_of(earlier.kind).recurs
+
+
+def is_step(isolation: Isolation) -> bool:
+    """Whether it is a bias of position."""
+    return (isolation.signal, isolation.kind) == ("position", Bias.kind)
 
 
 def joined(first: Isolation, second: Isolation, order: Sequence[str]) -> Isolation:
     """The first isolation with the joints of both, in ``order``."""
     joints = tuple(name for name in order if name in first.joints + second.joints)
-    sizes = {
-        name: size for each in (first, second) for name, size in zip(each.joints, each.size, strict=False)
-    }
-    sized = first.kind == second.kind and len(sizes) == len(joints)
-    return replace(first, joints=joints, size=tuple(sizes[name] for name in joints) if sized else ())
+
+    def merged(ours: tuple[float, ...], theirs: tuple[float, ...]) -> tuple[float, ...]:
+        values = dict(zip(first.joints, ours, strict=False)) | dict(zip(second.joints, theirs, strict=False))
+        whole = first.kind == second.kind and len(values) == len(joints)
+        return tuple(values[name] for name in joints) if whole else ()
+
+    sizes, errors = merged(first.size, second.size), merged(first.uncertainty, second.uncertainty)
+    return replace(first, joints=joints, size=sizes, uncertainty=errors)
 
 
 def without(isolation: Isolation, known: frozenset[Channel]) -> Isolation:
@@ -85,9 +122,13 @@ def without(isolation: Isolation, known: frozenset[Channel]) -> Isolation:
     kept = [index for index, name in enumerate(isolation.joints) if (isolation.signal, name) not in known]
     if len(kept) in (0, len(isolation.joints)):
         return isolation
-    sizes = tuple(isolation.size[index] for index in kept) if isolation.size else ()
-    return replace(isolation, joints=tuple(isolation.joints[index] for index in kept), size=sizes)
+    sizes, errors = (
+        tuple(each[i] for i in kept) if each else () for each in (isolation.size, isolation.uncertainty)
+    )
+    return replace(isolation, joints=tuple(isolation.joints[i] for i in kept), size=sizes, uncertainty=errors)
 
 
-def _is(isolation: Isolation, signal: Signal, kind: str) -> bool:
-    return (isolation.signal, isolation.kind) == (signal, kind)
+def _on_arm(isolation: Isolation) -> bool:
+    """Whether it is a change that shows in all the loads."""
+    cause = cause_of(isolation.kind)
+    return cause.of_plant and not cause.on_one_effort and isolation.signal not in MOTION_SIGNALS

@@ -6,13 +6,19 @@ from dataclasses import dataclass, replace
 
 from bench.core.findings import Finding, Problem
 from bench.core.samples import SIGNALS
+from bench.diagnosis.cause import CAUSES, cause_of
 from bench.diagnosis.detector import Detector
 from bench.diagnosis.isolation import relations
-from bench.diagnosis.isolation.alarms import MISMATCH, MOTION_SIGNALS, Alarm, Channel, Isolation
+from bench.diagnosis.isolation.alarms import MOTION_SIGNALS, Alarm, Channel, Isolation
+from bench.diagnosis.isolation.findings import as_finding
 from bench.diagnosis.residuals.history import History
 
-REVIEWS = (0.15, 0.5, 1.5, 4.0, 9.0)
-"""Seconds after an alarm at which its isolation is worked out again."""
+YOUNG_SECONDS = 1.55
+"""For this long after its alarm, a fault on the loads accounts for them all: its reviews may yet widen it."""
+SAME_ONSET = 1.0
+"""Alike faults on the loads that began within this many seconds of each other are one event."""
+FORERUNNER_SECONDS = 6.0
+"""The loads may show a fault of position or velocity this long before the slowest test of those does."""
 FORGET_SECONDS = 60.0
 """A lasting fault accounts for a channel's alarms until that channel has been quiet for this long."""
 MOST_CASES = 32
@@ -47,8 +53,10 @@ class AlarmTracker:
     """Takes alarms and reviews in the order of their rows, so the cutting of the stream cannot matter."""
 
     def __init__(self, history: History, detectors: Sequence[Detector]) -> None:
-        self.findings: list[Finding] = []
-        self.problems: list[Problem] = []
+        CAUSES.all()  # they would otherwise be imported in mid-stream, and stall a live node
+        self._findings: dict[int, Finding] = {}
+        self._refusals: dict[str, Problem] = {}
+        self._count = 0
         self._history, self._detectors, self._sensors = history, detectors, history.sensors
         self._inquiries: list[Inquiry] = []
         self._cases: list[Case] = []
@@ -74,54 +82,80 @@ class AlarmTracker:
             else:
                 self._isolate(first, first.due, final=False)
 
+    @property
+    def findings(self) -> list[Finding]:
+        """Every finding so far, each in its latest form."""
+        return list(self._findings.values())
+
+    @property
+    def problems(self) -> list[Problem]:
+        """The mistakes in the log's set-up, and the defects that the detectors noticed."""
+        return [
+            *self._refusals.values(),
+            *(each for detector in self._detectors for each in detector.problems),
+        ]
+
     def close(self) -> None:
         """Decide all that is open on the rows so far, because the segment has ended."""
         for inquiry in list(self._inquiries):
             self._isolate(inquiry, self._history.now, final=True)
-        for case in self._cases:
+        for case in list(self._cases):
             if case.due != NEVER:
+                case.alarm.final = True
                 self._review(case, self._history.now)
                 case.due = NEVER
 
     def news(self) -> list[Finding]:
         """The findings that were raised or refined since the last call."""
         changed, self._changed = self._changed, set()
-        return [self.findings[number] for number in sorted(changed)]
+        return [self._findings[number] for number in sorted(changed) if number in self._findings]
 
     def _hear(self, detector: Detector, row: int, channel: int, quiet: int) -> None:
-        for case, fresh in self._in_force(detector, row, quiet):
-            if relations.accounts_for(case.isolation, detector.channels[channel], detector.proves, fresh):
+        for case in self._in_force(detector, row, quiet):
+            if self._accounts_for(case, detector, detector.channels[channel], row):
                 case.active = row if case.isolation.lasting else case.active
                 return
         for inquiry in self._inquiries:
             if inquiry.detector is detector:
-                inquiry.alarm.channels.append(channel)
+                inquiry.alarm.channels += [channel] * (channel not in inquiry.alarm.channels)
                 return
         due = row + round(detector.wait / self._sensors.period)
         self._inquiries.append(Inquiry(detector, Alarm(row, [channel]), due))
 
-    def _in_force(self, detector: Detector, row: int, quiet: int = 0) -> Iterator[tuple[Case, bool]]:
-        """The cases that may still show in the detector's scores, and whether each began just now."""
+    def _in_force(self, detector: Detector, row: int, quiet: int = 0) -> Iterator[Case]:
+        """The cases that may still show in the detector's scores, or in what it looks back on."""
         memory, forget = self._sensors.rows(detector.memory), self._sensors.rows(FORGET_SECONDS)
         for case in self._cases:
-            if case.isolation.lasting and min(row - case.active, quiet) < forget:
-                yield case, row - case.alarm.row < memory
-            elif row - case.active < memory:
-                yield case, True
+            if row - case.active < memory or (
+                case.isolation.lasting and min(row - case.active, quiet) < forget
+            ):
+                yield case
 
-    def _known(self, detector: Detector, row: int) -> frozenset[Channel]:
-        channels = self._sensors.channels(*SIGNALS)
-        return frozenset(
-            channel
-            for case, fresh in self._in_force(detector, row)
-            for channel in channels
-            if relations.accounts_for(case.isolation, channel, detector.proves, fresh)
-        )
+    def _accounts_for(self, case: Case, detector: Detector, channel: Channel, row: int) -> bool:
+        age, isolation = (row - case.alarm.row) * self._sensors.period, case.isolation
+        fresh = age < detector.memory or not isolation.lasting
+        if detector.abrupt and not fresh and cause_of(isolation.kind).settles:
+            return False
+        if isolation.end is not None and not detector.reviews_others:
+            isolation = replace(isolation, end=None, removable=False)
+        return relations.accounts_for(isolation, channel, detector.proves, fresh, age < YOUNG_SECONDS)
+
+    def _brief(self, inquiry: Inquiry, now: int) -> None:
+        """Tell an alarm about the other cases. A case under review is not blinded by the later ones."""
+        others = [case for case in self._in_force(inquiry.detector, now) if case is not inquiry]
+        inquiry.alarm.others = tuple(case.isolation for case in others)
+        if not isinstance(inquiry, Case):
+            inquiry.alarm.known = frozenset(
+                channel
+                for case in others
+                for channel in self._sensors.channels(*SIGNALS)
+                if self._accounts_for(case, inquiry.detector, channel, now)
+            )
 
     def _isolate(self, inquiry: Inquiry, now: int, final: bool) -> None:
         detector, alarm = inquiry.detector, inquiry.alarm
         last_chance = final or now - alarm.row >= round(detector.patience / self._sensors.period)
-        alarm.known = self._known(detector, now)
+        self._brief(inquiry, now)
         alarm.channels = [each for each in alarm.channels if detector.channels[each] not in alarm.known]
         isolation = detector.isolate(self._history, alarm, now, last_chance) if alarm.channels else None
         if isolation and (detector.proves or self._is_credible(isolation, now)):
@@ -134,74 +168,106 @@ class AlarmTracker:
     def _is_credible(self, isolation: Isolation, now: int) -> bool:
         """The loads are predicted from the motion, so an isolation on them must outweigh any error in that."""
         misread = [case.isolation for case in self._cases if case.isolation.signal in MOTION_SIGNALS]
-        if not misread or isolation.signal in MOTION_SIGNALS or isolation.kind == "stuck":
+        if not misread or isolation.signal in MOTION_SIGNALS or isolation.fit == 1:
             return True
         parity = dict(zip(self._sensors.joints, self._history.rows_until(now, 1)["parity"][0], strict=True))
         parted = sum(abs(parity[joint]) for joint in {joint for each in misread for joint in each.joints})
-        stepped = sum(abs(size) for each in misread if each.kind == "bias" for size in each.size)
-        return relations.outweighs(isolation, max(parted, stepped))
+        steps = [each for each in misread if relations.is_step(each) and each.end is None]
+        return relations.outweighs(
+            isolation, max(parted, sum(abs(size) for each in steps for size in each.size))
+        )
 
     def _accept(self, case: Case) -> None:
         now, isolation = case.active, case.isolation
         if self._absorbed(case):
             return
+        self._take_over(case)
         for other in self._cases:
-            if relations.alike(other.isolation, isolation) and set(other.isolation.joints) & set(
-                isolation.joints
-            ):
+            shared = set(other.isolation.joints) & set(isolation.joints)
+            if shared and isolation.signal in MOTION_SIGNALS and relations.alike(other.isolation, isolation):
                 other.due = NEVER  # a further review would mix the two events up
         recent = [other for other in self._cases if now - other.active < self._sensors.rows(FORGET_SECONDS)]
-        stale = [other for other in self._cases if other.due == NEVER][:-MOST_CASES]
+        stale = [other for other in self._cases if other.due == NEVER and not other.isolation.lasting][
+            :-MOST_CASES
+        ]
         self._cases = [other for other in self._cases if other not in stale] + [case]
-        case.due = self._next_review(case, now)
+        self._schedule(case, now)
         # One more spike belongs to the same event, so this waits for a review to say whether it is one.
         if not any(relations.may_repeat(isolation, other.isolation) for other in recent):
             self._publish(case, now)
 
     def _absorbed(self, case: Case) -> bool:
         """Fold a new case into an earlier one, if it is part of the same event."""
-        now, isolation, together = case.active, case.isolation, self._sensors.rows(case.detector.together)
+        now, isolation, rows = case.active, case.isolation, self._sensors.rows
         for other in reversed(self._cases):
             if relations.undoes(isolation, other.isolation):
-                other.isolation, other.active, other.due = replace(other.isolation, size=()), now, NEVER
-                return True
-            if other.due == NEVER or other.number is None or case.alarm.row - other.alarm.row > together:
-                continue
-            if other.detector is case.detector and relations.alike(other.isolation, isolation):
+                other.isolation, other.due = replace(other.isolation, end=isolation.onset or now), NEVER
+            elif relations.recurs(isolation, other.isolation) and now - other.active < rows(FORGET_SECONDS):
+                other.isolation, other.due = replace(other.isolation, end=isolation.end), NEVER
+            elif other.due != NEVER and other.number is not None and self._together(case, other):
                 other.isolation = relations.joined(
                     other.isolation, isolation, self._sensors.names(isolation.signal)
                 )
-            elif relations.mistaken_for(isolation, other.isolation):
-                other.isolation = replace(isolation, signal=other.isolation.signal)
             else:
                 continue
-            self._publish(other, now)
+            other.active = now
+            if other.number is not None:
+                self._publish(other, now)
             return True
         return False
 
+    def _together(self, case: Case, other: Case) -> bool:
+        """Whether two cases are one fault of several channels."""
+        first, second, rows = other.isolation, case.isolation, self._sensors.rows
+        if not relations.alike(first, second):
+            return False
+        if first.removable and first.onset is not None and second.onset is not None:
+            return abs(second.onset - first.onset) < rows(SAME_ONSET)
+        return other.detector is case.detector and case.alarm.row - other.alarm.row <= rows(
+            case.detector.together
+        )
+
+    def _take_over(self, case: Case) -> None:
+        """Drop the cases that were really about this one. It inherits the earliest one's finding."""
+        for other in reversed(self._cases.copy()):
+            near = case.alarm.row - other.alarm.row < self._sensors.rows(FORERUNNER_SECONDS)
+            near |= cause_of(case.isolation.kind).refuses
+            if other is not case and near and relations.mistaken_for(case.isolation, other.isolation):
+                if case.number is not None:
+                    del self._findings[case.number]
+                case.number = other.number
+                self._cases.remove(other)
+
     def _review(self, case: Case, now: int) -> None:
+        if case not in self._cases:
+            return
+        self._brief(case, now)
         isolation = case.detector.review(self._history, case.alarm, case.isolation, now)
         if isolation.lasting or case.isolation.lasting:
             case.active = now
-        case.isolation, case.due = isolation, self._next_review(case, now)
-        if case.number is not None or isolation.kind != "spike":
+        case.isolation = isolation
+        self._schedule(case, now)
+        if case.number is not None or not cause_of(isolation.kind).recurs:
             self._publish(case, now)
 
-    def _next_review(self, case: Case, now: int) -> int:
-        rows = (case.alarm.row + self._sensors.rows(seconds) for seconds in REVIEWS)
-        return next((row for row in rows if row > now), NEVER)
+    def _schedule(self, case: Case, now: int) -> None:
+        case.due = case.detector.next_review(self._history, case.alarm, case.isolation, now) or NEVER
 
     def _publish(self, case: Case, now: int) -> None:
         isolation, rows = case.isolation, self._history.rows
         time = float(rows["time"][now - rows.offset])
-        if isolation.kind == MISMATCH:
-            self.problems, case.due = [Problem(MISMATCH, isolation.evidence, time, fatal=True)], NEVER
+        if cause_of(isolation.kind).refuses:
+            self._take_over(case)
+            self._refusals.setdefault(
+                isolation.kind, Problem(isolation.kind, isolation.evidence, time, fatal=True)
+            )
+            if case.number is not None:
+                del self._findings[case.number]
+            case.number, case.due = None, NEVER
             return
         if case.number is None:
-            case.number = len(self.findings)
-            self.findings.append(Finding(time, (), isolation.signal, "unknown"))
-        earlier, sizes = self.findings[case.number], tuple(float(f"{size:.4g}") for size in isolation.size)
-        what = (isolation.joints, isolation.signal, isolation.kind, sizes, isolation.evidence)
-        if (finding := Finding(earlier.time, *what, case.number)) != earlier:
-            self.findings[case.number] = finding
+            case.number, self._count = self._count, self._count + 1
+        earlier = self._findings.get(case.number) or Finding(time, number=case.number)
+        if (finding := as_finding(isolation, earlier, self._history, now)) != earlier:
+            self._findings[case.number] = finding
             self._changed.add(case.number)

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from bench.core.samples import SIGNALS, Array, Signal
-from bench.diagnosis.fitting.loads import why_no_dynamics
 from bench.diagnosis.protocol import Unobservable
 from bench.diagnosis.residuals.sensors import SensorModel
+from bench.identification.observability import always_upright, why_no_dynamics, zero_is_hidden
 from bench.robots import Robot
 
 SLOW_KINDS = ("bias", "drift", "gain", "delay")
@@ -103,33 +103,10 @@ def _in_the_plant(sensors: SensorModel, robot: Robot | None) -> Iterator[Unobser
         reason = "Moving the rest of the arm about or along the vertical changes no load."
         yield Unobservable(None, ("joint_zero",), idle, reason)
         yield Unobservable("position", ("bias",), idle, reason, from_start=True)
-    if faint := tuple(np.array(sensors.joints)[_always_upright(robot) & ~zero_is_hidden(robot)].tolist()):
+    if faint := tuple(np.array(sensors.joints)[always_upright(robot) & ~zero_is_hidden(robot)].tolist()):
         reason = "Gravity does not load a vertical joint, so only a large offset shows, through inertia."
         yield Unobservable(None, ("joint_zero",), faint, reason)
     yield Unobservable(
         None, ("base",), (), "Only a tilt changes the loads; a shift, or a turn about the vertical, does not."
     )
     yield Unobservable(None, ("tool",), (), "It shows only as far as it moves the tool's mass.")
-
-
-def zero_is_hidden(robot: Robot) -> np.ndarray:
-    """For each joint, whether the dynamics are the same whatever its zero, shape (J,).
-
-    That holds for a first joint that slides or is vertical, and for a vertical slide on vertical joints.
-    """
-    slides, upright = np.array(robot.types) == "prismatic", _always_upright(robot)
-    hidden = slides & upright
-    hidden[0] = slides[0] or upright[0]
-    return hidden
-
-
-def _always_upright(robot: Robot) -> np.ndarray:
-    """For each joint, whether its axis is vertical in every pose, shape (J,)."""
-    upright, rotation, level = [], np.eye(3), True
-    for body in robot.chain:
-        assert body.joint is not None
-        rotation = rotation @ body.placement[:3, :3]
-        vertical = abs(rotation[2] @ body.joint.axis) > 0.999
-        upright.append(level and vertical)
-        level &= vertical or body.joint.type == "prismatic"
-    return np.array(upright, bool)

@@ -1,41 +1,45 @@
 """The recent past of a stream, with the residuals that the detectors share."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from bench.core.buffer import RollingBuffer, Tracks
 from bench.core.samples import JOINT_SIGNALS, Array, Samples
 from bench.diagnosis.residuals import windows
+from bench.diagnosis.residuals.loads import WRENCH, LoadModel
 from bench.diagnosis.residuals.motion import MotionResiduals
 from bench.diagnosis.residuals.sensors import WINDOW_SECONDS, SensorModel
-
-if TYPE_CHECKING:
-    from bench.diagnosis.residuals.loads import LoadModel
+from bench.identification.friction import dahl_states
+from bench.identification.observations import CREEP
 
 KEEP_SECONDS = 11.0
 """The longest look back: a slow alarm's window, and the reviews that follow it."""
 STALE_WRENCH = 0.25
 """A wrench that is older than this many seconds is unavailable."""
+HARD_STOP = 1.0
+"""An acceleration that exceeds the calibration's usual one by this many rad/s² or m/s² is a jolt."""
+ROUGH_WINDOWS = 12
+"""Roughness is judged as a mean over half a second."""
 MOTION = ("speed", "acceleration", "direction", "rest", "excess_acceleration")
 
 
 class History:
-    """Turns blocks of samples into two tapes. ``age`` counts from the start of a segment in both.
+    """Turns blocks of samples into two buffers. ``age`` counts from the start of a segment in both.
 
     The buffer ``rows`` has one row for each sample:
 
     - ``time``, ``age``, ``starts`` (rows before it are lost) and ``blind`` (no velocity so far);
     - ``readings`` (C,), laid out as `SensorModel` says. The wrench in it is `delay` rows old, which lets it
       arrive late and in any cutting. All zeros mean that it is unavailable;
-    - the tracks of `MotionResiduals`.
+    - the tracks of `MotionResiduals`;
+    - ``direction`` (J,), which is Dahl's friction state while the joint moves, and zero while it rests.
 
     The buffer ``windows`` has one row for every 40 ms. It describes the arm as it was `delay` rows before:
 
     - ``row``, the stream's row that completed it, and ``age``;
     - means of ``readings``, ``parity``, and the tracks in `MOTION` (J,);
     - for the efforts and the wrench (J + 6,): ``roughness``, ``predicted``, ``residual``, and ``slack``,
-      by how much the prediction may be off; for the wrench alone, its ``tare``.
+      by how much the prediction may be off; for the wrench alone, its ``tare``;
+    - for the same, as the detectors of sudden changes write them: the residual's ``baseline``, and the ``limit``.
 
     Args:
         sensors: How the sensors behave.
@@ -43,9 +47,7 @@ class History:
         room: The most rows that one `append` may bring. Default: as many as are kept.
     """
 
-    def __init__(
-        self, sensors: SensorModel, loads: "LoadModel | None" = None, room: int | None = None
-    ) -> None:
+    def __init__(self, sensors: SensorModel, loads: LoadModel | None = None, room: int | None = None) -> None:
         self.sensors, self.loads = sensors, loads
         count, joints, loaded = len(sensors.joints), (len(sensors.joints),), (len(sensors.joints) + 6,)
         self.window_rows = sensors.rows(WINDOW_SECONDS)
@@ -54,14 +56,14 @@ class History:
         keep = sensors.rows(KEEP_SECONDS) + 4 * self.window_rows + 4
         self.room = room or keep
         both = {"age": (), "readings": (sensors.width,), "parity": joints, "speed": joints}
-        scalars = dict.fromkeys(("time", "starts"), ())
-        self.rows = RollingBuffer(keep, self.room, both | scalars | MotionResiduals.tracks(count))
+        own = {"time": (), "starts": (), "direction": joints}
+        self.rows = RollingBuffer(keep, self.room, both | own | MotionResiduals.tracks(count))
         self.windows = RollingBuffer(
             keep // self.window_rows + 1,
             self.room // self.window_rows + 1,
             {**both, "row": (), "tare": (6,)}
             | dict.fromkeys(MOTION, joints)
-            | dict.fromkeys(("roughness", "predicted", "residual", "slack"), loaded),
+            | dict.fromkeys(("roughness", "predicted", "residual", "slack", "baseline", "limit"), loaded),
         )
         self.rows["time"][:] = -1e30  # so that no wrench belongs to the rows before the first
         self.rows["blind"][:] = 1
@@ -69,6 +71,7 @@ class History:
         self._columns = [sensors.columns(signal) for signal in JOINT_SIGNALS]
         self._wrench_time, self._wrench = np.full(1, -np.inf), np.zeros((1, 6))
         self._age = 0
+        self._friction_state, self._friction_row = np.zeros(count), 0
 
     def append(self, block: Samples, starts: np.ndarray) -> None:
         """Add the joint rows of a block. ``starts`` (N,) marks each row before which the stream broke."""
@@ -83,7 +86,7 @@ class History:
         ):
             readings[new, columns] = np.nan if values is None else values
         if self._with_wrench:
-            readings[new, -6:] = self._wrench_at(time[new.start - self.delay : new.stop - self.delay])
+            readings[new, WRENCH] = self._wrench_at(time[new.start - self.delay : new.stop - self.delay])
         self._motion.update(rows)
         self._close_windows()
 
@@ -153,13 +156,28 @@ class History:
 
     def _close_wrench(self, new: slice, lasts: np.ndarray) -> None:
         first = int(lasts[0]) - self.window_rows - 1
-        wrench = self.rows["readings"][first : lasts[-1] + 1, -6:].copy()
+        wrench = self.rows["readings"][first : lasts[-1] + 1, WRENCH].copy()
         windows.blank_unavailable(wrench)
-        self.windows["readings"][new, -6:] = windows.average(wrench, lasts - first, self.window_rows)
-        self.windows["roughness"][new, -6:] = windows.roughness(wrench, 0, lasts - first, self.window_rows)
+        self.windows["readings"][new, WRENCH] = windows.average(wrench, lasts - first, self.window_rows)
+        self.windows["roughness"][new, WRENCH] = windows.roughness(wrench, 0, lasts - first, self.window_rows)
+        # A wrench that stands still while the arm moves is an old one, held until the next comes.
+        if len(held := np.flatnonzero(~self.windows["roughness"][new, WRENCH].any(axis=1)) + new.start):
+            self.windows["readings"][held[(self.windows["rest"][held] < 1).any(axis=1)], WRENCH] = np.nan
 
-    def predict(self, loads: "LoadModel") -> None:
+    def predict(self, loads: LoadModel) -> None:
         """Fill in the predicted efforts and wrench of the latest windows, and their residuals."""
         buffer, new = self.windows, self.windows.latest
+        if loads.presliding.any():
+            self._track_friction(loads.presliding)
         buffer["predicted"][new], buffer["slack"][new] = loads.predict(buffer.view(new))
         buffer["residual"][new] = buffer["readings"][new, self._columns[2].start :] - buffer["predicted"][new]
+
+    def _track_friction(self, presliding: Array) -> None:
+        """Bring Dahl's state up to date. A joint at rest may hold any friction, which the slack covers."""
+        rows, buffer = self.rows, self.windows
+        first, self._friction_row = max(self._friction_row - rows.offset, 1), self.now + 1
+        speed = rows["speed"][first : rows.stop]
+        states = dahl_states(rows["time"][first - 1 : rows.stop], speed, presliding, self._friction_state)
+        rows["direction"][first : rows.stop] = states * (abs(speed) >= 2 * CREEP)
+        lasts = buffer["row"][buffer.latest].astype(np.int64) - rows.offset - self.delay
+        buffer["direction"][buffer.latest] = windows.average(rows["direction"], lasts, self.window_rows)

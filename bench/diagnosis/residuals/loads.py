@@ -10,16 +10,20 @@ import numpy as np
 from bench.core.buffer import Tracks
 from bench.core.samples import Array
 from bench.diagnosis.residuals.sensors import checked
+from bench.identification.friction import DRIVE_TERMS, drive_terms
 from bench.robots import Robot
 
 if TYPE_CHECKING:
     from bench.identification.dynamics import Dynamics, Terms
 
+EFFORTS, WRENCH = slice(None, -6), slice(-6, None)
+"""Where the J efforts and the six axes of the wrench are in an array of the loads."""
 DRAWS = 5
 """Besides the best coefficients, a model keeps this many random deviations that fit the calibration too.
 Their predictions part on motion that it did not cover, and the limits widen by that much."""
-DRIVE_TERMS = 6
 TOOL_TERMS = 30
+COULOMB = DRIVE_TERMS.index("coulomb")
+"""The friction terms are this one and those after it."""
 BREAKAWAY = 1.7
 """A joint at rest may hold this many times its Coulomb friction."""
 FRICTION_DOUBT = np.array([0.08, 0.08, 0.35, 0.35])
@@ -32,17 +36,21 @@ class LoadModel:
 
     Attributes:
         robot: The arm, or None if its dynamics are unknown. The wrench is then taken to be constant.
+        units: The unit of each joint's position, and that of its effort.
         links: Coefficients of the rigid-body regressor, shape (J, 1 + DRAWS, 10 J).
-        drives: Coefficients of `drive_terms`, shape (J, 1 + DRAWS, DRIVE_TERMS).
+        drives: Coefficients of `drive_terms`, shape (J, 1 + DRAWS, 6).
         tool: Coefficients of `tool_terms`, shape (6, 1 + DRAWS, TOOL_TERMS).
         tool_centre: The mean of those terms in the calibration, shape (TOOL_TERMS,).
         base_axes: Whether the wrench is in the axes of the base, not of the tool, shape (1,).
         gain: Effort for each N·m or N, with its sign, shape (J,). Zero where the effort has no model.
         gravity: How much of the URDF's gravity torque the driver takes out of the effort, shape (J,).
         scatter: The residuals' noise in one window, as it adds up over a second, shape (J + 6,).
+        presliding: The travel over which friction reverses, shape (J,). Zero where it does so at once.
+        ripple: The strongest white noise of each effort and axis in the calibration, shape (J + 6,).
     """
 
     robot: Robot | None
+    units: tuple[tuple[str, str], ...]
     links: Array
     drives: Array
     tool: Array
@@ -51,22 +59,24 @@ class LoadModel:
     gain: Array
     gravity: Array
     scatter: Array
+    presliding: Array
+    ripple: Array
 
     def __post_init__(self) -> None:
         for name, shape in _shapes(len(self.gain)).items():
             object.__setattr__(self, name, checked(name, getattr(self, name), shape))
 
     @classmethod
-    def blank(cls, robot: Robot | None, joints: int) -> "LoadModel":
+    def blank(cls, robot: Robot | None, units: tuple[tuple[str, str], ...]) -> "LoadModel":
         """A model that predicts zero."""
-        return cls(robot, **{name: np.zeros(shape) for name, shape in _shapes(joints).items()})
+        return cls(robot, units, **{name: np.zeros(shape) for name, shape in _shapes(len(units)).items()})
 
     def arrays(self) -> dict[str, Array]:
         """Every array, by the name of its field."""
-        return {field.name: getattr(self, field.name) for field in fields(self)[1:]}
+        return {field.name: getattr(self, field.name) for field in fields(self)[2:]}
 
     def __getstate__(self) -> Mapping[str, Any]:
-        return {"robot": self.robot, **self.arrays()}
+        return {"robot": self.robot, "units": self.units, **self.arrays()}
 
     @cached_property
     def dynamics(self) -> "Dynamics":
@@ -91,15 +101,18 @@ class LoadModel:
             return (np.zeros((len(windows["age"]), joints + 6)),) * 2
         motion = self.motion(windows)
         rigid = self.rigid(self.dynamics.terms(*motion, with_tool=self._has_tool))
-        drive = drive_terms(windows, rigid[:, :joints, 0])
-        friction = np.einsum("fjt,jt->fj", drive[..., 2:], FRICTION_DOUBT * self.drives[:, 0, 2:])
+        drive = drive_terms(motion[1], motion[2], windows["direction"], rigid[:, :joints, 0])
+        friction = np.einsum("fjt,jt->fj", drive[..., COULOMB:], FRICTION_DOUBT * self.drives[:, 0, COULOMB:])
         rigid[:, :joints] += np.einsum("fjt,jdt->fjd", drive, self.drives)
         predicted, slack = rigid[..., 0], 3 * np.sqrt(np.square(rigid[..., 1:]).sum(axis=-1) / DRAWS)
         if self.gravity.any():
             predicted[:, :joints] -= self.gravity * self.dynamics.gravity(motion[0])
-        coulomb = abs(self.drives[:, 0, 2] + self.drives[:, 0, 3] * abs(predicted[:, :joints]))
-        slack[:, :joints] += BREAKAWAY * windows["rest"] * coulomb + abs(friction)
+        slack[:, :joints] += BREAKAWAY * windows["rest"] * self.coulomb(predicted[:, :joints]) + abs(friction)
         return predicted, slack
+
+    def coulomb(self, load: Array) -> Array:
+        """Each joint's Coulomb friction under a ``load`` (..., J), both in the efforts' unit."""
+        return abs(self.drives[:, 0, COULOMB] + self.drives[:, 0, COULOMB + 1] * abs(load))
 
     def rigid(self, terms: "Terms") -> Array:
         """What the links and the tool add to each effort and axis, for every draw: (F, J + 6, 1 + DRAWS)."""
@@ -108,18 +121,17 @@ class LoadModel:
         return np.concatenate([efforts, wrench], axis=1)
 
 
-def drive_terms(windows: Tracks, load: Array) -> Array:
-    """What each drive adds to its effort, shape (F, J, DRIVE_TERMS), given the links' ``load`` (F, J).
+def upgraded(arrays: Mapping[str, Array]) -> dict[str, Array]:
+    """The arrays of a version 1 model file, with zeros for those that it lacks."""
+    shapes = _shapes(len(arrays["gain"]))
+    return {name: np.zeros(shapes[name]) for name in ("presliding", "ripple")} | dict(arrays)
 
-    They are an offset, rotor inertia, Coulomb friction and its growth with load, and two viscous terms.
-    """
-    speed, direction = windows["speed"], windows["direction"]
-    terms = np.ones((*speed.shape, DRIVE_TERMS))
-    for index, term in enumerate(
-        (windows["acceleration"], direction, direction * abs(load), speed, direction * np.sqrt(abs(speed))), 1
-    ):
-        terms[..., index] = term
-    return terms
+
+def joint_units(robot: Robot | None, joints: int, effort_unit: str | None) -> tuple[tuple[str, str], ...]:
+    """Each joint's unit of position and of effort. Without a URDF, the joints are taken to turn."""
+    slides = [kind == "prismatic" for kind in robot.types] if robot else [False] * joints
+    units = (("m", "N") if each else ("rad", "N·m") for each in slides)
+    return tuple((position, "A" if effort_unit == "A" else effort) for position, effort in units)
 
 
 def tool_terms(terms: "Terms") -> Array:
@@ -138,11 +150,13 @@ def tool_terms(terms: "Terms") -> Array:
 def _shapes(joints: int) -> dict[str, tuple[int, ...]]:
     return {
         "links": (joints, 1 + DRAWS, 10 * joints),
-        "drives": (joints, 1 + DRAWS, DRIVE_TERMS),
+        "drives": (joints, 1 + DRAWS, len(DRIVE_TERMS)),
         "tool": (6, 1 + DRAWS, TOOL_TERMS),
         "tool_centre": (TOOL_TERMS,),
         "base_axes": (1,),
         "gain": (joints,),
         "gravity": (joints,),
+        "presliding": (joints,),
         "scatter": (joints + 6,),
+        "ripple": (joints + 6,),
     }

@@ -6,9 +6,7 @@ import numpy as np
 
 from bench.core.jit import kernel
 from bench.core.samples import Array
-
-CREEP = 0.01
-"""Below this speed, in rad/s or m/s, friction may point either way."""
+from bench.identification.observations import CREEP, LONGEST_WINDOW
 
 
 @kernel()
@@ -28,15 +26,15 @@ def average(values: Array, lasts: np.ndarray, count: int) -> Array:
 def summarise_motion(
     time: Array, speed: Array, excess_acceleration: Array, lasts: np.ndarray, count: int, period: float
 ) -> Array:
-    """For each window: speed, acceleration, direction, the share spent at rest, and excess_acceleration. Shape (5, F, J).
+    """For each window: speed, acceleration, direction, the share spent at rest, and excess acceleration.
 
-    The acceleration is NaN in a window that lost many rows.
+    The shape is (5, F, J). The acceleration is NaN in a window that lost many rows.
     """
     summary = np.zeros((5, len(lasts), speed.shape[1]))
     for i in range(len(lasts)):
         last = lasts[i]
         elapsed = time[last] - time[last - count]
-        if elapsed > 1.6 * count * period:
+        if elapsed > LONGEST_WINDOW * count * period:
             elapsed = np.nan
         for j in range(speed.shape[1]):
             total = direction = rest = peak = 0.0

@@ -18,6 +18,7 @@ from bench.diagnosis.protocol import load_model
 from bench.diagnosis.settings import MonitorSettings
 
 PROVOKED_BY = {
+    "contact": "kind: bias, signal: effort, joints: [elbow], size: 8",
     "drift": "kind: drift, signal: position, joints: [elbow], size: 0.002",
     "dropout": "kind: dropout, signal: effort, joints: [elbow]",
     "effort": "kind: bias, signal: effort, joints: [elbow], size: 2",
@@ -82,7 +83,7 @@ def test_a_long_calibration_uses_stretches_from_all_over(monkeypatch, watch):
     assert watch(model, circling(20, seed=99)).findings == []
 
 
-@pytest.mark.parametrize("runs", [[], [[]], [circling(0.5)]])
+@pytest.mark.parametrize("runs", [[], [[]], [circling(0.3)]])
 def test_too_little_data_is_refused(runs):
     with pytest.raises(InputError, match="too little"):
         calibrate(runs)
@@ -110,7 +111,7 @@ def test_a_model_with_any_array_missing_or_misshapen_is_refused(scara, tmp_path)
     path = tmp_path / "damaged.model"
     scara.model.save(path)
     assert all(name.endswith((".npy", ".json")) for name in zipfile.ZipFile(path).namelist())
-    with open_model(path, "monitor") as file:
+    with open_model(path, "monitor", newest=2) as file:
         pass
     for name in set(file.arrays) - {"fingerprint"}:
         rest = {key: values for key, values in file.arrays.items() if key != name}
@@ -119,7 +120,7 @@ def test_a_model_with_any_array_missing_or_misshapen_is_refused(scara, tmp_path)
             rest | {name: file.arrays[name][..., 1:]},
             rest | {name: file.arrays[name] * np.nan},
         ):
-            ModelFile("monitor", file.meta, arrays).save(path)
+            ModelFile("monitor", file.meta, arrays, file.version).save(path)
             with pytest.raises(InputError, match="damaged"):
                 load_model(path)
 

@@ -1,0 +1,34 @@
+"""The tool carries another mass."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from bench.core.samples import Array
+from bench.diagnosis.cause import CAUSES, Cause
+from bench.diagnosis.evidence.loads import LoadEvidence, Signature
+
+LONGEST_LEVER = 0.5
+"""A payload that would hang further than this many metres from the tip is the tool having moved."""
+
+
+@CAUSES.register("payload")
+class Payload(Cause):
+    """A mass at the tip, on the tip's axis, or anywhere near it, and one that is still being taken up."""
+
+    kind = "payload"
+    unit = "kg"
+    advice = "Check what the tool holds, and calibrate again if it is meant to carry that."
+    telling = "a payload stays when nothing touches the arm, and resists its acceleration"
+    of_plant = True
+
+    @classmethod
+    def in_loads(cls, evidence: LoadEvidence) -> Iterator[Signature]:
+        if evidence.has_dynamics:
+            anywhere, words = evidence.payload, "The loads fit a change of {size:+.3g} kg at the tool."
+            for effect in (anywhere[..., :1], anywhere[..., [0, 3]], anywhere, evidence.growing(anywhere)):
+                yield Signature(effect, words, 0.7 * effect.shape[-1], _mass)
+
+
+def _mass(sizes: Array, age: float) -> float:
+    return float(sizes[0]) if np.linalg.norm(sizes[1:4]) <= LONGEST_LEVER * abs(sizes[0]) else np.nan

@@ -1,0 +1,50 @@
+"""A sensor has lost resolution."""
+
+import numpy as np
+
+from bench.diagnosis.cause import CAUSES, Cause
+from bench.diagnosis.evidence.readings import Pattern, Readings
+
+OFF_GRID = 1e-3
+"""A value is on the grid if it is within this share of a step. Logs round their numbers."""
+COARSER = 3.5
+"""A grid counts if its step is this many times the healthy resolution."""
+FEWEST_ROWS = 6
+"""Fewer values could lie on some grid by chance."""
+
+
+@CAUSES.register("quantization")
+class Quantization(Cause):
+    """reading = size·round(truth / size)"""
+
+    kind = "quantization"
+    advice = "Check the sensor's range and resolution, and the number type that the driver sends."
+    telling = "a coarse signal jumps to its next step under a large enough load"
+
+    @classmethod
+    def in_readings(cls, readings: Readings) -> Pattern | None:
+        values = readings.values
+        latest = values[min(readings.alarm, len(values) - FEWEST_ROWS) :]
+        latest = latest[np.isfinite(latest)]
+        if len(latest) < FEWEST_ROWS:
+            return None
+        levels = np.unique(latest)
+        # One level is a step of a grid only if the value jumped to it. A stuck sensor holds its last value.
+        if len(levels) == 1 and not (levels[0] and _jumped(readings)):
+            return None
+        step = float(np.diff(np.union1d(levels, [0.0])).min())
+        off = abs(values / step - np.round(values / step)) > OFF_GRID
+        first = len(values) - int(np.argmax(off[::-1])) if off.any() else 0
+        if first > readings.alarm or step < max(
+            COARSER * readings.resolution, readings.usual_noise, readings.excursion / 2
+        ):
+            return None
+        return Pattern(step, f"Every value lay on a grid of {step:.3g}.", first)
+
+
+def _jumped(readings: Readings) -> bool:
+    """Whether the held value began with a jump of a good part of what raises an alarm."""
+    if readings.hold is None or not readings.hold[0]:
+        return False
+    changes = abs(np.diff(readings.values[: readings.hold[0] + 1]))
+    return bool(changes[-1] > max(2 * np.nanmax(changes[:-1], initial=0), 6 * readings.usual_noise))

@@ -1,0 +1,1 @@
+"""What the causes are judged on: the residuals and readings around an alarm."""

@@ -1,0 +1,164 @@
+"""The efforts and the wrench around an alarm, and what a change to the arm would do to them."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from bench.core.buffer import Tracks
+from bench.core.samples import Array, Signal
+from bench.diagnosis.residuals.history import History
+from bench.diagnosis.residuals.loads import WRENCH
+
+if TYPE_CHECKING:
+    from bench.identification.dynamics import Terms
+
+NUDGE = 1e-4
+"""The step of the finite differences, in rad or m."""
+STRIDE = 4
+"""Misalignments and forces change the loads smoothly, so they are worked out on every this many windows."""
+SLACK_VARIANCE = 3.0
+"""The slack is three standard deviations of an error that lasts. Over the 25 windows of a second, it adds up
+as a noise of 25/9 times its square would."""
+LARGEST_MISALIGNMENT = 0.35
+"""An angle beyond this many radians is no misalignment, but a poor fit of something else."""
+PRECISION = 1e-3
+"""No load is known to better than this share of itself."""
+
+
+def first(sizes: Array, age: float) -> float:
+    """The size of a fault whose first unknown is its size."""
+    return float(sizes[0])
+
+
+class Signature(NamedTuple):
+    """What a cause adds to the residual, as a linear function of P unknowns.
+
+    Attributes:
+        effect: The residual for one unit of each unknown, shape (F, J + 6, P).
+        evidence: The finding's sentence, in which ``{size}`` and ``{signal}`` are filled in.
+        unknowns: What it must pay for its freedom: about P, less for a common cause and more for a rare one.
+        size: The finding's size, from the unknowns and the seconds since the onset. NaN rules the fit out.
+        by_channel: Whether each channel can be hit alone. Its column of ``effect`` is then fitted alone.
+        joints: Otherwise, the joints or axes that the finding names.
+    """
+
+    effect: Array
+    evidence: str
+    unknowns: float = 1.0
+    size: Callable[[Array, float], float] = first
+    by_channel: bool = False
+    joints: tuple[str, ...] = ()
+
+
+class LoadEvidence:
+    """The windows up to the row ``now``. Arrays have shape (F, J + 6): the efforts, then the wrench.
+
+    Attributes:
+        signal: The signal that raised the alarm.
+        windows: The tracks that `History` describes.
+        time: Seconds up to the last window, so never above zero, shape (F,).
+        measured: The readings, with zero where there is none.
+        expected: What a healthy sensor would have read.
+        residual: The readings less the prediction. The wrench's still holds its unknown zero.
+        weight: One over the residual's noise; zero where a channel is missing or has no model.
+    """
+
+    def __init__(self, history: History, signal: Signal, now: int, count: int) -> None:
+        assert history.loads is not None
+        self.history, self.sensors, self.loads = history, history.sensors, history.loads
+        self.signal, self.now = signal, now
+        self.windows: Tracks = history.windows_until(now, count)
+        windows, sensors = self.windows, self.sensors
+        self.time = (np.arange(len(self)) + 1 - len(self)) * history.window_rows * sensors.period
+        usable = np.isfinite(windows["residual"]) & np.r_[self.loads.gain != 0, sensors.has("wrench")]
+        usable[:, WRENCH] &= windows["tare"] == windows["tare"][-1:]
+        self.residual = np.where(usable, windows["residual"], 0)
+        self.expected = np.nan_to_num(windows["predicted"])
+        self.measured = self.expected + self.residual
+        self.expected[:, WRENCH] += windows["tare"]
+        variance = self.loads.scatter**2 + SLACK_VARIANCE * windows["slack"] ** 2
+        self.weight = np.where(usable, (variance + (PRECISION * self.expected) ** 2 + 1e-12) ** -0.5, 0)
+
+    def __len__(self) -> int:
+        return len(self.windows["row"])
+
+    @property
+    def columns(self) -> range:
+        """The columns of the signal that raised the alarm."""
+        joints = len(self.sensors.joints)
+        return range(joints, joints + 6) if self.signal == "wrench" else range(joints)
+
+    @cached_property
+    def limits(self) -> Array:
+        """The lowest recent limit on a sudden change of each column; infinite where there is none."""
+        limits = self.windows["limit"]
+        return np.where(limits > 0, limits, np.inf).min(axis=0, initial=np.inf)
+
+    def names(self, columns: Sequence[int]) -> tuple[str, ...]:
+        """The joints or axes of some columns."""
+        channels = self.sensors.channels("effort", "wrench")
+        return tuple(channels[column][1] for column in columns)
+
+    def row(self, window: int) -> int:
+        """The stream's row at which a window begins."""
+        return int(self.windows["row"][window]) - self.history.delay - self.history.window_rows + 1
+
+    def window(self, row: int) -> int:
+        """The window that holds one of the stream's rows: 0 if it is before them, and F if after."""
+        return int(np.searchsorted(self.windows["row"], row + self.history.delay))
+
+    def on_efforts(self, shape: Array) -> Array:
+        """The effect that has ``shape`` (F, J) on the efforts, and none on the wrench."""
+        return np.pad(np.nan_to_num(shape), ((0, 0), (0, 6)))[..., None]
+
+    def growing(self, effect: Array) -> Array:
+        """The effects of a change that still grows: those of its latest size, then those of its growth."""
+        return np.concatenate([effect, effect * self.time[:, None, None]], axis=-1)
+
+    @property
+    def has_dynamics(self) -> bool:
+        """Whether the effects below are known, which takes a URDF."""
+        return self.loads.robot is not None
+
+    @cached_property
+    def motion(self) -> Array:
+        """The position, speed and acceleration, shape (3, F, J)."""
+        return np.nan_to_num(np.array(self.loads.motion(self.windows)))
+
+    @cached_property
+    def payload(self) -> Array:
+        """The effects of a mass at the tip, and of its moment along each tip axis, shape (F, J + 6, 4)."""
+        torques, wrench = self.loads.dynamics.payload_response(self._terms)
+        return np.concatenate([self.loads.gain[:, None] * torques, wrench], axis=1)
+
+    @cached_property
+    def misalignment(self) -> Array:
+        """The effects of the base's roll and pitch, then of each joint's zero, shape (F, J + 6, 2 + J)."""
+        loads, dynamics = self.loads, self.loads.dynamics
+        position, speed, acceleration = self.motion[:, self._picked]
+        nominal = loads.rigid(self._terms)[self._picked, :, 0]
+        tilts, shifts = NUDGE * np.eye(3)[:2], NUDGE * np.eye(len(loads.gain))
+        nudged = [dynamics.tilted(tilt).terms(position, speed, acceleration) for tilt in tilts]
+        nudged += [dynamics.terms(position + shift, speed, acceleration) for shift in shifts]
+        return self._spread(np.stack([(loads.rigid(each)[..., 0] - nominal) / NUDGE for each in nudged], -1))
+
+    @cached_property
+    def forces(self) -> Array:
+        """The effects of a force in base axes on each of `Dynamics.points`, shape (F, J + 6, points, 3)."""
+        torques, wrench = self.loads.dynamics.force_response(self.motion[0, self._picked])
+        return self._spread(np.concatenate([self.loads.gain[:, None, None] * torques, wrench], axis=1))
+
+    @cached_property
+    def _terms(self) -> "Terms":
+        return self.loads.dynamics.terms(self.motion[0], self.motion[1], self.motion[2])
+
+    @cached_property
+    def _picked(self) -> np.ndarray:
+        return np.unique(np.r_[0 : len(self) : STRIDE, len(self) - 1])
+
+    def _spread(self, values: Array) -> Array:
+        """Values on the `_picked` windows, interpolated to all."""
+        shares = [np.interp(np.arange(len(self)), self._picked, row) for row in np.eye(len(self._picked))]
+        return np.tensordot(np.transpose(shares), values, axes=1)

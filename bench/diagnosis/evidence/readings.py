@@ -1,0 +1,143 @@
+"""The samples of one effort or wrench axis around an alarm, for the faults that show in their pattern."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from bench.core.samples import Array
+from bench.diagnosis.evidence.loads import LoadEvidence
+from bench.diagnosis.evidence.shapes import noise_in, repeats
+from bench.diagnosis.residuals.history import HARD_STOP, STALE_WRENCH
+
+LEAD_SECONDS = 1.0
+"""A pattern may begin this long before its alarm, which is more than any detector's window."""
+SHORTEST_HOLD = 0.03
+"""Seconds. Drivers repeat a value for about this long when their clocks beat."""
+JUMP = 0.7
+"""A reading jumps by a size if one row brings this share of it. A servo's reaction takes several rows."""
+CALM_ROWS = 6
+"""A jump is judged against this many rows before it."""
+HOLD_RATIO = 3
+"""A hold stands out if it is this many times as long as those before it, and this many rows more."""
+
+
+class Pattern(NamedTuple):
+    """A fault in the readings. ``first`` and ``last`` index them, and ``last`` is None while it goes on."""
+
+    size: float
+    evidence: str
+    first: int
+    last: int | None = None
+    alternatives: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Readings:
+    """One channel's N rows, from before an alarm up to now.
+
+    Attributes:
+        values: Shape (N,). A missing one is NaN.
+        expected: What the load model predicts, up to a constant; all zero if there is none.
+        alarm: The index of the row that raised the alarm.
+        first_row: The stream's row of the first value.
+        period: Seconds between rows.
+        resolution: The smallest change that the channel showed in the calibration.
+        usual_noise: The standard deviation of its white noise before the alarm, or in the calibration.
+        excursion: How large an error it takes to raise the alarm.
+        jolted: Whether the arm stopped or started hard in each row, which makes an effort spike.
+    """
+
+    values: Array
+    expected: Array
+    alarm: int
+    first_row: int
+    period: float
+    resolution: float
+    usual_noise: float
+    excursion: float
+    jolted: np.ndarray
+
+    @cached_property
+    def hold(self) -> tuple[int, int] | None:
+        """The first and last index of a repeated value that began before the alarm, if one stands out."""
+        firsts, lasts = repeats(self.values)
+        lengths = (lasts - firsts) * (firsts < self.alarm)
+        if not lengths.any():
+            return None
+        longest = int(np.argmax(lengths))
+        least = max(HOLD_RATIO * (1 + lengths[:longest].max(initial=0)), SHORTEST_HOLD / self.period)
+        return (int(firsts[longest]), int(lasts[longest])) if lengths[longest] >= least else None
+
+    @property
+    def freeze(self) -> tuple[int, int] | None:
+        """The `hold`, if the load changed by enough meanwhile for that to have raised the alarm."""
+        if self.hold is None:
+            return None
+        return (
+            self.hold
+            if np.ptp(self.expected[self.hold[0] : self.hold[1] + 1]) >= self.excursion / 2
+            else None
+        )
+
+
+def readings_of(evidence: LoadEvidence, column: int, alarm: int, excursion: float) -> Readings:
+    """The readings of one of the evidence's columns around the stream's row ``alarm``."""
+    history, sensors, now = evidence.history, evidence.sensors, evidence.now
+    rows = history.rows_until(now, now - alarm + sensors.rows(LEAD_SECONDS) + history.delay)["readings"]
+    place = sensors.columns("effort").start + column
+    values, late = rows[:, place], history.delay * (evidence.signal == "wrench")
+    if evidence.signal == "wrench":
+        values = np.where(
+            _unheard(rows[:, sensors.columns("wrench")], sensors.rows(STALE_WRENCH)), np.nan, values
+        )
+    first_row = now + 1 - len(values) - late
+    centres = evidence.windows["row"] - history.delay - (history.window_rows - 1) / 2
+    expected = np.interp(first_row + np.arange(len(values)), centres, evidence.expected[:, column])
+    shaken = evidence.windows["excess_acceleration"].max(axis=1, initial=0) > HARD_STOP
+    jolted = np.interp(first_row + np.arange(len(values)), centres, shaken) > 0
+    index = max(len(values) - 1 - (now - alarm), 0)
+    usual = max(noise_in(values[: max(index // 3, 3)]), evidence.loads.ripple[column])
+    return Readings(
+        values,
+        expected,
+        index,
+        first_row,
+        sensors.period,
+        sensors.resolution[place],
+        usual,
+        excursion,
+        jolted,
+    )
+
+
+def jumps_by(evidence: LoadEvidence, column: int, window: int, size: float) -> bool:
+    """Whether a column's reading jumps by ``size`` from one row to the next, near a window's start."""
+    history, rows = evidence.history, evidence.history.window_rows
+    last = min(evidence.row(window) + rows + history.delay * (evidence.signal == "wrench"), evidence.now)
+    values = history.rows_until(last, 2 * rows + 2 + CALM_ROWS)["readings"]
+    changes = np.nan_to_num(np.diff(values[:, evidence.sensors.columns("effort").start + column]))
+    if len(changes) <= CALM_ROWS or not size:
+        return False
+    shares = np.sort((changes - np.median(changes)) / size)
+    return bool(shares[-1] > JUMP and max(shares[-2], -shares[0]) < shares[-1] / 2)
+
+
+def is_erratic(evidence: LoadEvidence, column: int, alarm: int, deviation: float, alone: bool) -> bool:
+    """Whether a column has just been frozen, or has jumped by its ``deviation`` from one row to the next.
+
+    Unless it deviates ``alone``, it must have jumped both ways: some drivers send a push as a staircase.
+    """
+    readings = readings_of(evidence, column, alarm, deviation)
+    changes = np.diff(readings.values[max(readings.alarm - 4 * evidence.history.window_rows, 0) :])
+    jumps = np.array([(changes > deviation).any(), (changes < -deviation).any()])
+    return readings.freeze is not None or bool(jumps.any() if alone else jumps.all())
+
+
+def _unheard(wrench: Array, stale: int) -> np.ndarray:
+    """The rows for which no new wrench came: all zeros, or a repeat of all six axes for up to ``stale``."""
+    unheard = ~wrench.any(axis=1)
+    for first, last in zip(*repeats(np.nansum(wrench, axis=1)), strict=True):
+        unheard[first + 1 : last + 1] |= last - first <= stale + 1
+    return unheard
