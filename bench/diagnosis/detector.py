@@ -154,7 +154,7 @@ def strain(history: History, count: int) -> Array:
 def _alarms(
     rows: np.ndarray, scores: Array, last: np.ndarray, quiet: int, repeat: int
 ) -> list[tuple[int, int, int]]:
-    """``last`` (2, channels) holds the row at which each channel was last beyond its limit, and last raised."""
+    """``last`` (2, channels) holds the rows at which each was last beyond its limit, and last raised."""
     alarms = [(0, 0, 0)]  # tells the compiler what the list holds
     for i in range(len(rows)):
         for channel in range(scores.shape[1]):

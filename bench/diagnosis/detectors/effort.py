@@ -18,7 +18,7 @@ WINDOWS = 20
 LIGHTEST = 0.15
 """A lightly loaded sensor wanders as if it bore this share of the arm's largest effort."""
 IDLE = 0.05
-"""A joint that never moved has not shown its friction, which may be this share of the arm's largest effort."""
+"""A joint that never moved has not shown its friction, which may be this share of the largest effort."""
 MOSTLY_MOVING = 0.2
 """A joint moves throughout a mean if it rests for less than this share of it."""
 TYPICAL_PEAK = 2.0

@@ -9,7 +9,8 @@ import numpy as np
 from bench.core.buffer import Tracks
 from bench.core.samples import Array, Signal
 from bench.diagnosis.residuals.history import History
-from bench.diagnosis.residuals.loads import WRENCH
+from bench.diagnosis.residuals.loads import WRENCH, LoadModel
+from bench.diagnosis.residuals.sensors import SensorModel
 
 if TYPE_CHECKING:
     from bench.identification.dynamics import Terms
@@ -52,6 +53,15 @@ class Signature(NamedTuple):
     joints: tuple[str, ...] = ()
 
 
+def load_weights(windows: Tracks, loads: LoadModel, sensors: SensorModel) -> Array:
+    """One over the noise of each residual in ``windows``; zero where a channel is missing or has no model."""
+    usable = np.isfinite(windows["residual"]) & np.r_[loads.gain != 0, sensors.has("wrench")]
+    variance = (
+        loads.scatter**2 + SLACK_VARIANCE * windows["slack"] ** 2 + (PRECISION * windows["predicted"]) ** 2
+    )
+    return np.where(usable, (variance + 1e-12) ** -0.5, 0)
+
+
 class LoadEvidence:
     """The windows up to the row ``now``. Arrays have shape (F, J + 6): the efforts, then the wrench.
 
@@ -62,7 +72,7 @@ class LoadEvidence:
         measured: The readings, with zero where there is none.
         expected: What a healthy sensor would have read.
         residual: The readings less the prediction. The wrench's still holds its unknown zero.
-        weight: One over the residual's noise; zero where a channel is missing or has no model.
+        weight: As `load_weights` gives it, and zero for a wrench from before the latest tare.
     """
 
     def __init__(self, history: History, signal: Signal, now: int, count: int) -> None:
@@ -72,14 +82,12 @@ class LoadEvidence:
         self.windows: Tracks = history.windows_until(now, count)
         windows, sensors = self.windows, self.sensors
         self.time = (np.arange(len(self)) + 1 - len(self)) * history.window_rows * sensors.period
-        usable = np.isfinite(windows["residual"]) & np.r_[self.loads.gain != 0, sensors.has("wrench")]
-        usable[:, WRENCH] &= windows["tare"] == windows["tare"][-1:]
-        self.residual = np.where(usable, windows["residual"], 0)
+        self.weight = load_weights(windows, self.loads, sensors)
+        self.weight[:, WRENCH] *= windows["tare"] == windows["tare"][-1:]
+        self.residual = np.where(self.weight > 0, windows["residual"], 0)
         self.expected = np.nan_to_num(windows["predicted"])
         self.measured = self.expected + self.residual
         self.expected[:, WRENCH] += windows["tare"]
-        variance = self.loads.scatter**2 + SLACK_VARIANCE * windows["slack"] ** 2
-        self.weight = np.where(usable, (variance + (PRECISION * self.expected) ** 2 + 1e-12) ** -0.5, 0)
 
     def __len__(self) -> int:
         return len(self.windows["row"])
@@ -130,8 +138,7 @@ class LoadEvidence:
     @cached_property
     def payload(self) -> Array:
         """The effects of a mass at the tip, and of its moment along each tip axis, shape (F, J + 6, 4)."""
-        torques, wrench = self.loads.dynamics.payload_response(self._terms)
-        return np.concatenate([self.loads.gain[:, None] * torques, wrench], axis=1)
+        return self.loads.payload_effects(self._terms)
 
     @cached_property
     def misalignment(self) -> Array:

@@ -29,8 +29,8 @@ from bench.robots import Robot
 OTHER_FRAME = 0.7
 """The wrench is in another frame than the profile says if that leaves less than this share of the residual."""
 DESCRIBED = (0.3, 0.03)
-"""The model describes an effort if it leaves less than the first share of its variation, or the second of its
-RMS. Behind a worm gear, a brake or a dead band it does not."""
+"""The model describes an effort if it leaves less than the first share of its variation, or the second of
+its RMS. Behind a worm gear, a brake or a dead band it does not."""
 FORCE_PRIOR = np.tile([3.0, 0.3, 0.3, 0.3, 0, 0, 0, 10, 10, 10], 3)
 TORQUE_PRIOR = np.tile([0.4, 0.05, 0.05, 0.05, 0.3, 0.3, 0.3, 1, 1, 1], 3)
 """The standard deviations of the coefficients of `tool_terms`, in kg, kg·m and N or N·m: a tool of some

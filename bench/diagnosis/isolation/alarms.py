@@ -20,7 +20,7 @@ class Isolation:
     Attributes:
         onset: The stream's row at which the fault began, if that is known.
         lasting: Whether the fault goes on to disturb the residuals. A step or a spike does not.
-        fit: The share of the residual that it explains. A later isolation must do about as well to replace it.
+        fit: The share of the residual that it explains. A later one must do about as well to replace it.
         strength: The score when it was isolated, as a multiple of the limit.
         end: The stream's row at which it was over.
         advice: Empty for the cause's own.

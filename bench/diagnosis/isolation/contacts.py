@@ -34,7 +34,7 @@ LIMIT_SIGMAS = 4.0
 MISFIT = 0.1
 """A hand is no point, so each joint's torque may be off by this share of itself."""
 USUAL_FORCE = 50.0
-"""N. The prior's standard deviation, which keeps a force along a rigid direction from growing without bound."""
+"""N. The prior's standard deviation, which bounds the force in a direction that no joint feels."""
 
 
 def begin(evidence: LoadEvidence, alarm: Alarm, over_others: bool) -> Isolation:

@@ -9,7 +9,7 @@ from bench.diagnosis.residuals.history import KEEP_SECONDS, History
 
 
 def as_finding(isolation: Isolation, earlier: Finding, history: History, now: int) -> Finding:
-    """The finding that refines ``earlier``, whose time and number it keeps, as it does a stamp too old to look up."""
+    """The finding that refines ``earlier``. It keeps its time, its number, and stamps too old to look up."""
 
     def stamp(row: int | None, stored: float | None) -> float | None:
         if row is None:

@@ -35,8 +35,8 @@ LONGEST_PUSH = 2.0
 AFTERMATH = 0.3
 """For this many seconds after an event, the residual is left out of the evidence for another."""
 CLOSE_FIT, LOOSE_FIT = 0.95, 0.5
-"""Shares of the residual: a hand's push never fits a steady cause as well as the first, and a cause that
-explains less than the second is not named."""
+"""Shares of the residual: a hand's push never fits a steady cause as well as the first, and a cause
+that explains less than the second is not named."""
 LEFT_BY_KNOWN = 0.25
 """A known fault's signature may miss by this share of its effect."""
 
@@ -193,7 +193,7 @@ class LoadInquiry:
         return not (self._lasting or _rules_out_a_push(ranking))
 
     def _mistake(self) -> Isolation | None:
-        """A mistake in the log's set-up, which is there from the start and so comes before any other event."""
+        """A mistake in the log's set-up, which is there from the start, before any other event."""
         if self._lasting:
             return None
         for cause in CAUSES.all().values():

@@ -166,7 +166,7 @@ class AlarmTracker:
         self._inquiries.remove(inquiry)
 
     def _is_credible(self, isolation: Isolation, now: int) -> bool:
-        """The loads are predicted from the motion, so an isolation on them must outweigh any error in that."""
+        """The loads are predicted from the motion, so their isolation must outweigh any error in that."""
         misread = [case.isolation for case in self._cases if case.isolation.signal in MOTION_SIGNALS]
         if not misread or isolation.signal in MOTION_SIGNALS or isolation.fit == 1:
             return True

@@ -1,5 +1,7 @@
 """The recent past of a stream, with the residuals that the detectors share."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from bench.core.buffer import RollingBuffer, Tracks
@@ -15,6 +17,8 @@ KEEP_SECONDS = 11.0
 """The longest look back: a slow alarm's window, and the reviews that follow it."""
 STALE_WRENCH = 0.25
 """A wrench that is older than this many seconds is unavailable."""
+LONGEST_CHUNK = 4096
+"""Longer blocks are worked through in chunks of this many rows, which stay in the processor's cache."""
 HARD_STOP = 1.0
 """An acceleration that exceeds the calibration's usual one by this many rad/s² or m/s² is a jolt."""
 ROUGH_WINDOWS = 12
@@ -39,7 +43,7 @@ class History:
     - means of ``readings``, ``parity``, and the tracks in `MOTION` (J,);
     - for the efforts and the wrench (J + 6,): ``roughness``, ``predicted``, ``residual``, and ``slack``,
       by how much the prediction may be off; for the wrench alone, its ``tare``;
-    - for the same, as the detectors of sudden changes write them: the residual's ``baseline``, and the ``limit``.
+    - for the same, from the detectors of sudden changes: the residual's ``baseline``, and their ``limit``.
 
     Args:
         sensors: How the sensors behave.
@@ -72,6 +76,18 @@ class History:
         self._wrench_time, self._wrench = np.full(1, -np.inf), np.zeros((1, 6))
         self._age = 0
         self._friction_state, self._friction_row = np.zeros(count), 0
+
+    def absorb(self, samples: Samples, starts: np.ndarray, restarts: bool) -> Iterator[None]:
+        """Add a piece from the stream's intake, and pause after each chunk, which is then the latest rows."""
+        if restarts:
+            self.restart()
+        if samples.wrench is not None and len(samples.wrench):
+            self.hear_wrench(samples.stamps("wrench"), samples.wrench)
+        chunk = min(self.room, LONGEST_CHUNK)
+        for first in range(0, len(samples), chunk):
+            rows = slice(first, first + chunk)
+            self.append(samples if len(samples) <= chunk else samples.take(rows, slice(0)), starts[rows])
+            yield
 
     def append(self, block: Samples, starts: np.ndarray) -> None:
         """Add the joint rows of a block. ``starts`` (N,) marks each row before which the stream broke."""

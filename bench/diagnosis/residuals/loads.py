@@ -114,6 +114,11 @@ class LoadModel:
         """Each joint's Coulomb friction under a ``load`` (..., J), both in the efforts' unit."""
         return abs(self.drives[:, 0, COULOMB] + self.drives[:, 0, COULOMB + 1] * abs(load))
 
+    def payload_effects(self, terms: "Terms") -> Array:
+        """What a mass at the tip, and its moment along each tip axis, add to the loads: (F, J + 6, 4)."""
+        torques, wrench = self.dynamics.payload_response(terms)
+        return np.concatenate([self.gain[:, None] * torques, wrench], axis=1)
+
     def rigid(self, terms: "Terms") -> Array:
         """What the links and the tool add to each effort and axis, for every draw: (F, J + 6, 1 + DRAWS)."""
         efforts = np.einsum("fjp,jdp->fjd", terms.regressor, self.links)
