@@ -36,6 +36,13 @@ def test_added_friction_lowers_the_steady_speed():
         assert plant.velocity[0] == pytest.approx((7 - 3) / 2, rel=1e-4)
 
 
+def test_coulomb_friction_adds_no_inertia_at_a_coarse_step():
+    with plant_of(flywheel(1.0), rate=200, armature=0, friction=20, damping=0) as plant:
+        plant.reset(REST, np.array([0.1]))
+        speed = trace(plant, lambda _: [20.5], 40)[:, 1]
+    assert (speed[-1] - speed[-11]) / 0.05 == pytest.approx(0.5, rel=0.03)
+
+
 def test_friction_grows_with_the_load_and_with_the_root_of_the_speed():
     hoist = robot_of(joint("base", "car", "prismatic"), link("car", mass=2))
     weight = 2 * 9.81

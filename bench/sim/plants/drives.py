@@ -4,7 +4,9 @@ With rotor inertia A, the arm obeys (M + A)·a = τ + Jᵀf − h. The engine kn
 τ + Jᵀf − A·a, with a from that equation. A force f that the engine applied by itself would be missing from a.
 
 Friction and stops are forces −c·v, taken at the *end* of the step so that they cannot overshoot however
-light the link: −c·(v + a·dt) is one more force −c·v and one more inertia c·dt.
+light the link: −c·(v + a·dt) is one more force −c·v and one more inertia c·dt. Friction's c
+depends on the velocity, and is taken at a forecast of that end. At the present velocity, Coulomb friction F
+would act as a further inertia F·dt/|v|, which on a slow PUMA 560 is as much as its rotor's.
 """
 
 import math
@@ -54,7 +56,7 @@ def _settle(table: Array, extra_inertia: Array, acceleration: Array, step: float
         own = table[:, joint]
         own[t.NET_EFFORT] -= extra_inertia[joint] * acceleration[joint]
         own[t.LOAD] = own[t.NET_EFFORT] - own[t.OUTSIDE_EFFORT]
-        remember_travel(own, (own[t.VELOCITY] + acceleration[joint] * step) * step)
+        remember(own, own[t.VELOCITY], own[t.VELOCITY] + acceleration[joint] * step, step)
 
 
 @kernel(forceinline=True)
@@ -67,7 +69,8 @@ def motor(own: Array, command: float, velocity: float, step: float) -> tuple[flo
     own[t.EFFORT] = 0.0 if switched_off else min(max(command, -available), available)
 
     # Friction is what it holds at rest, plus its secant slope times the velocity.
-    speed = math.copysign(max(abs(velocity), CREEP_SPEED), velocity)
+    forecast = velocity + own[t.SPEED_GAIN]
+    speed = math.copysign(max(abs(forecast), CREEP_SPEED), forecast)
     if own[t.PRESLIDING] > 0:
         held = _friction(own, own[t.FRICTION_STATE], 0.0)
         direction = dahl_step(own[t.FRICTION_STATE], speed * step, own[t.PRESLIDING])
@@ -89,9 +92,11 @@ def hard_stop(own: Array, position: float, velocity: float, step: float) -> tupl
 
 
 @kernel(forceinline=True)
-def remember_travel(own: Array, travel: float) -> None:
+def remember(own: Array, before: float, after: float, step: float) -> None:
+    """Note what friction needs to know of a step, from the rotor's velocity before and after it."""
+    own[t.SPEED_GAIN] = after - before
     if own[t.PRESLIDING] > 0:
-        own[t.FRICTION_STATE] = dahl_step(own[t.FRICTION_STATE], travel, own[t.PRESLIDING])
+        own[t.FRICTION_STATE] = dahl_step(own[t.FRICTION_STATE], after * step, own[t.PRESLIDING])
 
 
 @kernel(forceinline=True)

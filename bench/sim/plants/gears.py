@@ -14,7 +14,7 @@ from bench.core.jit import kernel
 from bench.core.samples import Array
 from bench.robots.newton_euler import forward_dynamics
 from bench.sim.plants import table as t
-from bench.sim.plants.drives import CREEP_SPEED, hard_stop, motor, remember_travel, smooth_sign
+from bench.sim.plants.drives import CREEP_SPEED, hard_stop, motor, remember, smooth_sign
 
 GEAR_SECONDS = 0.001
 """T above: a damping ratio of 5% at 16 Hz. It is also the longest step, which keeps any stiffness stable."""
@@ -64,6 +64,7 @@ def _settle(table: Array, extra_inertia: Array, acceleration: Array, step: float
         own = table[:, joint]
         own[t.NET_EFFORT] -= extra_inertia[joint] * acceleration[joint]
         own[t.LOAD] = own[t.NET_EFFORT] - own[t.OUTSIDE_EFFORT]
+        before = own[t.MOTOR_VELOCITY]
         if math.isinf(own[t.GEAR_STIFFNESS]):
             own[t.MOTOR_POSITION] = own[t.LINK_POSITION]
             own[t.MOTOR_VELOCITY] = own[t.LINK_VELOCITY] + acceleration[joint] * step
@@ -71,7 +72,7 @@ def _settle(table: Array, extra_inertia: Array, acceleration: Array, step: float
             carried = own[t.GEAR_EFFORT] - own[t.GEAR_INERTIA] * acceleration[joint]
             own[t.MOTOR_VELOCITY] += (own[t.ROTOR_EFFORT] - carried) / own[t.ROTOR_INERTIA] * step
         own[t.MOTOR_POSITION] += own[t.MOTOR_VELOCITY] * step
-        remember_travel(own, own[t.MOTOR_VELOCITY] * step)
+        remember(own, before, own[t.MOTOR_VELOCITY], step)
 
 
 @kernel()
