@@ -2,11 +2,12 @@
 PYTHON ?= $(shell python3.11 -c '' 2>/dev/null && echo python3.11 || echo python3)
 VENV ?= .venv
 BIN := $(VENV)/bin
+LOWEST ?= $(VENV)-lowest
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest
 PARALLEL := --numprocesses auto --maxprocesses 8 --dist worksteal
 
-.PHONY: demo test lint test-python acceptance bench reference
+.PHONY: demo test lint test-python test-lowest acceptance bench reference
 
 demo: $(VENV)/.installed
 	$(BIN)/bench run scara_sensor_faults --out results
@@ -21,6 +22,10 @@ lint: $(VENV)/.dev
 
 test-python: $(VENV)/.dev
 	$(PYTEST) $(PARALLEL)
+
+# The same tests on the lowest version of each dependency that pyproject.toml allows.
+test-lowest: $(LOWEST)/.installed
+	$(subst $(BIN),$(LOWEST)/bin,$(PYTEST)) $(PARALLEL) $(ARGS)
 
 acceptance: $(VENV)/.dev
 	$(PYTEST) -m acceptance --full -rP $(PARALLEL)
@@ -43,5 +48,11 @@ $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
 $(VENV)/.dev $(VENV)/.benchmarks: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) '.[$(@F:.%=%)]'
 	touch $@ $(VENV)/.installed
+
+$(LOWEST)/.installed: pyproject.toml .ci/lowest.py
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/python .ci/lowest.py > $(LOWEST)/constraints.txt
+	$(LOWEST)/bin/python -m pip install --quiet --constraint $(LOWEST)/constraints.txt --editable '.[dev]'
+	touch $@
 
 include ros2_ws/ros.mk

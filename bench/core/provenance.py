@@ -1,6 +1,7 @@
 """Which code produced a result."""
 
 import platform
+from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from importlib import metadata
@@ -16,7 +17,9 @@ _LIBRARIES = ("pybullet", "pin", "numpy", "scipy", "scikit-learn", "numba")
 def versions() -> dict[str, str]:
     """The versions of the bench, Python, the libraries that compute, and any plugins."""
     found = {"arm-testbench": bench.__version__, "python": platform.python_version()}
-    found |= {name: metadata.version(name) for name in _LIBRARIES}
+    for name in _LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):  # A build from conda or apt may go by another name.
+            found[name] = metadata.version(name)
     return found | {plugin.dist.name: plugin.dist.version for plugin in _plugins() if plugin.dist}
 
 

@@ -4,6 +4,7 @@ import re
 import statistics
 from collections import Counter
 from dataclasses import dataclass
+from functools import lru_cache
 
 from bench.core.tables.cells import decimal_mark, parse_number
 from bench.core.tables.records import split_record
@@ -29,7 +30,8 @@ class Layout:
     """Rows before the data: titles, comments and the header."""
 
 
-def find_layout(records: list[str], separator: str | None = None) -> Layout:
+@lru_cache(maxsize=4)  # A log is opened several times in a row.
+def find_layout(records: tuple[str, ...], separator: str | None = None) -> Layout:
     """The layout of a file that begins with `records`, of which there is at least one."""
     count = max(3, min(HEAD_ROWS, _HEAD_CHARACTERS // max(map(len, records))))
     head = [record.removeprefix("# ") for record in records[:count]]  # numpy.savetxt comments its header out

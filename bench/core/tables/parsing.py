@@ -23,19 +23,24 @@ class Parser:
 
     def cells(self, positions: Sequence[int], dates: Collection[int]) -> Cells:
         """The cells at these positions of each row."""
-        columns = self._typed(set(positions) - set(dates))
-        if columns is None:
-            return as_cells(
-                [self.text(at) for at in positions], self._widths(), positions, dates, self._layout.decimal
-            )
-        widths = np.full(len(self._records), self._layout.width)
-        return as_cells([columns[at] for at in positions], widths, positions, dates, self._layout.decimal)
+        frame, widths = (
+            self._typed(set(positions) - set(dates)),
+            np.full(len(self._records), self._layout.width),
+        )
+        if frame is None:
+            frame, widths = self._texts(positions), self._widths()
+        columns = [frame.get_column(str(at)) for at in positions]
+        return as_cells(columns, widths, [at in dates for at in positions], self._layout.decimal)
 
     def text(self, position: int) -> pl.Series:
         """The stripped cell at this position of each row."""
-        return self._split.list.get(position, null_on_oob=True).str.strip_chars().fill_null("")
+        return self._texts([position]).to_series().str.strip_chars().fill_null("")
 
-    def _typed(self, numeric: set[int]) -> list[pl.Series] | None:
+    def _texts(self, positions: Sequence[int]) -> pl.DataFrame:
+        cells = {str(at): pl.first().list.get(at, null_on_oob=True) for at in positions}
+        return self._split.to_frame().select(**cells)
+
+    def _typed(self, numeric: set[int]) -> pl.DataFrame | None:
         """Every column in one call, or None unless all rows are whole and all ``numeric`` cells plain."""
         data, rows, layout = self._records.data, len(self._records), self._layout
         if layout.decimal == "," and (layout.separator == "," or b"." in data):
@@ -59,7 +64,7 @@ class Parser:
             whole = not columns[-1].null_count() or (
                 b'"' not in data and data.count(layout.separator.encode()) == separators
             )
-        return columns if whole and frame.height == rows else None
+        return frame if whole and frame.height == rows else None
 
     @cached_property
     def _split(self) -> pl.Series:
@@ -78,40 +83,41 @@ class Parser:
 
 
 def as_cells(
-    columns: Sequence[pl.Series],
-    widths: np.ndarray,
-    positions: Sequence[int],
-    dates: Collection[int],
-    decimal: str = ".",
+    columns: Sequence[pl.Series], widths: np.ndarray, dated: Sequence[bool], decimal: str = "."
 ) -> Cells:
-    """Columns of any type as numbers. Text is read as dates where its position is among ``dates``."""
+    """Columns of any type as numbers. The text in a ``dated`` one is read as dates."""
     shape = (len(widths), len(columns))
     values, blank, text = np.empty(shape, order="F"), np.zeros(shape, bool, "F"), np.zeros(shape, bool, "F")
-    for index, (position, column) in enumerate(zip(positions, columns, strict=True)):
-        numbers = column
+    for index, column in enumerate(columns):
         if column.dtype == pl.String:
-            column = column.str.strip_chars().replace("", None)
-            numbers = _dates(column) if position in dates else _numbers(column, decimal)
-        if numbers.dtype.is_temporal():
-            numbers = _seconds(numbers)
-        values[:, index] = numbers.cast(pl.Float64).to_numpy()
+            column, numbers = _parsed(column, dated[index], decimal)
+        else:
+            numbers = column
+        values[:, index] = (
+            (_seconds(numbers) if numbers.dtype.is_temporal() else numbers).cast(pl.Float64).to_numpy()
+        )
         if numbers.null_count():
             blank[:, index] = column.is_null().to_numpy()
             text[:, index] = numbers.is_null().to_numpy() & ~blank[:, index]
     return Cells(values, blank, text, widths)
 
 
+def _parsed(cells: pl.Series, dated: bool, decimal: str) -> tuple[pl.Series, pl.Series]:
+    """The cells, null where they are blank, and their values, null where they have none."""
+    if not dated and decimal == "." and not (numbers := cells.cast(pl.Float64, strict=False)).has_nulls():
+        return cells, numbers
+    cells = cells.str.strip_chars().replace("", None)
+    return cells, _dates(cells) if dated else _numbers(cells, decimal)
+
+
 def _numbers(cells: pl.Series, decimal: str) -> pl.Series:
-    plain = cells
-    if decimal == ",":
-        plain = cells.str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)
+    plain = cells.str.replace_many([".", ","], ["?", "."]) if decimal == "," else cells
     numbers = plain.cast(pl.Float64, strict=False)
     if numbers.null_count() == cells.null_count():
         return numbers
     # Thousands marks, a typographic minus and the like.
-    odd = {
-        cell: parse_number(cell, decimal) for cell in cells.filter(numbers.is_null()).drop_nulls().unique()
-    }
+    refused = cells.filter(numbers.is_null()).drop_nulls().unique()
+    odd = {cell: parse_number(cell, decimal) for cell in refused}
     return numbers.fill_null(cells.replace_strict(odd, default=None, return_dtype=pl.Float64))
 
 

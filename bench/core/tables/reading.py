@@ -90,6 +90,9 @@ class Table(BaseTable):
         positions = self.layout.columns
         return self._parser.cells([positions[self.column(c)] for c in columns], [positions[c] for c in dates])
 
+    def first_cell(self, column: int) -> str:
+        return "".join(self.cells(0)[self.layout.columns[column] :][:1]) if len(self) else ""
+
     def head(self, count: int) -> "Table":
         return replace(self, records=self.records.part(slice(count)))
 
@@ -112,7 +115,7 @@ def read_blocks(path: PathLike) -> Iterator[Table]:
     if (first := next(blocks, None)) is None:
         raise InputError("the file is empty", where=path)
     layout = find_layout(
-        list(first.part(slice(HEAD_ROWS))), WORKBOOK_SEPARATOR if is_workbook(path) else None
+        tuple(first.part(slice(HEAD_ROWS))), WORKBOOK_SEPARATOR if is_workbook(path) else None
     )
     if layout.width > MAX_COLUMNS:
         raise InputError(f"the file has more than {MAX_COLUMNS:,} columns", where=path)

@@ -12,6 +12,7 @@ import numpy as np
 
 from bench.core.display import listed
 from bench.core.errors import InputError
+from bench.core.tables.cells import parse_number
 
 MAX_COLUMNS = 16_384
 
@@ -88,9 +89,13 @@ class BaseTable(ABC):
         """The names that the file gives to the columns of an array, apart from its header."""
         return ()
 
+    def first_cell(self, column: int) -> str:
+        """The text in the first row, where a file of text may have a row of units."""
+        return ""
+
     def holds_dates(self, column: int) -> bool:
         """Whether more of a column's cells are dates than numbers."""
-        if not (text := self.read([column]).text).any():
+        if parse_number(self.first_cell(column)) is not None or not (text := self.read([column]).text).any():
             return False
         return bool(self.read([column], [column]).text.sum() < text.sum())
 

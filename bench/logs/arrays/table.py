@@ -192,7 +192,7 @@ class ArrayTable(BaseTable):
         positions = [self.column(column) for column in columns]
         widths = np.full(len(self), self.column_count)
         with library_errors(self.arrays.format):
-            return as_cells(self._series(positions), widths, positions, dates)
+            return as_cells(self._series(positions), widths, [at in dates for at in positions])
 
     def text(self, column: Column) -> list[str]:
         with library_errors(self.arrays.format):

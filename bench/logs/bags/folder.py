@@ -12,6 +12,7 @@ from bench.core.files import read_text, reading
 from bench.core.problems import ProblemLog
 from bench.core.yamlfile import parse_yaml
 from bench.logs.bags import mcap, ros1, sqlite
+from bench.logs.bags.ordering import in_time_order
 from bench.logs.bags.storage import MAX_RECORD, Messages, Storage, decompressor, zstd
 
 MAX_PACKING = 1000
@@ -55,7 +56,10 @@ class Bag:
         )
 
     def messages(self, topics: Collection[str]) -> Iterator[Messages]:
-        """Yield the messages on these topics in blocks, unpacked."""
+        """Yield the messages on these topics in blocks, unpacked, in the order in which they were recorded."""
+        return in_time_order(self._as_stored(topics))
+
+    def _as_stored(self, topics: Collection[str]) -> Iterator[Messages]:
         for index, file in enumerate(self.files):
             with reading(file.path):
                 for block in file.messages(topics):

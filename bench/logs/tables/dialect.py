@@ -180,5 +180,5 @@ def _unit(table: BaseTable, column: int, quantity: str) -> str:
     """The unit after a column's name, or in a row of units below it."""
     if not table.header:
         return ""
-    below = table.head(1).text(column)[0].strip("[]()")
+    below = table.first_cell(column).strip("[]()")
     return split_unit(table.header[column])[1] or (below if si_per(below, quantity) else "")
