@@ -5,6 +5,7 @@ import pytest
 from rosbags import rosbag2
 
 import bench
+from bench.diagnosis.calibration import calibrate
 from bench.logs import open_log
 from bench.logs.bags import sqlite
 
@@ -43,7 +44,7 @@ def test_a_clock_that_is_set_back_does_not_shuffle_two_runs(tmp_path, motion, ba
 
 @pytest.fixture(scope="module")
 def model(motion):
-    return bench.calibrate([motion(20, seed=seed).with_signal("wrench", None) for seed in (1, 2, 3)])
+    return calibrate([motion(20, seed=seed).with_signal("wrench", None) for seed in (1, 2, 3)])
 
 
 RIVALS = {

@@ -56,7 +56,7 @@ class Bag:
         )
 
     def messages(self, topics: Collection[str]) -> Iterator[Messages]:
-        """Yield the messages on these topics in blocks, unpacked, in the order in which they were recorded."""
+        """Yield the messages on these topics in blocks, unpacked, in the order of their recording times."""
         return in_time_order(self._as_stored(topics))
 
     def _as_stored(self, topics: Collection[str]) -> Iterator[Messages]:
