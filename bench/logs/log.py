@@ -22,6 +22,7 @@ from bench.logs.bags.bagfile import BagFile
 from bench.logs.bags.folder import is_bag
 from bench.logs.batches import Batch, Source
 from bench.logs.profile import Profile, load_profile
+from bench.logs.publishers import PublisherCheck
 from bench.logs.samples_source import SamplesSource
 from bench.logs.tables.file import Blocks, TableSource, TextFile
 
@@ -72,13 +73,13 @@ class Log:
             Profile(ignore=self.profile.ignore) if isinstance(self.source, SamplesSource) else self.profile
         )
         assembler = Assembler(profile, self.joints, self._problems, self.source.units)
-        done = 0.0
+        publishers, done = PublisherCheck(self._problems), 0.0
         with progress(f"Reading {self.path.name}", 1.0) as advance, in_file(self.path):
             for batches, share in self.source.read(self._problems):
                 block = assembler.assemble(batches)
                 self.wrench_frame = assembler.wrench_frame or self.wrench_frame
                 if block is not None:
-                    yield block
+                    yield publishers.clean(block)
                 advance(share - done)
                 done = share
 

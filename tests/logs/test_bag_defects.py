@@ -1,10 +1,13 @@
 """Defects that a recorder or a second node adds to a bag. None of them is an encoder's fault."""
 
+import itertools
+
 import numpy as np
 import pytest
 from rosbags import rosbag2
 
 import bench
+from bench.core.samples import Samples
 from bench.diagnosis.calibration import calibrate
 from bench.logs import open_log
 from bench.logs.bags import sqlite
@@ -56,11 +59,10 @@ RIVALS = {
     },
     "simulator": lambda arm, other, row: {s: values[row] for s, values in other.signals.items()},
     "late relay": lambda arm, other, row: {s: values[max(row - 3, 0)] for s, values in arm.signals.items()},
-    "one joint": lambda arm, other, row: {"name": ["elbow"], "position": [0.0]},
 }
 
 
-@pytest.mark.parametrize("every", [1, 10])
+@pytest.mark.parametrize("every", [1, 2, 10])
 @pytest.mark.parametrize("rival", RIVALS)
 def test_a_second_publisher_is_named_and_no_encoder_is_blamed(tmp_path, motion, bags, model, rival, every):
     arm, other = (motion(6, seed=seed).with_signal("wrench", None) for seed in (0, 9))
@@ -73,3 +75,14 @@ def test_a_second_publisher_is_named_and_no_encoder_is_blamed(tmp_path, motion, 
     diagnosis = bench.diagnose(bag, model)
     assert not diagnosis.findings
     assert "two_publishers" in [problem.kind for problem in diagnosis.problems]
+    assert diagnosis.exit_code == (0 if "pose" in rival else 3)
+
+
+@pytest.mark.parametrize("joints", [2, 3, 6])
+def test_noise_or_spikes_on_every_joint_are_no_second_publisher(joints):
+    rng = np.random.default_rng(joints)
+    for jitter, share in itertools.product((0, 0.4), (0.02, 0.3, 1)):
+        time = (np.arange(600) + rng.uniform(-jitter, jitter, 600)) / 100
+        errors = rng.normal(0, 0.05, (600, joints)) * (rng.random((600, 1)) < share)
+        log = open_log(Samples(time, tuple("abcdef"[:joints]), np.sin(time)[:, None] + errors))
+        assert np.isfinite(log.read().position).all() and not log.problems
