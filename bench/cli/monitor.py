@@ -7,10 +7,28 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bench.cli.common import Json, Profile, ReportFolder, columns, finish, given
+from bench.cli.force import Force
 from bench.core.display import counted
 
 if TYPE_CHECKING:
+    from bench.diagnosis.model import MonitorModel
     from bench.diagnosis.protocol import Unobservable
+
+ModelFile = Annotated[
+    Path | None, typer.Option("--model", help="A model from 'bench calibrate', or a trained classifier.")
+]
+OwnMonitor = Annotated[
+    str | None,
+    typer.Option("--monitor", metavar="FILE.py:NAME", help="A detector of your own, in place of ours."),
+]
+Healthy = Annotated[
+    list[Path] | None,
+    typer.Option("--healthy", help="A healthy log for your detector's calibrate; repeat for more."),
+]
+Ignore = Annotated[
+    list[str] | None,
+    typer.Option("--ignore", metavar="SIGNAL", help="Leave out velocity, effort or wrench; repeat for more."),
+]
 
 
 def register(app: typer.Typer) -> None:
@@ -19,7 +37,7 @@ def register(app: typer.Typer) -> None:
 
 
 def calibrate(
-    logs: Annotated[list[Path], typer.Argument(help="Healthy logs of one arm: CSV files or bags.")],
+    logs: Annotated[list[Path], typer.Argument(help="Healthy logs of one arm.")],
     model: Annotated[Path, typer.Option(help="The model file to write.")],
     profile: Profile = None,
     margin: Annotated[
@@ -28,12 +46,16 @@ def calibrate(
     detector: Annotated[
         list[str] | None, typer.Option(help="Use only this detector; repeat for more.")
     ] = None,
+    ignore: Ignore = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Learn a monitor from healthy logs."""
     from bench.api import monitor as api
 
-    learnt = api.calibrate(logs, model, profile, **given(margin=margin, detectors=detector))
+    learnt = api.calibrate(
+        logs, model, profile, ignore=ignore or (), force=force, **given(margin=margin, detectors=detector)
+    )
     limits, rate = learnt.headline_limits(), 1 / learnt.sensors.period
     problems = [(log, problem) for log, own in zip(logs, learnt.problems, strict=True) for problem in own]
     document = {
@@ -45,16 +67,9 @@ def calibrate(
         "problems": [{"log": log, **vars(problem)} for log, problem in problems],
         "unobservable": learnt.unobservable,
     }
-    channels = dict.fromkeys(channel for each in limits.values() for channel in each)
-    rows = [[channel, *(each.get(channel) for each in limits.values())] for channel in channels]
     lines = [
-        f"Calibrated on {learnt.seconds:,.0f} s of {counted(len(logs), 'log')}, at {rate:.4g} Hz.",
-        *(columns(["Limit on", *limits], rows) if rows else []),
-        *(
-            ["Limits on position are in rad or m, on effort in the log's unit, on the wrench in N and N·m."]
-            if rows
-            else []
-        ),
+        f"Calibrated on {learnt.seconds:,.1f} s of {counted(len(logs), 'log')}, at {rate:.4g} Hz.",
+        *_limit_lines(learnt),
         *(f"Problem in {log}: {problem.message}" for log, problem in problems),
         *_blind_spots(learnt.unobservable),
         f"Model: {model}",
@@ -63,31 +78,50 @@ def calibrate(
 
 
 def diagnose(
-    log: Annotated[Path, typer.Argument(help="The log to judge: a CSV file or a bag.")],
-    model: Annotated[Path, typer.Option(help="A model from 'bench calibrate', or a trained classifier.")],
+    log: Annotated[Path, typer.Argument(help="The log to judge.")],
+    model: ModelFile = None,
     profile: Profile = None,
     out: ReportFolder = None,
+    monitor: OwnMonitor = None,
+    healthy: Healthy = None,
+    ignore: Ignore = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
-    """Look for faults in a log. Exits 1 if there is one."""
+    """Look for faults in a log. Exits 1 if there is one, and 3 if too little could be judged."""
     from bench.api import monitor as api
-    from bench.diagnosis.reporting.exhibits import FINDING_COLUMNS, finding_row
+    from bench.diagnosis.reporting.wording import finding_lines
 
-    diagnosis = api.diagnose(log, model, profile, out)
-    result, findings = diagnosis.result, diagnosis.findings
+    diagnosis = api.diagnose(
+        log, model, profile, out, monitor=monitor, healthy=healthy or (), ignore=ignore or (), force=force
+    )
+    result = diagnosis.result
     document = {
         "healthy": diagnosis.healthy,
         "samples": result.metrics["samples"],
         **result.outcome.details,
         "report": diagnosis.report,
     }
+    judged = ", ".join(f"{signal} {share:.1%}" for signal, share in diagnosis.judged.items())
     lines = [
         f"{result.verdict}. {result.outcome.summary}",
-        *(columns(FINDING_COLUMNS, [finding_row(each) for each in findings]) if findings else []),
+        *(line for each in diagnosis.findings for line in finding_lines(each, diagnosis.span[0])),
         *(f"Problem: {problem.message}" for problem in diagnosis.problems),
+        *([f"Time judged: {judged}"] if judged else []),
         *([f"Report: {diagnosis.report}"] if diagnosis.report else []),
     ]
     finish(as_json, document, lines, diagnosis.exit_code)
+
+
+def _limit_lines(model: "MonitorModel") -> list[str]:
+    limits = model.headline_limits()
+    channels = dict.fromkeys(channel for each in limits.values() for channel in each)
+    rows = [[channel, *(each.get(channel) for each in limits.values())] for channel in channels]
+    note = [
+        "Limits on position are in rad or m, on effort in the log's unit, on the wrench in N and N·m.",
+        "A bias of twice each limit was found in a test on these logs.",
+    ]
+    return [*columns(["Limit on", *limits], rows), *note] if rows else []
 
 
 def _blind_spots(items: Sequence["Unobservable"]) -> list[str]:

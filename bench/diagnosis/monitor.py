@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,7 +16,9 @@ from bench.diagnosis.detector import DETECTORS
 from bench.diagnosis.isolation.tracker import AlarmTracker
 from bench.diagnosis.reporting.exhibits import finding_sections, trace_sections
 from bench.diagnosis.reporting.trace import Trace
+from bench.diagnosis.residuals.agreement import disagreements
 from bench.diagnosis.residuals.history import History
+from bench.stream.expected import spans_of
 from bench.stream.intake import Intake
 from bench.stream.judged import JudgedTime
 
@@ -23,6 +26,9 @@ if TYPE_CHECKING:
     from bench.diagnosis.model import MonitorModel
 
 FEWEST_ROWS = 20
+SETUP_SECONDS = 10.0
+SETUP_PARITY = 0.01
+"""The set-up is checked over each `SETUP_SECONDS` in which a parity moved by this many rad or m."""
 LONGEST_CHUNK = 4096
 """Longer blocks are worked through in chunks of this many rows, which stay in the processor's cache."""
 
@@ -44,7 +50,9 @@ class ResidualMonitor:
 
     def reset(self) -> None:
         model = self.model
-        self._intake = Intake(model.joints, model.sensors.watched)
+        spans = spans_of(model.joints, model.robot, model.profile)
+        self._intake = Intake(model.joints, replace(model.sensors.watched, spans=spans))
+        self._setup: list[Problem] = []
         self._history = History(model.sensors, model.loads)
         self._detectors = [
             DETECTORS.get(name)(model.sensors, limits) for name, limits in model.limits.items()
@@ -75,7 +83,7 @@ class ResidualMonitor:
 
     @property
     def problems(self) -> list[Problem]:
-        problems = self._intake.guard.problems + self._tracker.problems
+        problems = self._intake.guard.problems + self._setup + self._tracker.problems
         if self._unheard and self.rows > (0 if self._finished else self.model.sensors.rows(2.0)):
             names = " or ".join(signal for signal in SIGNALS if signal in self._unheard)
             message = f"the model was calibrated with {names}, but the log has none, or only zeros"
@@ -84,7 +92,7 @@ class ResidualMonitor:
         return problems + self._problems_of_pace()
 
     def feed(self, block: Samples) -> list[Finding]:
-        history, chunk = self._history, min(self._history.room, LONGEST_CHUNK)
+        history, chunk = self._history, min(self.model.sensors.rows(SETUP_SECONDS), LONGEST_CHUNK)
         for samples, starts, restarts in self._intake.pieces(block):
             if restarts:
                 self._tracker.close()
@@ -98,6 +106,9 @@ class ResidualMonitor:
                 )
                 self._tracker.advance()
                 self._note_signals()
+                every = self.model.sensors.rows(SETUP_SECONDS)
+                if (due := history.now // every * every) > history.now - min(chunk, len(samples) - first):
+                    self._check_setup(due)
                 if self._trace:
                     self._trace.add(history, self._detectors)
         return self._tracker.news()
@@ -106,6 +117,7 @@ class ResidualMonitor:
         self._finished = True
         self._intake.guard.finish()
         self._tracker.close()
+        self._check_setup(self._history.now)
         return self._tracker.news()
 
     def tare(self) -> None:
@@ -129,6 +141,16 @@ class ResidualMonitor:
             return []
         message = f"the rows come at {1 / step:.4g} Hz, but the limits were calibrated at {1 / period:.4g} Hz"
         return [Problem("other_rate", message, fatal=step > 8 * period)]
+
+    def _check_setup(self, row: int) -> None:
+        """Look for swapped columns, coupled joints and other units in the windows up to ``row``."""
+        sensors = self.model.sensors
+        if self._setup or row <= 0:
+            return
+        windows = self._history.windows_until(row, sensors.windows(SETUP_SECONDS))
+        if len(windows["parity"]) and np.ptp(windows["parity"], axis=0).max(initial=0) > SETUP_PARITY:
+            wrong = [each.message for each in disagreements([windows], sensors) if each.of_setup]
+            self._setup = [Problem("setup_mismatch", message, fatal=True) for message in wrong[:1]]
 
     def _note_signals(self) -> None:
         rows = self._history.rows

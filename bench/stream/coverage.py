@@ -97,6 +97,7 @@ class Coverage:
             arrived,
             max(arrived, end - start),
             {signal: hole for ledger in ledgers for signal, hole in ledger.holes(start, end).items()},
+            (start, end),
         )
 
 

@@ -15,6 +15,7 @@ from bench.stream.expected import Watched
 from bench.stream.judged import JudgedTime
 from bench.stream.screening import RowScreen
 from bench.stream.stamps import LOST_AFTER, Mask, StampCheck
+from bench.stream.units import UnitCheck
 from bench.stream.wrench import WrenchScreen
 
 PATIENCE_ROWS = 100
@@ -44,7 +45,8 @@ class StreamGuard:
     a sensor's fault, not the recording's.
 
     Args:
-        watched: What a model expects. Without it, bunched stamps stay as they are and no time is accounted.
+        watched: What a model expects of these ``joints``. Without it, bunched stamps stay as they are, units
+            are not checked and no time is accounted.
 
     Attributes:
         usable: The rows so far that continue a segment: joint rows, or wrench rows if there are no joints.
@@ -57,6 +59,7 @@ class StreamGuard:
         self._finished = self._has_joints = False
         self._log = ProblemLog()
         self._coverage = Coverage(joints, watched)
+        self._units = UnitCheck(joints, watched)
         self._restamper = Restamper(self._log, watched.period, "bunched_stamps")
         self._screen = RowScreen(self._log, watched.resends)
         self._stamps = StampCheck(self._log, "joint")
@@ -105,7 +108,7 @@ class StreamGuard:
             log.add(
                 "no_clock", "the stamps have stopped, so the rows since then cannot be judged", fatal=True
             )
-        problems = log.problems()
+        problems = self._units.problems + log.problems()
         return [problem for problem in problems if not any(_echoes(problem, other) for other in problems)]
 
     def _check_joints(self, block: Samples) -> tuple[Samples, Mask]:
@@ -114,7 +117,9 @@ class StreamGuard:
         block, keep, changed, broken, redundant = self._screen.screen(block)
         keep, starts = _select(self._stamps, block.time, keep, changed, broken)
         self._coverage.joints.add(block, keep, redundant)
-        return (block if len(starts) == len(block) else block.take(keep, slice(0))), starts
+        block = block if len(starts) == len(block) else block.take(keep, slice(0))
+        self._units.add(block)
+        return block, starts
 
     def _check_wrench(self, block: Samples) -> tuple[Samples, Mask]:
         if not len(block := self._wrench_restamper.feed(block)):

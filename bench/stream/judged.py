@@ -1,6 +1,6 @@
 """How much of a stream's time each signal was judged: the evidence behind a verdict of healthy."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -36,12 +36,14 @@ class JudgedTime:
         arrived: The time in which rows of any signal arrived, usable or not, s.
         elapsed: That time and the pauses in it, s.
         holes: Each signal's longest span without a usable reading.
+        span: The first stamp and the last.
     """
 
     seconds: Mapping[Signal, float] = field(default_factory=dict)
     arrived: float = 0.0
     elapsed: float = 0.0
     holes: Mapping[Signal, Hole] = field(default_factory=dict)
+    span: tuple[float, float] = (0.0, 0.0)
 
     def __add__(self, other: "JudgedTime") -> "JudgedTime":
         watched = [signal for signal in SIGNALS if signal in self.seconds or signal in other.seconds]
@@ -51,6 +53,7 @@ class JudgedTime:
             self.arrived + other.arrived,
             self.elapsed + other.elapsed,
             dict(holes),
+            ((self if self.elapsed else other).span[0], (other if other.elapsed else self).span[1]),
         )
 
     def shares(self, ignore: Collection[str] = (), silence: float | None = None) -> dict[Signal, float]:
@@ -86,5 +89,10 @@ class JudgedTime:
             names = f" of {', '.join(hole.channels)}" if hole.channels else ""
             parts.append(f"; no usable {worst}{names} from t = {hole.start:.3f} s to {hole.end:.3f} s")
         if len(short) < len(shares) and "position" not in short:
-            parts.append(f". To do without, put `ignore: [{', '.join(short)}]` in the profile")
+            parts.append(f"; to do without, put `ignore: [{', '.join(short)}]` in the profile")
         return Problem("not_judged", "".join(parts), hole.start if hole else None, fatal=True)
+
+
+def refusal(problems: Iterable[Problem]) -> Problem | None:
+    """The first problem which shows that the input is not what it claims: its kind ends in ``_mismatch``."""
+    return next((problem for problem in problems if problem.kind.endswith("_mismatch")), None)

@@ -15,6 +15,10 @@ from bench.diagnosis.settings import MonitorSettings
 
 WINDOWS = ((0.12, 0.6), (0.4, 4.4))
 """The length of two means of the parity, and the time between them, in seconds."""
+MOST_TWIST = 0.02
+"""A larger coefficient on the position is no twist: a resting joint has fitted its parity on noise."""
+RANK_TOLERANCE = 1e-4
+"""The fit of the twist ignores directions that are this much weaker than the strongest."""
 ENOUGH_SECONDS = 60.0
 """A shorter calibration has not shown its worst, so its limits are widened."""
 
@@ -131,4 +135,7 @@ def _twisted(causes: Array, twist: Array) -> Array:
 def _fit_twist(changes: Array) -> Array:
     """The parity for each unit of position, speed and effort, from one joint's changes (4, F)."""
     parity, *causes = changes[:, np.isfinite(changes).all(axis=0)]
-    return np.linalg.lstsq(np.column_stack(causes), parity, rcond=1e-4)[0]
+    twist = np.linalg.lstsq(np.column_stack(causes), parity, rcond=RANK_TOLERANCE)[0]
+    if abs(twist[0]) < MOST_TWIST:
+        return twist
+    return np.r_[0, np.linalg.lstsq(np.column_stack(causes[1:]), parity, rcond=RANK_TOLERANCE)[0]]

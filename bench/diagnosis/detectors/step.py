@@ -38,6 +38,7 @@ class Step(Detector):
     retry = 0.0
     patience = 0.025
     track: ClassVar[str] = "parity"
+    speed: ClassVar[str] = "speed"
 
     def __init__(self, sensors: SensorModel, limits: Array) -> None:
         super().__init__(sensors, limits)
@@ -56,8 +57,9 @@ class Step(Detector):
         return sensors.has("position") & sensors.has("velocity")
 
     @classmethod
-    def least(cls, sensors: SensorModel) -> Array:
+    def least(cls, histories: Sequence[History]) -> Array:
         """The lowest safe limits. A filtered velocity tells of a sudden acceleration too late."""
+        sensors = histories[0].sensors
         sudden = min(8 * sensors.usual_acceleration.max(), SUDDEN)
         sudden *= np.minimum(
             10 * sensors.filter_error / (sensors.lag**2 + 1e-12), 1
@@ -76,10 +78,10 @@ class Step(Detector):
             floor = np.clip(
                 2.5 * resolution / np.sqrt(window), settings.position_floor, 10 * settings.position_floor
             )
-            steps, timing = largest_steps(histories, cls.track, window, floor / settings.margin)
+            steps, timing = largest_steps(histories, (cls.track, cls.speed), window, floor / settings.margin)
             # Joints are built alike, and one that was idle in the calibration is no better than the rest.
             steps = np.maximum(
-                settings.margin * np.maximum(steps, np.median(steps[watched])), cls.least(sensors)
+                settings.margin * np.maximum(steps, np.median(steps[watched])), cls.least(histories)
             )
             limits += [np.where(watched, steps, np.inf), np.full(len(steps), settings.margin * timing)]
         return np.array(limits)
@@ -88,7 +90,7 @@ class Step(Detector):
         rows = history.rows
         stream = (
             rows[self.track],
-            rows["speed"],
+            rows[self.speed],
             rows["excess_acceleration"],
             rows["age"],
             rows.start,
@@ -135,7 +137,7 @@ class Step(Detector):
         """The steps without the timing error, and their sizes as multiples of the limits."""
         limits, timing = (values[index - history.rows.start] for values in self._in_force[scale])
         known = np.array([channel in alarm.known for channel in self.channels])
-        speed = history.rows["speed"][row_before(index, after, history.rows["age"])]
+        speed = history.rows[self.speed][row_before(index, after, history.rows["age"])]
         steps = without_timing(steps, speed, limits, timing, known, self._glitch)
         return steps, abs(steps) / limits * ~known
 

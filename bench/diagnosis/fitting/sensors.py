@@ -6,15 +6,21 @@ from dataclasses import replace
 import numpy as np
 
 from bench.core.errors import InputError
-from bench.core.samples import Array, Samples
+from bench.core.samples import SIGNALS, Array, Samples
+from bench.diagnosis.fitting.soundness import refuse
 from bench.diagnosis.fitting.statistics import largest, rms, smoothed
+from bench.diagnosis.residuals.agreement import disagreements
 from bench.diagnosis.residuals.history import History
 from bench.diagnosis.residuals.sensors import SOFTEST, SensorModel
 from bench.robots import Robot
+from bench.stream.bunches import usual_period
+from bench.stream.expected import learn_holds
 
 Run = tuple[Samples, np.ndarray]
 """One segment of clean samples, and for each joint row whether rows were lost before it."""
 
+REGULAR_STEPS = 3.0
+"""A step of more than this many usual ones has lost rows, and says nothing of the period."""
 SLOW_SECONDS = 0.24
 """The velocity is fitted on changes of means over this long, where noise and jitter do not bias its lag."""
 
@@ -31,17 +37,32 @@ def replay(runs: Sequence[Run], sensors: SensorModel) -> list[History]:
 
 
 def fit_sensors(runs: Sequence[Run], robot: Robot | None) -> SensorModel:
-    """Fit the sensors' timing, gains and noise."""
+    """Fit the sensors' timing, gains and noise. Position and velocity that disagree are refused."""
     joints = runs[0][0].joints
     steps = np.concatenate([np.diff(samples.time)[~starts[1:]] for samples, starts in runs])
-    regular = steps[steps < 3 * np.median(steps)]
+    regular = steps[steps < REGULAR_STEPS * np.median(steps)]
     wraps = np.array([kind == "continuous" for kind in robot.types]) if robot else np.ones(len(joints))
     if regular.mean() < 1e-5:
-        raise InputError("the rows are less than 10 µs apart; are the stamps in seconds?")
+        raise InputError("the rows are less than 10 µs apart; check `time_unit` in the profile")
     sensors = SensorModel.ideal(joints, float(f"{regular.mean():.6g}"), float(regular.std()), wraps)
-    sensors = _fit_velocity(_fit_ranges(sensors, histories := replay(runs, sensors)), histories)
+    histories = replay(runs, sensors)
+    for found in disagreements(
+        [history.windows.view(history.windows.latest) for history in histories], sensors
+    ):
+        refuse(found.message)
+    sensors = _fit_velocity(_fit_ranges(_fit_pace(sensors, runs), histories), histories)
     del histories
     return _fit_noise(sensors, replay(runs, sensors))
+
+
+def _fit_pace(sensors: SensorModel, runs: Sequence[Run]) -> SensorModel:
+    holds, resends = learn_holds([samples for samples, _ in runs])
+    wrench_period = max(usual_period(samples.stamps("wrench")) for samples, _ in runs)
+    return replace(
+        sensors,
+        holds=np.array([holds[signal] for signal in SIGNALS]),
+        pace=np.array([wrench_period, resends]),
+    )
 
 
 def _changes(histories: Sequence[History], track: str, rows: int, stride: int = 1) -> Array:

@@ -10,28 +10,41 @@ from bench.diagnosis.residuals.history import History
 from bench.diagnosis.residuals.timing import step_scores
 
 
-def largest_steps(histories: Sequence[History], track: str, window: int, floor: Array) -> tuple[Array, float]:
+def largest_steps(
+    histories: Sequence[History], track: tuple[str, str], window: int, floor: Array
+) -> tuple[Array, float]:
     """Each joint's largest step over ``window`` rows, at least ``floor``, and the largest timing error in s.
 
     Each depends on the other, so they are worked out in turn.
     """
     steps = _scores(histories, track, window, np.ones(len(floor)), 0.0)
     tapes = [history.rows for history in histories]
-    speeds = _calm(histories, [rows["speed"][rows.start - window : rows.stop - window] for rows in tapes])
+    speeds = _calm(histories, [rows[track[1]][rows.start - window : rows.stop - window] for rows in tapes])
     jitter = histories[0].sensors.stamp_scatter / np.sqrt(window)
     limits, timing = np.maximum(4 * rms(steps), floor), 0.0
     for _ in range(3):
-        timing = _largest_timing_error(steps, speeds, limits, jitter)
+        timing = min(
+            _largest_timing_error(steps, speeds, limits, jitter), max(histories[0].sensors.period / 4, 0.01)
+        )
         limits = np.maximum(limits * extreme(_scores(histories, track, window, limits, timing)), floor)
     return limits, timing
 
 
-def _scores(histories: Sequence[History], track: str, window: int, limits: Array, timing: float) -> Array:
+def _scores(
+    histories: Sequence[History], track: tuple[str, str], window: int, limits: Array, timing: float
+) -> Array:
     """The scores against limits that neither grow nor adapt."""
     joints, parts = len(limits), []
     fixed = (np.array([limits, np.full(joints, timing)]), np.zeros((4, joints)))
     for rows in (history.rows for history in histories):
-        stream = (rows[track], rows["speed"], rows["excess_acceleration"], rows["age"], rows.start, rows.stop)
+        stream = (
+            rows[track[0]],
+            rows[track[1]],
+            rows["excess_acceleration"],
+            rows["age"],
+            rows.start,
+            rows.stop,
+        )
         parts.append(step_scores(*stream, window, *fixed, np.zeros((3, joints)), 0.0)[0])
     return _calm(histories, parts)
 

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from bench.core.display import counted
 from bench.core.errors import InputError
+from bench.core.exhibits import Note
 from bench.core.findings import Finding, Problem
 from bench.core.outcome import Check, Outcome, Result
-from bench.diagnosis.isolation.alarms import PLANT_KINDS
 from bench.diagnosis.protocol import Model, Monitor
-from bench.diagnosis.reporting.exhibits import finding_sections
-from bench.stream.judged import JudgedTime
+from bench.diagnosis.reporting.exhibits import FINDINGS, finding_sections
+from bench.diagnosis.reporting.wording import headline
+from bench.stream.judged import JudgedTime, refusal
 
 NAMED_FINDINGS = 3
 
@@ -67,13 +68,16 @@ def judge(
     fatal = "; ".join(each.message for each in problems if each.fatal) or (
         None if record.rows else "no rows came"
     )
-    checks = [] if fatal and not findings else _checks(model, findings)
+    judged, start = record.judged.shares(ignore, silence), record.judged.span[0]
+    checks = [] if fatal and not findings else _checks(model, findings, start)
     outcome = Outcome(
-        _summary(findings, problems, record.rows, fatal),
+        _summary(findings, problems, record.rows, fatal, start),
         {"findings": len(findings), "problems": len(problems), "samples": record.rows},
-        [finding_sections(findings, problems, ())[0], *monitor.sections()[1:]],
+        [finding_sections(findings, problems, (), start, judged)[0], *monitor.sections()[1:]],
         {
-            "judged": record.judged.shares(ignore, silence),
+            "judged": judged,
+            "start": start,
+            "end": record.judged.span[1],
             "findings": findings,
             "problems": problems,
             "unobservable": list(model.unobservable),
@@ -83,40 +87,37 @@ def judge(
     return Result(name, outcome, checks, command, words=("Healthy", "Fault found"))
 
 
-def refusal(problems: Sequence[Problem]) -> Problem | None:
-    """The first problem which shows that the input is not what it claims: its kind ends in ``_mismatch``."""
-    return next((problem for problem in problems if problem.kind.endswith("_mismatch")), None)
-
-
-def headline(finding: Finding) -> str:
-    """A finding in a few words: ``position bias on elbow at 4.000 s``."""
-    what = finding.kind if finding.kind in PLANT_KINDS else f"{finding.signal} {finding.kind}"
-    where = f" on {', '.join(finding.joints)}" if finding.joints else ""
-    return f"{what}{where} at {finding.time:.3f} s"
-
-
-def _checks(model: Model, findings: Sequence[Finding]) -> list[Check]:
+def _checks(model: Model, findings: Sequence[Finding], start: float) -> list[Check]:
     """One for each joint, and one for the wrench and the load if the model can see either."""
-    checks = [_check(joint, [each for each in findings if joint in each.joints]) for joint in model.joints]
+    checks = [
+        _check(joint, [each for each in findings if joint in each.joints], start) for joint in model.joints
+    ]
     rest = [each for each in findings if not set(each.joints) & set(model.joints)]
     no_wrench = any(
         each.signal == "wrench" and not (each.kinds or each.joints) for each in model.unobservable
     )
     no_load = any("payload" in each.kinds for each in model.unobservable)
     if rest or not (no_wrench and no_load):
-        checks.append(_check("load" if no_wrench else "wrench" if no_load else "wrench and load", rest))
+        checks.append(
+            _check("load" if no_wrench else "wrench" if no_load else "wrench and load", rest, start)
+        )
     return checks
 
 
-def _check(name: str, findings: Sequence[Finding]) -> Check:
-    return Check(name, not findings, "; ".join(map(headline, findings)) or "no finding")
+def _check(name: str, findings: Sequence[Finding], start: float) -> Check:
+    if not findings:
+        return Check(name, True, "no finding")
+    named = "; ".join(headline(each, start) for each in findings)
+    return Check(name, False, named, note=Note("see the finding", FINDINGS))
 
 
-def _summary(findings: Sequence[Finding], problems: Sequence[Problem], rows: int, fatal: str | None) -> str:
+def _summary(
+    findings: Sequence[Finding], problems: Sequence[Problem], rows: int, fatal: str | None, start: float
+) -> str:
     summary = f"No fault was found in {counted(rows, 'sample')}"
     summary += ", but that is too little to call the arm healthy." if fatal else "."
     if findings:
         more = [f"{len(findings) - NAMED_FINDINGS} more"] if len(findings) > NAMED_FINDINGS else []
-        named = "; ".join([*map(headline, findings[:NAMED_FINDINGS]), *more])
+        named = "; ".join([*(headline(each, start) for each in findings[:NAMED_FINDINGS]), *more])
         summary = f"{counted(len(findings), 'finding')}: {named}."
     return summary + (f" The recording has {counted(len(problems), 'problem')}." if problems else "")

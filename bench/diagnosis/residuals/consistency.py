@@ -32,7 +32,10 @@ SLIP_PERIODS = 3.0
 More than that is no slip of the clock, but a wrong gain."""
 SLIP_ROWS = 50
 SLIP_TOLERANCE = 0.12
-"""A slip must explain each joint's error to within this fraction. A smaller fraction of a period is none."""
+"""A slip must explain each joint's error to within this fraction."""
+STEADY_JITTER = 0.06
+"""Slips are taken off only where the stamps scatter by less than this fraction of a period. With more, a slip
+cannot be told from jitter, which the limits then allow for."""
 
 
 class Rows(NamedTuple):
@@ -62,12 +65,15 @@ class Rows(NamedTuple):
 
 
 class Constants(NamedTuple):
-    """What the kernels need of a `SensorModel`. ``noise`` is that of one step's error."""
+    """What the kernels need of a `SensorModel`. ``noise`` is that of one step's error.
+
+    Sensors that have not been fitted yet are not ``steady``, because an unknown lag can pass for a slip.
+    """
 
     period: float
     stamp_scatter: float
     longest_step: float
-    exact_stamps: bool
+    steady: bool
     fastest: float
     hardest: float
     wraps: Array
@@ -79,7 +85,8 @@ class Constants(NamedTuple):
     @classmethod
     def of(cls, sensors: SensorModel) -> "Constants":
         return cls(
-            *(sensors.period, sensors.stamp_scatter, sensors.longest_step, sensors.exact_stamps),
+            *(sensors.period, sensors.stamp_scatter, sensors.longest_step),
+            steady=bool(sensors.resolution.any() and sensors.stamp_scatter < STEADY_JITTER * sensors.period),
             fastest=2 * float(sensors.top_speed.max(initial=SLOWEST_TOP_SPEED)),
             hardest=float((2 * sensors.usual_acceleration).max(initial=HARDEST)),
             wraps=sensors.wraps,
@@ -129,7 +136,7 @@ def add_parity(rows: Rows, start: int, stop: int, constants: Constants, state: P
         state.slips[1] = (
             0 if rows.time[row] - rows.time[row - 1] > constants.longest_step else state.slips[1] + 1
         )
-        slip = _slip(constants, state) if suspect else 0.0
+        slip = _slip(constants, state) if suspect and constants.steady else 0.0
         state.slips[0] += slip
         broke = rows.starts[row] != 0 or rows.age[row] == 0
         for j in range(len(state.joints)):
@@ -167,8 +174,9 @@ def _step(rows: Rows, row: int, j: int, constants: Constants, joint: np.void) ->
 def _slip(constants: Constants, state: ParityState) -> float:
     """By how much the step's duration was wrong, as when a packet is resent or skipped; otherwise zero.
 
-    The estimate is δ = Σ(e·v/σ²) / Σ(v²/σ²). It must explain every joint's error, and two joints must vouch
-    for it. One is enough if the step then lasts a whole number of periods and the stream was just irregular.
+    The estimate δ = Σ(e·v/σ²) / Σ(v²/σ²) is rounded to whole periods, so that the stamps' jitter still
+    cancels from row to row. It must explain every joint's error, and two joints must vouch for it. One is
+    enough if the stream was irregular just now.
     """
     pull = information = elapsed = 0.0
     for j, joint in enumerate(state.joints):
@@ -176,19 +184,17 @@ def _slip(constants: Constants, state: ParityState) -> float:
             pull += joint.error * joint.speed / constants.noise[j] ** 2
             information += (joint.speed / constants.noise[j]) ** 2
             elapsed = joint.elapsed
-    slip, period, witnesses = pull / information, constants.period, 0
-    least = max(NOISE_SIGMAS * constants.stamp_scatter, SLIP_TOLERANCE * period)
-    if not (abs(slip) > least and elapsed + slip > period / 2):
+    period, estimate, witnesses = constants.period, pull / information, 0
+    slip = period * np.round(estimate / period)
+    whole = abs(estimate - slip) < SLIP_TOLERANCE * period + NOISE_SIGMAS * constants.stamp_scatter
+    if not (slip and whole and elapsed + slip > period / 2):
         return 0.0
     for j, joint in enumerate(state.joints):
-        shift, noise = slip * joint.speed, NOISE_SIGMAS * math.sqrt(2) * constants.noise[j]
+        shift, noise = estimate * joint.speed, NOISE_SIGMAS * math.sqrt(2) * constants.noise[j]
         if abs(joint.error - shift) > noise + SLIP_TOLERANCE * abs(shift):
             return 0.0
         witnesses += not math.isnan(joint.error) and abs(shift) > noise
-    periods = (elapsed + slip) / period
-    whole = abs(periods - round(periods)) < SLIP_TOLERANCE
-    vouched = witnesses > 1 and (whole or not constants.exact_stamps)
-    believed = vouched or (whole and state.slips[1] < SLIP_ROWS)
+    believed = witnesses > 1 or state.slips[1] < SLIP_ROWS
     return slip if believed and abs(state.slips[0] + slip) <= SLIP_PERIODS * period else 0.0
 
 

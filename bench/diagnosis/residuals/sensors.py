@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from itertools import compress
 
 import numpy as np
@@ -16,6 +16,8 @@ WINDOW_SECONDS = 0.04
 """Slow residuals are computed on means over this long, so their cost does not grow with the rate."""
 EXACT_JITTER = 0.005
 """Stamps whose steps scatter by less than this fraction of the period are exact."""
+DEFAULT_HOLDS, DEFAULT_RESENDS = (np.inf, np.inf, 1.0, 1.0), 0.03
+"""Seconds, for a model file of version 1, which holds neither."""
 STORED_NAMES = {"filter_error": "curl"}
 """The fields that have another name in a model file."""
 
@@ -40,6 +42,8 @@ class SensorModel:
         flex: How far position and velocity disagree for each unit of acceleration, s².
         scatter: The parity's noise over 10 ms, after whitening.
         memory: The coefficient of that whitening: 1 for white parity noise, 0 for a random walk.
+        holds: For each of the four signals, for how long it may keep its exact values, s.
+        pace: The wrench's period, or zero if it is unknown, and for how long a row may be resent, s.
     """
 
     joints: tuple[str, ...]
@@ -57,13 +61,16 @@ class SensorModel:
     flex: Array
     scatter: Array
     memory: Array
+    holds: Array = field(default_factory=lambda: np.array(DEFAULT_HOLDS))
+    pace: Array = field(default_factory=lambda: np.array([0.0, DEFAULT_RESENDS]))
 
     def __post_init__(self) -> None:
         # Compiled kernels index these arrays unchecked, and a model file may be damaged.
         if not 1e-5 <= self.period <= 1e3:
             raise ValueError(f"a sample period of {self.period:g} s is out of range")
+        widths = {"provided": self.width, "resolution": self.width, "holds": len(SIGNALS), "pace": 2}
         for name in self._array_fields():
-            width = self.width if name in ("provided", "resolution") else len(self.joints)
+            width = widths.get(name, len(self.joints))
             object.__setattr__(self, name, checked(name, getattr(self, name), (width,)))
 
     @classmethod
@@ -82,7 +89,12 @@ class SensorModel:
     ) -> "SensorModel":
         """The sensors that had this `period` and `stamp_scatter`, and these `arrays`."""
         period, stamp_scatter = map(float, timing)
-        named = {name: arrays[STORED_NAMES.get(name, name)] for name in cls._array_fields()}
+        stored = {name: STORED_NAMES.get(name, name) for name in cls._array_fields()}
+        named = {
+            name: arrays[key]
+            for name, key in stored.items()
+            if key in arrays or name not in ("holds", "pace")
+        }
         return cls(tuple(map(str, joints)), period, stamp_scatter, **named)
 
     def arrays(self) -> dict[str, Array]:
@@ -91,7 +103,7 @@ class SensorModel:
 
     @classmethod
     def _array_fields(cls) -> list[str]:
-        return [field.name for field in fields(cls)[3:]]
+        return [each.name for each in fields(cls)[3:]]
 
     @property
     def width(self) -> int:
@@ -119,7 +131,11 @@ class SensorModel:
     def watched(self) -> Watched:
         """What a stream must hold to be judged."""
         channels = {signal: tuple(compress(self.names(signal), self.has(signal))) for signal in SIGNALS}
-        return Watched(channels, self.period, self.stamp_scatter, holds={"effort": 1.0, "wrench": 1.0})
+        holds, (wrench_period, resends) = (
+            dict(zip(SIGNALS, self.holds.tolist(), strict=True)),
+            self.pace.tolist(),
+        )
+        return Watched(channels, self.period, self.stamp_scatter, wrench_period, holds, resends)
 
     def rows(self, seconds: float) -> int:
         """How many rows span ``seconds``: at least one."""

@@ -117,10 +117,10 @@ def test_bad_input_exits_2_with_its_cause_and_writes_nothing(cli, command, cause
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
-def test_a_refused_run_leaves_no_older_verdict(cli):
+def test_a_refused_run_keeps_the_older_report(cli):
     assert cli("diagnose", "healthy.csv", "--model", "scara.model", "--out", "out").code == 0
     assert cli("diagnose", "empty.csv", "--model", "scara.model", "--out", "out").code == 2
-    assert not list(Path("out").iterdir())
+    assert Path("out/report.html").exists()
 
 
 def test_nothing_that_was_not_judged_is_ticked_off(scara, tmp_path):
