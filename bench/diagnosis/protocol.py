@@ -94,5 +94,5 @@ class Model(Protocol):
 
 def load_model(path: Path | str) -> Model:
     """Read a calibrated monitor or a trained classifier."""
-    with open_model(Path(path), *_READERS, newest={"monitor": 2}) as file:
+    with open_model(Path(path), *_READERS, newest={"monitor": 2, "classifier": 2}) as file:
         return import_module(_READERS[file.kind]).from_file(file)
