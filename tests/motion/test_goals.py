@@ -70,7 +70,8 @@ def test_a_stamp_delays_the_trajectory():
 def test_a_cancel_holds_the_position():
     (result,), pose = follow({0: send(GOAL), 51: GoalFollower.cancel})
     assert result.status == "canceled"
-    assert pose == pytest.approx(np.mean([START, TARGET], axis=0), abs=2e-3)
+    _, when_canceled = follow({0: send(GOAL)}, seconds=0.51)
+    assert pose == pytest.approx(when_canceled, abs=1e-3)
 
 
 def test_a_new_goal_pre_empts_the_old_and_a_rejected_one_does_not():

@@ -132,6 +132,10 @@ class Graph:
             self._executor.spin_once(timeout_sec=0.005)
         return value
 
+    def sleep_until(self, condition):
+        """Wait without handling messages, and so without taking the processor from what is being timed."""
+        self.wait(condition, lambda: time.sleep(0.2))
+
     def exit_code(self, process, meanwhile=None, patience=PATIENCE):
         self.wait(lambda: process.poll() is not None, meanwhile, patience)
         return process.returncode
