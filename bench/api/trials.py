@@ -11,15 +11,17 @@ from bench.api.command import command_line
 from bench.core.display import counted
 from bench.core.errors import in_file
 from bench.core.exhibits import Exhibit, Line, Panel, Plot, Section, Table, Text
-from bench.core.files import PathLike, protect_inputs
+from bench.core.files import PathLike
 from bench.core.outcome import Outcome, Result
+from bench.core.outputs import check_output, model_of_kind
 from bench.core.picks import Trial
 from bench.core.settings import parse
+from bench.core.units import FRACTION, Label, Metric
 from bench.logs.trials import read_trials
 from bench.picks.recogniser import Recogniser, Recognition
 from bench.picks.settings import Training
 from bench.picks.validation import Confusion, cross_validate
-from bench.report import clear_report, write_report
+from bench.report import report_folder
 
 __all__ = ["recognize", "train"]
 
@@ -57,6 +59,7 @@ def train(
     seed: int = 0,
     validate: bool = True,
     out: PathLike | None = None,
+    force: bool = False,
     **settings: object,
 ) -> Trained:
     """Learn the classes of a file of labelled trials, and save the recogniser as ``model``.
@@ -64,30 +67,40 @@ def train(
     Args:
         validate: Whether to cross-validate, which takes five more fits.
         out: A folder for the report.
-        settings: ``method``, ``direction``, ``features`` and ``plane``; see `Training`.
+        force: Whether to replace files that are not an earlier recogniser or report of this command.
+        settings: ``method``, ``direction``, ``features``, ``plane`` and ``dimensions``; see `Training`.
     """
     source, training = Path(trials), parse(Training, settings)
-    protect_inputs(Path(model), [source])
-    if out:
-        clear_report(Path(out), [source, Path(model)])
-    examples = read_trials(source, labelled=True)
-    with in_file(source):
-        recogniser = Recogniser.fit(examples, training, seed)
-        confusion = cross_validate(examples, training, seed) if validate else None
-    counts = Counter(trial.label for trial in examples)
-    trained = Trained(recogniser, {label: counts[label] for label in recogniser.labels}, confusion)
-    recogniser.save(model)
-    if out:
-        changed = training.model_dump(exclude_defaults=True)
-        command = command_line("train", trials, model=model, seed=seed, **changed)
-        outcome = _outcome(trained, examples)
-        result = Result(source.stem, outcome, (), command, seed, training.model_dump(), ("Trained", "Failed"))
-        write_report(Path(out), result, [source, Path(model)])
+    check_output(model, [source], force, model_of_kind("recogniser"))
+    with report_folder(out, "bench train", [source, Path(model)], force) as report:
+        examples = read_trials(source, labelled=True)
+        with in_file(source):
+            recogniser = Recogniser.fit(examples, training, seed)
+            confusion = cross_validate(examples, training, seed) if validate else None
+        counts = Counter(trial.label for trial in examples)
+        trained = Trained(recogniser, {label: counts[label] for label in recogniser.labels}, confusion)
+        recogniser.save(model)
+        if out:
+            changed = training.model_dump(exclude_defaults=True)
+            command = command_line("train", trials, model=model, seed=seed, **changed)
+            outcome, words = _outcome(trained, examples), ("Trained", "Failed")
+            report.write(
+                Result(
+                    source.stem,
+                    outcome,
+                    (),
+                    command,
+                    seed,
+                    training.model_dump(),
+                    words,
+                    meanings=outcome.meanings,
+                )
+            )
     return trained
 
 
 def recognize(trials: PathLike, model: PathLike) -> list[Recognition]:
-    """Label each trial of a file. Any labels in the file play no part."""
+    """Label each trial. One unlike any that was taught is ``unknown``. Its own label plays no part."""
     recogniser = Recogniser.load(model)
     unlabelled = read_trials(trials)
     with in_file(Path(trials)):
@@ -100,14 +113,20 @@ def _outcome(trained: Trained, trials: Sequence[Trial]) -> Outcome:
     if confusion := trained.confusion:
         caption = "Each trial was labelled by a model trained without it and without any copy of it."
         exhibits.append(confusion.heatmap("Cross-validation", caption))
-        recall = (confusion.counts.diagonal() / confusion.counts.sum(axis=1)).tolist()
+        recall = (confusion.counts.diagonal() / confusion.columns[1].sum(axis=1)).tolist()
     rows = [(*count, share) for count, share in zip(trained.counts.items(), recall, strict=True)]
-    exhibits.append(Table("Classes", ("Label", "Trials", "Share recognised"), rows))
+    exhibits.append(Table("Classes", ("Label", "Trials", Label("Recognised", FRACTION)), rows))
     heeds = "depend on neither" if trained.recogniser.ignores_direction else "may depend on"
     joiner = "nor" if trained.recogniser.ignores_direction else "and"
     exhibits.append(Text(f"Its labels {heeds} the direction of a push about z {joiner} the sensor's zero."))
     sections = [Section("Recognition", exhibits), Section("Trials", [_examples(trials)])]
-    return Outcome(trained.summary, {"accuracy": trained.accuracy}, sections, {"labels": trained.counts})
+    return Outcome(
+        trained.summary,
+        {"accuracy": trained.accuracy},
+        sections,
+        {"labels": trained.counts},
+        meanings={"accuracy": Metric(FRACTION, "Trials labelled rightly in cross-validation.")},
+    )
 
 
 def _examples(trials: Sequence[Trial]) -> Plot:
@@ -120,6 +139,6 @@ def _examples(trials: Sequence[Trial]) -> Plot:
                 for label, trial in sorted(first.items())
             ],
         )
-        for title, axes in (("Force (N)", slice(3)), ("Torque (N·m)", slice(3, 6)))
+        for title, axes in ((Label("Force", "N"), slice(3)), (Label("Torque", "N·m"), slice(3, 6)))
     ]
-    return Plot("The first trial of each label", "Time (s)", panels)
+    return Plot("The first trial of each label", Label("Time", "s"), panels)

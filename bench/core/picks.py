@@ -12,6 +12,8 @@ Label = Literal["normal", "occupied", "small_offset", "large_offset", "missed"]
 Action = Literal["continue", "stop", "retry", "skip"]
 
 LABELS: tuple[Label, ...] = get_args(Label)
+UNKNOWN = "unknown"
+"""The label of a trial that cannot be read, or is unlike any that was taught."""
 OFFSET_LABELS: tuple[Label, ...] = ("small_offset", "large_offset")
 
 

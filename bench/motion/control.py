@@ -1,6 +1,6 @@
 """The contract of a controller, and the settings that choose one."""
 
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Annotated, Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 from pydantic import Field
@@ -8,6 +8,7 @@ from pydantic import Field
 from bench.core.errors import InputError, RunError
 from bench.core.samples import Array
 from bench.core.settings import Settings
+from bench.core.units import Unit
 from bench.core.usercode import PythonName
 
 SLIP_SPEED = 0.005
@@ -77,7 +78,7 @@ class Gains(NamedTuple):
 class ControllerSettings(Settings):
     """The built-in computed-torque controller: how hard it corrects an error."""
 
-    bandwidth: float | None = Field(default=None, gt=0)
+    bandwidth: Annotated[float | None, Unit("Hz")] = Field(default=None, gt=0)
     """The natural frequency of the error, in Hz. Default: the least of 0.4·√rate, rate/12 and 6."""
     damping_ratio: float = Field(default=1.0, gt=0, le=2)
     """1 is critical damping."""

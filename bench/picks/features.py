@@ -12,11 +12,18 @@ BINS = 125
 REST_SHARE = 0.05
 """The start of a trial that gives the sensor's zero."""
 STATISTICS = 20
-SYMMETRIC_CHANNELS = 6
-CHANNELS = SYMMETRIC_CHANNELS + 10
-SYMMETRIC = SYMMETRIC_CHANNELS * STATISTICS
+GREATEST, KURTOSIS = 3, 7
+"""The places of two of them."""
+SYMMETRIC_CHANNELS = ("axial force", "twisting torque", "sideways force", "tilting torque", "force", "torque")
+CHANNELS = len(SYMMETRIC_CHANNELS) + 10
+SYMMETRIC = len(SYMMETRIC_CHANNELS) * STATISTICS
 """This many leading features change neither with a turn about z nor with the sensor's zero."""
 COUNT = CHANNELS * STATISTICS
+PEAKS = [SYMMETRIC_CHANNELS.index(name) * STATISTICS + GREATEST for name in ("force", "torque")]
+"""The features that are the largest force and the largest torque."""
+IS_TORQUE = np.repeat([name.endswith("torque") for name in SYMMETRIC_CHANNELS], STATISTICS)
+IS_SIZED = np.arange(SYMMETRIC) % STATISTICS != KURTOSIS
+"""Whether each symmetric feature has its channel's unit."""
 
 
 def condensed(wrench: Array) -> Array:

@@ -17,7 +17,9 @@ def from_lever(trial: Trial, sensor_height: float, tube_radius: float) -> Array:
     The trial must be tared, and push upwards at some time.
     """
     upward = trial.wrench[:, 2]
-    first = int(np.argmax(upward >= min(ONSET, upward.max() / 2)))
+    # A heavy gripper's inertia can reach the onset too, so it is sought backwards from half the peak.
+    firm = int(np.argmax(upward >= upward.max() / 2))
+    first = int(np.flatnonzero(upward[:firm] < min(ONSET, upward.max() / 2)).max(initial=-1)) + 1
     rows = slice(first, first + max(round(FIRST_CONTACT * trial.rate), 1))
     fx, fy, fz, tx, ty, _ = (mean := np.maximum(upward[rows], 0) @ trial.wrench[rows])
     contact = np.array([-ty - sensor_height * fx, tx - sensor_height * fy]) / fz

@@ -1,6 +1,7 @@
 """The published pipeline: a low-pass filter, statistics of Fz and Tx, a plane, and a classifier on it.
 
-From "Automated Recognition of Robotic Manipulation Failures in High-throughput Biodosimetry Tool".
+From Chen et al. (2012), "Automated Recognition of Robotic Manipulation Failures in High-throughput
+Biodosimetry Tool".
 """
 
 from __future__ import annotations
@@ -19,6 +20,7 @@ from bench.learn.fda import Gaussians, fisher_directions, scatter
 from bench.learn.pca import principal_components
 from bench.picks.settings import Training
 
+AUTHORS = "Chen et al. (2012)"
 THRESHOLD = 14.375
 """A peak Fz above this, in newtons, is a failure: midway between the paper's normal and failing peaks."""
 CUTOFF = 100.0
@@ -83,7 +85,7 @@ class PlaneClassifier:
         scores = (values - centre) / spread
         fisher = training.plane == "fda"
         axes = fisher_directions(scores, classes) if fisher else principal_components(scores).vectors
-        directions = axes[:, :2]
+        directions = axes[:, : training.dimensions]
         if not directions.size:
             raise InputError("Fz and Tx do not differ between the classes; use the default method")
         points = scores @ directions

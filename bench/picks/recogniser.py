@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,13 +12,15 @@ from numpy.typing import NDArray
 from bench.core.errors import InputError
 from bench.core.files import PathLike
 from bench.core.modelfile import ModelFile, open_model
-from bench.core.picks import Trial
+from bench.core.picks import UNKNOWN, Trial
 from bench.core.samples import WRENCH_AXES, Array
 from bench.core.seeds import stream
 from bench.learn.forest import Forest, out_of_bag_error
 from bench.picks import features, paper
+from bench.picks.envelope import Envelope
 from bench.picks.paper import PlaneClassifier
 from bench.picks.settings import Training
+from bench.picks.tilt import Tilt
 
 MIN_SAMPLES = 3
 MAX_LABELS = 100
@@ -31,11 +33,15 @@ LENGTH_FACTOR = 5
 
 @dataclass(frozen=True)
 class Recognition:
-    """A trial's label, and a confidence from 0 to 1: by default, the share of the trees that agree."""
+    """A trial's label, and a confidence from 0 to 1: by default, the share of the trees that agree.
+
+    The label is ``unknown`` if the trial is unlike any that was taught, and ``reason`` then says how.
+    """
 
     trial: str
     label: str
     confidence: float
+    reason: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,30 +49,38 @@ class Recogniser:
     """A trained classifier of trials.
 
     Attributes:
-        labels: The only labels that it returns.
+        labels: The only labels that it returns, besides ``unknown``.
         rates: The lowest and highest rate of its training trials, in Hz.
         lengths: Their shortest and longest duration, in seconds.
+        envelope: The range of its training trials. A model of version 1 has none, and knows every trial.
+        tilt: The sensor's `Tilt.slope` in those trials.
     """
 
     labels: tuple[str, ...]
     rates: tuple[float, float]
     lengths: tuple[float, float]
     classifier: Forest | PlaneClassifier
+    envelope: Envelope | None = None
+    tilt: Array | None = None
 
     @classmethod
     def fit(cls, trials: Sequence[Trial], training: Training | None = None, seed: int = 0) -> Recogniser:
         """Learn from labelled trials of at least two classes."""
         training = training or Training()
         labels, classes = classes_of(trials)
+        values = np.array([features.features(trial.wrench) for trial in trials])
         if training.method == "default":
-            values = np.array([features.features(trial.wrench) for trial in trials])
             classifier: Forest | PlaneClassifier = _grow(values, classes, training, stream(seed, 0, "forest"))
         else:
             classifier = PlaneClassifier.fit(
                 np.array([paper.features(trial) for trial in trials]), classes, training
             )
         rates, lengths = [trial.rate for trial in trials], [trial.length for trial in trials]
-        return cls(labels, (min(rates), max(rates)), (min(lengths), max(lengths)), classifier)
+        tilt = Tilt()
+        for trial in trials:
+            tilt.learn(trial, trial.label)
+        spans = (min(rates), max(rates)), (min(lengths), max(lengths))
+        return cls(labels, *spans, classifier, Envelope.fit(values, classes, labels), tilt.slope)
 
     @property
     def ignores_direction(self) -> bool:
@@ -82,23 +96,31 @@ class Recogniser:
 
     def classify(self, trial: Trial) -> Recognition:
         """Label a trial that is known to be readable, whatever its rate and length."""
+        row = features.features(trial.wrench)
         if isinstance(self.classifier, Forest):
-            shares = self.classifier.shares(features.features(trial.wrench), len(self.labels))
+            shares = self.classifier.shares(row, len(self.labels))
             best, confidence = int(shares.argmax()), float(shares.max())
         else:
             best, confidence = self.classifier.classify(paper.features(trial))
+        if reason := self.envelope and self.envelope.objection(row, best, self.labels[best]):
+            return Recognition(trial.name, UNKNOWN, 0.0, reason)
         return Recognition(trial.name, self.labels[best], confidence)
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON and plain arrays."""
         kind = "forest" if isinstance(self.classifier, Forest) else "plane"
         meta = {"labels": self.labels, "rates": self.rates, "lengths": self.lengths, "classifier": kind}
-        ModelFile("recogniser", meta, vars(self.classifier)).save(Path(path))
+        arrays = dict(vars(self.classifier))
+        if self.envelope:
+            arrays |= {f"envelope/{name}": array for name, array in vars(self.envelope).items()} | {
+                "tilt": self.tilt
+            }
+        ModelFile("recogniser", meta, arrays, version=2 if self.envelope else 1).save(Path(path))
 
     @classmethod
     def load(cls, path: PathLike) -> Recogniser:
         """Read a model that `save` wrote."""
-        with open_model(Path(path), "recogniser") as model:
+        with open_model(Path(path), "recogniser", newest=2) as model:
             labels = tuple(map(str, model.meta["labels"]))
             kind = {"forest": Forest, "plane": PlaneClassifier}[model.meta["classifier"]]
             classifier = kind(*(model.arrays[field.name] for field in fields(kind)))
@@ -106,7 +128,12 @@ class Recogniser:
             (slowest, fastest), (shortest, longest) = (
                 map(float, model.meta[key]) for key in ("rates", "lengths")
             )
-            return cls(labels, (slowest, fastest), (shortest, longest), classifier)
+            known = cls(labels, (slowest, fastest), (shortest, longest), classifier)
+            if model.version == 1:
+                return known
+            envelope = Envelope(**model.group("envelope/"))
+            envelope.check(len(labels))
+            return replace(known, envelope=envelope, tilt=model.arrays["tilt"].astype(float).reshape(2))
 
 
 def classes_of(trials: Sequence[Trial]) -> tuple[tuple[str, ...], NDArray]:

@@ -41,7 +41,7 @@ class Policy:
             return self.stop("the offset is unknown or beyond the largest correction")
         self._learn(tube)
         if label == "large_offset":
-            return self._next_tube("skip", "the gripper's body struck the tube")
+            return self._next_tube("skip", "the gripper's body struck the tube, or it folded")
         if self._retries >= recovery.retries:
             return self.stop(f"the tube is not held after {self._retries} retries")
         self._retries += 1

@@ -1,10 +1,11 @@
 """The settings of recognition and recovery. Nothing heavy is imported here."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from bench.core.settings import Settings
+from bench.core.units import Unit
 
 
 class Training(Settings):
@@ -18,7 +19,9 @@ class Training(Settings):
     features: Literal[4, 6, 8, 10, 12, 14] = 12
     """The size of the paper's feature set; 14 adds the durations."""
     plane: Literal["fda", "pca"] = "fda"
-    """How the paper's features are reduced to two."""
+    """How the paper's features are reduced."""
+    dimensions: Literal[1, 2] = 2
+    """Whether they are reduced to a line or to a plane."""
 
 
 class Stroke(Settings):
@@ -49,15 +52,15 @@ class Recovery(Settings):
     """The offset from the whole wrench and the sensor's height, or from the paper's ratio."""
     retries: int = Field(default=2, ge=0, le=10)
     """The most retries of one tube."""
-    max_correction: float = Field(default=0.006, gt=0)
+    max_correction: Annotated[float, Unit("m")] = Field(default=0.006, gt=0)
     """The farthest that a pick may be aimed from its taught position, in metres."""
-    agreement: float = Field(default=0.0005, gt=0)
+    agreement: Annotated[float, Unit("m")] = Field(default=0.0005, gt=0)
     """Two estimates agree if they are this close, in metres."""
     min_confidence: float = Field(default=0.5, ge=0, le=1)
     """A label with less confidence stops the cell."""
-    touch: float = Field(default=0.5, ge=0)
+    touch: Annotated[float, Unit("N")] = Field(default=0.5, ge=0)
     """A pick whose force stays below this, in newtons, touched nothing."""
-    sensor_height: float = 0.060
-    """From the gripper's face up to the sensor's origin, in metres."""
-    tube_radius: float = Field(default=0.00075, ge=0)
-    """The radius of a tube's rounded tip, in metres."""
+    sensor_height: Annotated[float, Unit("m")] = 0.060
+    """From the gripper's face up to the sensor's origin, in metres. A simulated cell gives its own."""
+    tube_radius: Annotated[float, Unit("m")] = Field(default=0.00075, ge=0)
+    """The radius of a tube's rounded tip, in metres. A simulated cell gives its own."""

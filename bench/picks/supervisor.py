@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bench.core.errors import InputError
-from bench.core.picks import OFFSET_LABELS, Action, Trial, turned
+from bench.core.picks import OFFSET_LABELS, UNKNOWN, Action, Trial, turned
 from bench.core.samples import Array, Samples
 from bench.picks import offset
 from bench.picks.cutter import PickCutter
@@ -13,9 +13,12 @@ from bench.picks.features import REST_SHARE, condensed
 from bench.picks.recogniser import Recogniser, check_readable
 from bench.picks.recovery import Policy
 from bench.picks.settings import Recovery, Stroke
+from bench.picks.tilt import Tilt
 
 LONGEST_GAP = 0.05
 """The share of a window that may pass without a wrench sample. A longer gap could hide a collision."""
+PASSING_CONFIDENCE = 2 / 3
+"""To let a tube pass, a bare majority is not enough."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +27,7 @@ class Judgement:
 
     Attributes:
         estimate: For the offset classes, the tube's place from where the pick went, in the cell's axes.
-        problem: Why the window could not be read, if its label is ``unknown``.
+        problem: Why the window could not be read or recognised, if its label is ``unknown``.
     """
 
     label: str
@@ -38,7 +41,7 @@ class Decision:
     """What one pick was, and what to do next.
 
     Attributes:
-        label: The pick's class, or ``unknown`` if its wrench could not be read.
+        label: The pick's class, or ``unknown`` if its wrench is unreadable or unlike any that was taught.
         offset_x, offset_y: Where the next pick should go (the same tube's, for a retry), in metres from
             its taught position.
         reason: Why, in a few words.
@@ -71,14 +74,16 @@ class Supervisor:
         """Forget the stream so far, and every correction."""
         self._cutter = PickCutter(self._stroke)
         self._policy = Policy(self._recovery)
+        self._tilt = Tilt(self._recogniser.tilt)
 
     def feed(self, block: Samples) -> list[Decision]:
         """The decisions on the picks whose windows end in this block."""
         return [self.decide(pick) for pick in self._cutter.feed(block)]
 
     def decide(self, pick: Trial) -> Decision:
-        """The decision on one window. One that cannot be read stops the cell."""
+        """The decision on one window. One that is ``unknown`` stops the cell."""
         seen = self.judge(pick)
+        self._tilt.learn(pick, seen.label)
         if seen.problem:
             action, reason = self._policy.stop(seen.problem)
         else:
@@ -87,7 +92,7 @@ class Supervisor:
         return Decision(seen.label, action, offset_x, offset_y, seen.confidence, reason)
 
     def judge(self, pick: Trial) -> Judgement:
-        """What one window shows, whatever came before it."""
+        """What one window shows. Earlier ones have a part only in the sensor's tilt."""
         recovery = self._recovery
         try:
             _check_complete(pick, self._stroke.duration)
@@ -96,11 +101,21 @@ class Supervisor:
                 return Judgement("missed", 1.0)  # whatever the recogniser was taught
             seen = self._recogniser.recognize(pick)
         except InputError as error:
-            return Judgement("unknown", 0.0, problem=error.message)
+            return Judgement(UNKNOWN, 0.0, problem=error.message)
+        if seen.reason:
+            return Judgement(UNKNOWN, 0.0, problem=f"the pick is unlike any that was taught: {seen.reason}")
+        if seen.label == "normal" and seen.confidence < PASSING_CONFIDENCE:
+            return Judgement(
+                UNKNOWN,
+                0.0,
+                problem=f"the pick may be normal, but a confidence of {seen.confidence:.2f} is too low",
+            )
         if seen.label not in OFFSET_LABELS or pick.wrench[:, 2].max() <= recovery.touch:
             return Judgement(seen.label, seen.confidence)
         if recovery.estimator == "lever":
-            estimate = offset.from_lever(pick, recovery.sensor_height, recovery.tube_radius)
+            estimate = offset.from_lever(
+                self._tilt.levelled(pick), recovery.sensor_height, recovery.tube_radius
+            )
         else:
             estimate = offset.from_torque_over_force(pick)
         return Judgement(seen.label, seen.confidence, turned(estimate, pick.heading))

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bench.core.exhibits import Heatmap
-from bench.core.picks import Trial
+from bench.core.picks import UNKNOWN, Trial
 from bench.core.progress import track
 from bench.core.seeds import stream
+from bench.core.units import NUMBER, Label
 from bench.learn.splits import content_groups, folds
 from bench.picks.recogniser import Recogniser, classes_of
 from bench.picks.settings import Training
@@ -22,27 +23,36 @@ FOLDS = 5
 
 @dataclass(frozen=True, eq=False)
 class Confusion:
-    """How often a trial of each label (rows) was given each label (columns)."""
+    """How often a trial of each label (rows) was given each label (columns), or was found ``unknown``."""
 
     labels: tuple[str, ...]
     counts: NDArray[np.int64]
+    unknown: NDArray[np.int64]
 
     @classmethod
     def of(cls, labels: Sequence[str], truths: Sequence[str], given: Sequence[str]) -> Confusion:
         """Count pairs of a true and a given label."""
-        counts = np.zeros((len(labels), len(labels)), dtype=np.int64)
+        counts = np.zeros((len(labels), len(labels) + 1), dtype=np.int64)
         for truth, label in zip(truths, given, strict=True):
-            counts[labels.index(truth), labels.index(label)] += 1
-        return cls(tuple(labels), counts)
+            counts[labels.index(truth), [*labels, UNKNOWN].index(label)] += 1
+        return cls(tuple(labels), counts[:, :-1], counts[:, -1])
 
     @property
     def accuracy(self) -> float:
-        return float(np.trace(self.counts) / self.counts.sum())
+        return float(np.trace(self.counts) / (self.counts.sum() + self.unknown.sum()))
+
+    @property
+    def columns(self) -> tuple[tuple[str, ...], NDArray[np.int64]]:
+        """The given labels and their counts, with a column for ``unknown`` if any trial was."""
+        if not self.unknown.any():
+            return self.labels, self.counts
+        return (*self.labels, UNKNOWN), np.column_stack([self.counts, self.unknown])
 
     def heatmap(self, title: str, caption: str = "") -> Heatmap:
         """The matrix as a report shows it."""
+        given, counts = self.columns
         return Heatmap(
-            title, self.counts, self.labels, self.labels, "Trials", "True", "Recognised", caption=caption
+            title, counts, self.labels, given, Label("Trials", NUMBER), "True", "Recognised", caption=caption
         )
 
 

@@ -6,10 +6,10 @@ from pydantic import Field
 
 from bench.core.samples import SIGNALS, Signal
 from bench.core.settings import Settings
+from bench.core.units import Unit
 from bench.sim.settings import Amount, PerJoint
 
-
-Lag = Annotated[float, Field(ge=0, le=1)]
+Lag = Annotated[float, Field(ge=0, le=1), Unit("s")]
 
 
 class Sensor(Settings):
@@ -19,7 +19,7 @@ class Sensor(Settings):
     """How old each reading is, in seconds. The controller feels it too."""
     jitter: Lag = 0.0
     """The standard deviation of that age, in seconds. No reading comes from the future."""
-    filter: PerJoint = 0.0
+    filter: Annotated[PerJoint, Unit("s")] = 0.0
     """The time constant of a first-order low-pass filter, in seconds."""
 
 
@@ -37,31 +37,33 @@ class VelocitySensor(JointSensor):
 
     source: Literal["measured", "derived"] = "measured"
     """A derived velocity shares the noise and the faults of the position."""
-    smoothing: Amount = 0.003
+    smoothing: Annotated[Amount, Unit("s")] = 0.003
     """The time constant of a derived velocity's low-pass filter, in seconds."""
 
 
 class EffortSensor(JointSensor):
     """The effort that the drives report. Noise and resolution are in the reported unit."""
 
-    unit: Literal["Nm", "A"] = "Nm"
-    """Whether the drives report torque (force on a slide) or current. Commands are always torques."""
+    unit: Literal["Nm", "A", "other"] = "Nm"
+    """Whether the drives report torque (force on a slide), current or else. Commands are always torques."""
     gain: float | dict[str, float] = 1.0
     """The reported value for each N·m or N. It may be negative."""
+    offset: float | dict[str, float] = 0.0
+    """What they report at no effort."""
 
 
 class WrenchSensor(Sensor):
     """The force/torque sensor at the tip."""
 
-    filter: Amount = 0.0
+    filter: Annotated[Amount, Unit("s")] = 0.0
     """The time constant of a first-order low-pass filter, in seconds."""
-    force_noise: Amount = 0.1
+    force_noise: Annotated[Amount, Unit("N")] = 0.1
     """The standard deviation, N."""
-    torque_noise: Amount = 0.005
+    torque_noise: Annotated[Amount, Unit("N·m")] = 0.005
     """The standard deviation, N·m."""
-    force_resolution: Amount = 0.01
+    force_resolution: Annotated[Amount, Unit("N")] = 0.01
     """The step to which forces are rounded, N."""
-    torque_resolution: Amount = 0.0005
+    torque_resolution: Annotated[Amount, Unit("N·m")] = 0.0005
     """The step to which torques are rounded, N·m."""
 
 

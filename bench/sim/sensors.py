@@ -18,9 +18,9 @@ LARGEST_STAMP_ERROR = 0.45
 """Ticks. Stamps keep their order, and each still names its tick."""
 
 # The rows of a sensor's table, which has a column for each channel: its constants, ...
-RESOLUTION, FILTER_MEMORY, GAIN = range(3)
+RESOLUTION, FILTER_MEMORY, GAIN, OFFSET = range(4)
 # ... and its state. The rows from HISTORY on are a ring of past true values, if it has a delay.
-COUNT, FILTERED, HISTORY = range(3, 6)
+COUNT, FILTERED, HISTORY = range(4, 7)
 
 
 @kernel(inline="always")
@@ -38,7 +38,7 @@ def reading(table: Array, channel: int, value: float, noise: float, lag: float) 
     if count and table[FILTER_MEMORY, channel] > 0:
         value += table[FILTER_MEMORY, channel] * (table[FILTERED, channel] - value)
     table[FILTERED, channel] = value
-    value, step = value * table[GAIN, channel] + noise, table[RESOLUTION, channel]
+    value, step = value * table[GAIN, channel] + table[OFFSET, channel] + noise, table[RESOLUTION, channel]
     return np.rint(value / step) * step if step > 0 else value
 
 
@@ -76,6 +76,7 @@ class Sensor:
         filter_ticks = per_joint(settings.filter, channels, 0.0) * rate
         self.table[RESOLUTION], self.table[FILTER_MEMORY] = resolution, filter_ticks / (1 + filter_ticks)
         self.table[GAIN] = per_joint(getattr(settings, "gain", None), channels, 1.0)
+        self.table[OFFSET] = per_joint(getattr(settings, "offset", None), channels, 0.0)
 
     def noise(self, rows: int) -> Array:
         """The noise of the next rows, shape (rows, K)."""

@@ -102,6 +102,53 @@ def test_scoring_counts_stops_late_retries_and_passed_failures_against_the_cell(
     assert (metrics["occupied_stop_rate"], metrics["failures_passed"], metrics["stops"]) == (0.5, 1, 2)
 
 
+def test_a_stopped_pick_says_why(recover):
+    (stop,) = recover({"tubes": 1, "occupied": 1}).details["stopped"]
+    assert (stop["truth"], stop["reason"]) == ("occupied", "the last tube is still in the gripper")
+
+
+def test_a_crash_sized_force_stops_the_cell(recover):
+    crash = {"kind": "bias", "signal": "wrench", "axes": ["fx"], "size": 300, "start": 0.7, "end": 0.72}
+    (stop,) = recover({"tubes": 1}, faults=[crash]).details["stopped"]
+    assert "unlike any that was taught: its force reached" in stop["reason"]
+
+
+def test_a_tilted_sensor_is_learnt_from_the_picks(recover):
+    plate = {"tubes": 8, "stray_share": 1, "stray_offset": {"min": 0.002, "max": 0.003}}
+    outcome = recover(plate, cell={"sensor_tilt": 0.03})
+    assert outcome.details["fates"]["held on a retry"] >= 7
+
+
+CHANGED_CELLS = [{"tube": {"stiffness": 0.95e-3}}, {"stroke_time": 0.7}, {"gripper_mass": 0.28}]
+
+
+@pytest.mark.acceptance
+@pytest.mark.parametrize("cell", [*CHANGED_CELLS, {"gripper_mass": 1, "stroke_time": 0.5}])
+def test_no_failed_pick_passes_in_a_cell_that_was_not_trained_for(recover, size, cell):
+    plate = {
+        "tubes": size(6, 96),
+        "stray_share": 1,
+        "stray_offset": {"min": 0.001, "max": 0.006},
+        "occupied": 1,
+    }
+    metrics = recover(plate, cell=cell, seed=2026).metrics
+    print(cell, metrics)
+    assert metrics["failures_passed"] == 0
+
+
+@pytest.mark.acceptance
+@pytest.mark.parametrize("cell", CHANGED_CELLS)
+def test_a_changed_cell_is_recognised_when_trained_for(size, cell):
+    if not size(False, True):
+        pytest.skip("one wrong label in a hundred needs the full size to show")
+    metrics = (
+        built_in("capillary_recognition", seed=2027, cell=cell, trials=1000, repeats=5).run(Context()).metrics
+    )
+    print(cell, metrics)
+    assert metrics["error_rate"] <= 0.01
+    assert metrics["failures_passed"] == 0
+
+
 def test_only_neighbours_near_their_boundary_are_forgiven():
     truths = {0.5: "normal", 1.1: "normal", 1.3: "small_offset", 2.0: "small_offset"}
     tested = [unseen.Tested(truth, distance / 1000, 0, None, None) for distance, truth in truths.items()]
@@ -116,6 +163,13 @@ def test_only_neighbours_near_their_boundary_are_forgiven():
         (CapillaryRecognition, {"faults": [{"kind": "payload", "size": 1}]}, "only wrench faults"),
         (CapillaryRecognition, {"offset": {"min": 0.003, "max": 0.001}}, "above max"),
         (CapillaryRecovery, {"faults": [{"kind": "joint_zero", "joints": ["wrist"], "size": 0.01}]}, "wrist"),
+        (CapillaryRecovery, {"cell": {"tube": {"length": 30}}}, "from 0.015 to 0.1 m"),
+        (CapillaryRecovery, {"cell": {"stroke_time": [1.2, 0.8]}}, r"\[low, high\]"),
+        (
+            CapillaryRecovery,
+            {"cell": {"gripper": SCENARIOS.with_name("urdf") / "scara.urdf"}},
+            "body and collet",
+        ),
         (CapillaryRecovery, {"model": "absent.model"}, "cannot read"),
     ],
 )

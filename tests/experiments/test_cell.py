@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 
+from bench.core.files import shipped
 from bench.core.samples import concatenate
+from bench.core.settings import parse
 from bench.experiments.capillary.cell import Cell
 from bench.faults import parse_fault
-from bench.sim.capillary.settings import Physics, Plate
+from bench.sim.capillary.settings import CellSettings, Physics, Plate
 
 
 def cell(*faults, tubes=3, occupied=0, rack=0.0):
@@ -64,7 +66,7 @@ def test_a_wrench_fault_can_be_injected_and_cleared():
         measured, true = running.advance(100)
         assert (measured.wrench - true.wrench)[:, 2].mean() == pytest.approx(7, abs=0.02)
         running.clear_faults()
-        assert abs(running.advance(100)[0].wrench[:, 2].mean()) < 0.02
+        assert running.advance(100)[0].wrench[:, 2].mean() == pytest.approx(-0.08 * 9.81, abs=0.02)
 
 
 def test_a_left_over_tube_stays_until_the_cell_stops():
@@ -74,3 +76,27 @@ def test_a_left_over_tube_stays_until_the_cell_stops():
         assert pick(running, "stop")[1].truth == "occupied"
         assert pick(running, "skip")[1].truth == "normal"
         assert pick(running, "stop")[1].truth == "occupied"  # it skipped a tube that it was holding
+
+
+def test_the_wrench_carries_the_grippers_weight_and_inertia():
+    plate = Plate(tubes=1, stray_share=0, occupied=0, rack_offset={"min": 0.015, "max": 0.015})
+    with Cell(plate, Physics(), cell=CellSettings(gripper_mass=0.5, stroke_time=0.7)) as running:
+        true = running.advance()[1]
+    acceleration = np.diff(true.velocity[:, 2]) * 1000
+    assert np.abs(acceleration).max() > 5
+    assert true.wrench[1:, 2] == pytest.approx(-0.5 * (9.81 + acceleration), abs=1e-6)
+
+
+def test_a_users_gripper_long_stiff_tubes_and_a_slow_stroke(tmp_path):
+    text = (shipped("urdf") / "capillary_gripper.urdf").read_text()
+    (tmp_path / "own.urdf").write_text(text.replace('"0 0 -0.06"', '"0 0 -0.09"').replace('"12"', '"4"'))
+    keys = {"gripper": "own.urdf", "stroke_time": 1.5, "tube": {"length": 0.05, "stiffness": [0.015, 0.02]}}
+    own = parse(CellSettings, keys, tmp_path)
+    plate = Plate(tubes=1, stray_share=0, occupied=0, rack_offset={"min": 0.0025, "max": 0.0025})
+    with Cell(plate, Physics(), cell=own) as running:
+        measured, attempt = pick(running, "retry")
+    assert attempt.truth == "small_offset"
+    push = measured.wrench[measured.position[:, 2].argmin()] - measured.wrench[:50].mean(axis=0)
+    assert push[2] == pytest.approx(4 + 1750 * 0.0076, rel=0.05)
+    lever = np.array([-push[4] - 0.09 * push[0], push[3] - 0.09 * push[1]]) / push[2]
+    assert np.linalg.norm(lever) == pytest.approx(0.0025, abs=4e-4)

@@ -57,11 +57,11 @@ def test_each_method_labels_new_trials_and_survives_saving(method, pushes, push,
         assert loaded.recognize(trial).label == label
 
 
-def test_a_nearby_rate_and_a_hundredfold_force_are_labelled(recogniser, push):
+def test_a_nearby_rate_is_labelled_and_a_hundredfold_force_is_unknown(recogniser, push):
     rng = np.random.default_rng(4)
     assert recogniser.recognize(push("small_offset", rng, rate=400)).label == "small_offset"
     crash = push("large_offset", rng)
-    assert recogniser.recognize(replace(crash, wrench=100 * crash.wrench)).label in LABELS[1:]
+    assert recogniser.recognize(replace(crash, wrench=100 * crash.wrench)).label == "unknown"
 
 
 def test_confidence_falls_between_classes(recogniser, push):

@@ -18,15 +18,16 @@ from bench.motion.ik.newton import refine
 from bench.motion.trajectories.random import RandomMotion
 from bench.motion.trajectory import Setpoints
 from bench.robots import load_robot
-from bench.sim.capillary.conditions import RATE, SENSOR_HEIGHT, Tube
+from bench.sim.capillary.conditions import RATE
 from bench.sim.capillary.contact import PickWorld
 from bench.sim.capillary.plant import PickingArm
-from bench.sim.capillary.settings import COLUMNS, Physics, Plate
-from bench.sim.capillary.stroke import CLEARANCE, TICKS, TIP, TRAVEL, move, stroke
+from bench.sim.capillary.settings import COLUMNS, TIP, CellSettings, Physics, Plate, draw
+from bench.sim.capillary.stroke import TRAVEL, move, pick_ticks, stroke
 from bench.sim.closable import Closable
 from bench.sim.loop import holding
 from bench.sim.rig import Rig
 from bench.sim.sensor_settings import SensorSettings
+from bench.sim.settings import PlantSettings
 
 FIRST_WELL = np.array([0.42, -0.05])
 PITCH = 0.009
@@ -43,12 +44,14 @@ class Attempt:
     Attributes:
         well: The tube's number, counted along the rows from 0.
         offset: How far the tube stood from the gripper's axis at the bottom of the stroke, in metres.
+        reason: Why the supervisor chose that action.
     """
 
     well: int
     truth: Label
     offset: float
     action: Action
+    reason: str = ""
 
 
 @dataclass
@@ -76,22 +79,36 @@ class Cell(Closable):
     """
 
     def __init__(
-        self, plate: Plate, physics: Physics, seed: int = 0, number: int = 0, faults: tuple[Fault, ...] = ()
+        self,
+        plate: Plate,
+        physics: Physics,
+        seed: int = 0,
+        number: int = 0,
+        faults: tuple[Fault, ...] = (),
+        cell: CellSettings | None = None,
     ) -> None:
         self.robot = robot = load_robot("scara")
         self.run = PlateRun()
+        self._cell = cell = cell or CellSettings()
+        self._ticks = pick_ticks(cell)
         self._physics, self._seed, self._number = physics, seed, number
         self._offsets, self._occupied = plate.draw(stream(seed, number, "capillary/plate"))
         self._wells = sorted(range(plate.tubes), key=_serpentine)
         self._arm = Arm.of(robot)
-        self._top = self._arm.forward(np.array([[0, 0, TIP + CLEARANCE]]))[0, 2]
+        self._top = self._arm.forward(np.array([[0, 0, TIP + cell.clearance]]))[0, 2]
         self._pose = self._solve(FIRST_WELL, np.array([-0.8, 1.6, TIP]))
-        rig = Rig(robot, RATE, None, SensorSettings(wrench=physics))
+        mass = draw(cell.mass, stream(seed, number, "capillary/gripper"))
+        rig = Rig(
+            robot,
+            RATE,
+            PlantSettings(tool_mass=mass, tool_center=cell.parts.centre),
+            SensorSettings(wrench=physics),
+        )
         stage, self._plant = (
             Stage(rig, RandomMotion(), seed, Control(CONTROLLER.gains(RATE))),
-            PickingArm(rig.built),
+            PickingArm(rig.built, cell),
         )
-        longest = plate.tubes * MOST_ATTEMPTS * TICKS / RATE
+        longest = plate.tubes * MOST_ATTEMPTS * self._ticks / RATE
         self._episode = Episode(
             stage, number, longest, faults, reference=holding(self._pose), plant=self._plant
         )
@@ -106,7 +123,7 @@ class Cell(Closable):
     @property
     def waiting(self) -> bool:
         """Whether a pick has ended, and the cell needs to be told what to do."""
-        return self._tick == TICKS and not self.done
+        return self._tick == self._ticks and not self.done
 
     @property
     def time(self) -> float:
@@ -118,24 +135,24 @@ class Cell(Closable):
         """The faults so far: ground truth."""
         return self._episode.events
 
-    def advance(self, ticks: int = TICKS) -> tuple[Samples, Samples]:
+    def advance(self, ticks: int | None = None) -> tuple[Samples, Samples]:
         """Run up to ``ticks`` of the present pick; return what the sensors report, and the true signals."""
-        block = self._episode.advance(min(ticks, TICKS - self._tick))
+        block = self._episode.advance(min(ticks or self._ticks, self._ticks - self._tick))
         self._wrench[self._tick : self._tick + len(block)] = block.measured.wrench
         self._tick += len(block)
         if self._episode.done:
             self.run.divergence = self._episode.failure
         return block.measured, block.true
 
-    def act(self, action: Action, offset_x: float = 0.0, offset_y: float = 0.0) -> None:
+    def act(self, action: Action, offset_x: float = 0.0, offset_y: float = 0.0, reason: str = "") -> None:
         """Follow a decision: the next pick goes this many metres from its taught position.
 
         After a ``stop``, an operator empties the gripper and restarts the cell at the next tube.
         """
         truth, held = self._world.truth, self._world.held
         offset = float(np.linalg.norm(self._plant.lowest[:2]))
-        self.run.attempts.append(Attempt(self._wells[0], truth, offset, action))
-        self.run.examples.setdefault(truth, Trial(truth, np.arange(TICKS) / RATE, self._wrench))
+        self.run.attempts.append(Attempt(self._wells[0], truth, offset, action, reason))
+        self.run.examples.setdefault(truth, Trial(truth, np.arange(self._ticks) / RATE, self._wrench))
         if action != "retry":
             self._wells.pop(0)
             if self.done:
@@ -158,23 +175,25 @@ class Cell(Closable):
         self._episode.close()
 
     def _go_to_next_tube(self, still_holding: bool) -> None:
-        well = self._wells[0]
+        well, cell = self._wells[0], self._cell
         self._rng = stream(self._seed, self._number, f"capillary/tube/{well}")
-        tube, left_over = Tube.draw(self._rng), Tube.draw(self._rng, left_over=True)
+        tube, left_over = cell.tube.draw(self._rng), cell.tube.draw(self._rng, left_over=True)
         self._left_over: bool = still_holding or well in self._occupied
-        self._world = PickWorld(tube, left_over if self._left_over else None, self._physics.substeps)
+        self._world = PickWorld(
+            tube, left_over if self._left_over else None, self._physics.substeps, cell.parts
+        )
         self._taught = FIRST_WELL + PITCH * np.array(divmod(well, COLUMNS))
-        tip = np.append(self._taught + self._offsets[well], self._top - CLEARANCE - SENSOR_HEIGHT)
+        tip = np.append(self._taught + self._offsets[well], self._top - cell.clearance - cell.parts.height)
         self._plant.approach(self._world, tip)
 
     def _plan(self, correction: Array) -> None:
         start, self._pose = self._pose, self._solve(self._taught + correction, self._pose)
-        setpoints = move(self._pose - start, 0.0, TRAVEL)
+        setpoints = move(self._cell, self._pose - start, 0.0, TRAVEL * self._cell.window)
         setpoints[0] += start
-        setpoints[..., 2] = stroke(self._rng)
+        setpoints[..., 2] = stroke(self._cell, self._rng)
         self._episode.follow(partial(_row_by_row, setpoints, self.time))
         self._plant.begin_attempt()
-        self._tick, self._wrench = 0, np.empty((TICKS, 6))
+        self._tick, self._wrench = 0, np.empty((self._ticks, 6))
 
     def _solve(self, place: Array, near: Array) -> Array:
         return refine(self._arm, np.append(place, self._top)[None], near).joints[0]

@@ -12,19 +12,17 @@ from bench.core.picks import Trial
 from bench.core.samples import Array
 from bench.core.seeds import stream
 from bench.experiments.base import Context
-from bench.experiments.capillary import CapillaryExperiment
+from bench.experiments.capillary import CapillaryExperiment, stroke_of
 from bench.faults import Injector
 from bench.picks.cutter import PickCutter
 from bench.picks.recogniser import Recogniser
-from bench.picks.settings import Stroke, Training
+from bench.picks.settings import Training
 from bench.picks.supervisor import tared
 from bench.sim.capillary import slide
-from bench.sim.capillary.settings import Distance, Physics
-from bench.sim.capillary.stroke import HALF_WAY
+from bench.sim.capillary.settings import CellSettings, Distance, Physics
 
 T = TypeVar("T")
 
-SLIDE = Stroke(joint="lift", level=HALF_WAY)
 BATCH = 20
 
 _ANYWHERE = Distance(max=0.0052)
@@ -45,13 +43,14 @@ because a tube does its rarest things there."""
 def pick_on_slide(
     offset: Array,
     occupied: bool,
+    cell: CellSettings,
     physics: Physics,
     rng: np.random.Generator,
     injector: Injector | None = None,
 ) -> Trial:
     """One pick's window, labelled with what was truly touched."""
-    samples, truth = slide.pick(offset, occupied, physics, rng)
-    (window,) = PickCutter(SLIDE).feed(injector.apply(samples) if injector else samples)
+    samples, truth = slide.pick(offset, occupied, cell, physics, rng)
+    (window,) = PickCutter(stroke_of(cell)).feed(injector.apply(samples) if injector else samples)
     return replace(window, time=window.time - window.time[0], label=truth)
 
 
@@ -63,7 +62,9 @@ def each(context: Context, function: Callable[[int], T], count: int, label: str)
 
 def training_picks(experiment: CapillaryExperiment, context: Context) -> list[Trial]:
     """The picks to learn from. No test uses their random streams."""
-    function = partial(_training_pick, experiment.seed, experiment.physics)
+    function = partial(
+        _training_pick, experiment.seed, experiment.cell, experiment.varied_share, experiment.physics
+    )
     return list(each(context, function, experiment.training, "Training picks"))
 
 
@@ -76,7 +77,15 @@ def _batch(function: Callable[[int], T], indices: range) -> list[T]:
     return [function(index) for index in indices]
 
 
-def _training_pick(seed: int, physics: Physics, index: int) -> Trial:
+def _training_pick(seed: int, cell: CellSettings, varied_share: float, physics: Physics, index: int) -> Trial:
     rng = stream(seed, index, "capillary/training")
-    distance, occupied = _SYLLABUS[index % len(_SYLLABUS)]
-    return replace(tared(pick_on_slide(distance.draw(rng), occupied, physics, rng)), name=str(index + 1))
+    round_, place = divmod(index, len(_SYLLABUS))
+    distance, occupied = _SYLLABUS[place]
+    source = cell.varied() if is_chosen(round_, varied_share) else cell
+    pick = pick_on_slide(distance.draw(rng), occupied, source, physics, rng)
+    return replace(tared(pick), name=str(index + 1))
+
+
+def is_chosen(index: int, share: float) -> bool:
+    """Picks an evenly spread ``share`` of the indices."""
+    return int((index + 1) * share) > int(index * share)

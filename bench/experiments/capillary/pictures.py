@@ -8,11 +8,13 @@ from bench.core.exhibits import Animation, Colour, Line, Panel, Plot, Rule, Shap
 from bench.core.picks import LABELS, Trial
 from bench.core.samples import Array
 from bench.core.seeds import stream
-from bench.picks.paper import THRESHOLD
+from bench.core.units import Label
+from bench.picks.paper import AUTHORS, THRESHOLD
 from bench.sim.capillary import slide
 from bench.sim.capillary.conditions import TUBE_LENGTH, TUBE_RADIUS
 
 COLOURS: dict[str, Colour] = dict(zip(LABELS, ("good", 0, "warning", "bad", "muted"), strict=True))
+ALARM = Rule("y", THRESHOLD, f"threshold of {AUTHORS}", "ink")
 FRAMES = 40
 
 # The right half of the gripper in section, in millimetres from the centre of its face.
@@ -25,20 +27,19 @@ def traces(examples: Mapping[str, Trial]) -> Plot:
     shown = [(label, examples[label]) for label in LABELS if label in examples]
     force = [Line(pick.time, pick.wrench[:, 2], label, COLOURS[label]) for label, pick in shown]
     torque = [Line(pick.time, np.hypot(*pick.wrench[:, 3:5].T), "", COLOURS[label]) for label, pick in shown]
-    alarm = Rule("y", THRESHOLD, "the paper's threshold", "ink")
-    panels = [Panel("Fz (N)", [*force, alarm]), Panel("Tilting torque (N·m)", torque)]
-    return Plot("One pick of each kind", "Time in the window (s)", panels)
+    panels = [Panel(Label("Fz", "N"), [*force, ALARM]), Panel(Label("Tilting torque", "N·m"), torque)]
+    return Plot("One pick of each kind", Label("Time in the window", "s"), panels)
 
 
 def animation(seed: int) -> Animation:
-    """Three simulated picks side by side, in section."""
+    """Three simulated picks of the built-in cell side by side, in section."""
     shapes = []
     for place, offset in enumerate((0.0, 2.5, 3.9)):
         rng = stream(seed, place, "capillary/film")
         shapes += _pick(28.0 * place, offset, *slide.film(np.array([offset / 1000, 0]), FRAMES, rng))
     caption = (
-        "Offsets of 0, 2.5 and 3.9 mm, five times slower than life. The jaws take the first tube, the second "
-        "pushes the sprung collet back, and the third meets the gripper's body."
+        "The built-in cell at offsets of 0, 2.5 and 3.9 mm, five times slower than life. The jaws take "
+        "the first tube, the second pushes the sprung collet back, and the third meets the gripper's body."
     )
     return Animation("Three picks", shapes, 2.5, caption)
 

@@ -1,39 +1,45 @@
 """The scenario kind ``capillary_recognition``."""
 
 from collections.abc import Mapping
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
 from bench.core.errors import InputError
 from bench.core.outcome import Outcome
+from bench.core.units import FRACTION, NUMBER, Metric, Unit
 from bench.experiments.base import KINDS, Context
 from bench.experiments.capillary import CapillaryExperiment
 from bench.faults import SensorFault, check_faults
 from bench.sim.capillary.conditions import RATE
 from bench.sim.capillary.settings import Distance
-from bench.sim.capillary.stroke import TICKS
+from bench.sim.capillary.stroke import pick_ticks
 
 
 @KINDS.register("capillary_recognition")
 class CapillaryRecognition(CapillaryExperiment):
-    """Tells from the wrench how single capillary picks went, and redoes the paper's comparison."""
+    """Tells from the wrench how single capillary picks went, and repeats a published comparison."""
 
     metrics: ClassVar[Mapping[str, str]] = {
-        "trials": "The number of unseen picks",
-        "error_rate": "The share with a wrong label; near a boundary, either neighbour is right",
-        "strict_error_rate": "The same with no allowance at the boundaries",
-        "failures_passed": "The failed picks that were labelled normal",
-        "offset_error": "The 95th percentile of the offset estimate's error on the two offset classes (m)",
-        "paper_error_rate": "error_rate of the paper's threshold, twelve features, FDA and SVM",
-        "paper_offset_error": "offset_error of the paper's torque over force (m)",
-        "peak_normal": "The median peak Fz with no offset (N)",
-        "peak_occupied": "The same with the last tube still in the gripper (N)",
-        "peak_small_offset": "The same at 2.5 mm (N)",
-        "peak_large_offset": "The same at 4.1 mm (N)",
+        "trials": Metric(NUMBER, "The number of unseen picks.", "Picks tested"),
+        "error_rate": Metric(FRACTION, "Picks with a wrong label, or with none.", "Wrong labels"),
+        "strict_error_rate": Metric(FRACTION, "The same, whatever `boundary` is.", "Wrong labels, strictly"),
+        "failures_passed": Metric(NUMBER, "Failed picks that were labelled normal."),
+        "unknown_rate": Metric(FRACTION, "Picks unlike any that was taught.", "Unknown picks"),
+        "offset_error": Metric("m", "The 95th percentile of the offset estimate's error."),
+        "paper_error_rate": Metric(
+            FRACTION, "Wrong labels by their threshold, features and SVM.", "Wrong labels, Chen et al. (2012)"
+        ),
+        "paper_offset_error": Metric(
+            "m", "Offset error of their estimate.", "Offset error, Chen et al. (2012)"
+        ),
+        "peak_normal": Metric("N", "The median peak Fz with no offset."),
+        "peak_occupied": Metric("N", "The same with the last tube still in the gripper."),
+        "peak_small_offset": Metric("N", "The same at 2.5 mm."),
+        "peak_large_offset": Metric("N", "The same at 4.1 mm."),
     }
     costs: ClassVar[frozenset[str]] = frozenset(
-        name for name in metrics if "error" in name or name == "failures_passed"
+        name for name in metrics if "error" in name or name in ("failures_passed", "unknown_rate")
     )
 
     trials: int = Field(default=1500, ge=1, le=1_000_000)
@@ -42,8 +48,8 @@ class CapillaryRecognition(CapillaryExperiment):
     """How far their tubes stand from the gripper's axis."""
     occupied_share: float = Field(default=0.1, ge=0, le=1)
     """The share of them with the last tube still in the gripper."""
-    boundary: float = Field(default=0.0003, ge=0)
-    """Within this many metres of the boundary between two classes, either counts as right."""
+    boundary: Annotated[float, Unit("m")] = Field(default=0.0, ge=0)
+    """An allowance: this close to the offset that best divides two classes, either counts as right."""
     repeats: int = Field(default=30, ge=5, le=1000)
     """The picks at each of the paper's four conditions, for training and again for testing."""
     record: bool = False
@@ -60,7 +66,7 @@ class CapillaryRecognition(CapillaryExperiment):
                     "these picks run without the arm, so only wrench faults apply; see capillary_recovery"
                 )
                 raise InputError(message, key=("faults", index))
-        check_faults(self.faults, (), TICKS / RATE)
+        check_faults(self.faults, (), pick_ticks(self.cell) / RATE)
         super().check()
 
     def run(self, context: Context) -> Outcome:

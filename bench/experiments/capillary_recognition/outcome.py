@@ -5,10 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from bench.core.exhibits import Band, Exhibit, Panel, Plot, Points, Rule, Section
+from bench.core.exhibits import Band, Exhibit, Panel, Plot, Points, Section
 from bench.core.outcome import Outcome
-from bench.core.picks import LABELS, OFFSET_LABELS
+from bench.core.picks import LABELS, OFFSET_LABELS, UNKNOWN
 from bench.core.uncertainty import share_error
+from bench.core.units import Label
 from bench.experiments.base import Context
 from bench.experiments.capillary import pictures
 from bench.experiments.capillary.picks import each, learn, training_picks
@@ -16,7 +17,7 @@ from bench.experiments.capillary_recognition import CapillaryRecognition, unseen
 from bench.experiments.capillary_recognition.study import Study
 from bench.experiments.capillary_recognition.unseen import Tested, error_rate, offset_error
 from bench.logs.trials import write_trials
-from bench.picks.paper import THRESHOLD
+from bench.picks.paper import AUTHORS
 from bench.picks.validation import Confusion
 
 PLOTTED = 3000
@@ -31,12 +32,13 @@ def run(experiment: CapillaryRecognition, context: Context) -> Outcome:
         write_trials(context.folder / "trials.csv", picks)
     test = partial(unseen.unseen_pick, experiment, recogniser, unseen.papers_classifier(picks))
     tested = list(each(context, test, experiment.trials, "Unseen picks"))
-    study = Study(experiment.seed, experiment.physics, experiment.repeats, context)
+    study = Study(experiment.seed, experiment.cell, experiment.physics, experiment.repeats, context)
 
     ours, papers = [pick.ours for pick in tested], [pick.papers for pick in tested]
     rates = {
         "error_rate": error_rate(tested, ours, experiment.boundary),
         "strict_error_rate": error_rate(tested, ours, 0),
+        "unknown_rate": float(np.mean([answer.label == UNKNOWN for answer in ours])),
         "paper_error_rate": error_rate(tested, papers, experiment.boundary),
     }
     metrics = {
@@ -50,7 +52,7 @@ def run(experiment: CapillaryRecognition, context: Context) -> Outcome:
     examples = {str(pick.label): pick for pick in reversed(picks)}
     return Outcome(
         f"{rates['error_rate']:.2%} of {len(tested):,} unseen picks got a wrong label. "
-        f"The paper's pipeline mislabelled {rates['paper_error_rate']:.1%} of the same picks.",
+        f"The method of {AUTHORS} mislabelled {rates['paper_error_rate']:.1%} of the same picks.",
         metrics,
         [
             Section("Unseen picks", [*_confusions(tested), _by_offset(tested, experiment.boundary)]),
@@ -64,11 +66,11 @@ def run(experiment: CapillaryRecognition, context: Context) -> Outcome:
 
 def _confusions(tested: Sequence[Tested]) -> Sequence[Exhibit]:
     truths, ours = [pick.truth for pick in tested], [pick.ours.label for pick in tested]
-    labels = list(dict.fromkeys([*LABELS, *ours]))
+    labels = list(dict.fromkeys([*LABELS, *(label for label in ours if label != UNKNOWN)]))
     return (
-        Confusion.of(labels, truths, ours).heatmap("Our recogniser", "With no allowance at the boundaries."),
+        Confusion.of(labels, truths, ours).heatmap("Our recogniser", "An unknown pick stops the cell."),
         Confusion.of(labels, truths, [pick.papers.label for pick in tested]).heatmap(
-            "The paper's pipeline", "Its threshold takes a pick that touched nothing for a success."
+            f"The method of {AUTHORS}", "Its threshold takes a pick that touched nothing for a success."
         ),
     )
 
@@ -92,11 +94,15 @@ def _by_offset(tested: Sequence[Tested], allowance: float) -> Plot:
     bands = [
         Band("x", 1000 * (edge - allowance), 1000 * (edge + allowance), colour="muted")
         for edge in unseen.boundaries(tested).values()
+        if allowance
     ]
     panels = [
-        Panel("Peak Fz (N)", [*bands, *peaks, Rule("y", THRESHOLD, "the paper's threshold", "ink")]),
-        Panel("Estimate's error (mm)", [*bands, *errors]),
+        Panel(Label("Peak Fz", "N"), [*bands, *peaks, pictures.ALARM]),
+        Panel(Label("Estimate's error", "mm"), [*bands, *errors]),
     ]
     return Plot(
-        "What each offset does", "Offset (mm)", panels, "In the shaded bands, either neighbour counts."
+        "What each offset does",
+        Label("Offset", "mm"),
+        panels,
+        "In the shaded bands, either neighbour counts." if bands else "",
     )

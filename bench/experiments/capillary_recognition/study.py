@@ -1,14 +1,16 @@
-"""The paper's experiment again: its four conditions, its two tables, and its three classifiers."""
+"""The paper's experiment again: its four conditions, its three tables, and its three classifiers."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from bench.core.exhibits import Exhibit, Panel, Plot, Points, Section, Table
+from bench.core.exhibits import Exhibit, Folded, Panel, Plot, Points, Section, Table
 from bench.core.picks import Trial
 from bench.core.seeds import stream
+from bench.core.units import NUMBER, Label
 from bench.experiments.base import Context
 from bench.experiments.capillary.picks import each, pick_on_slide
 from bench.experiments.capillary.pictures import COLOURS
@@ -18,7 +20,7 @@ from bench.picks.recogniser import Recogniser, classes_of
 from bench.picks.settings import Training
 from bench.picks.supervisor import tared
 from bench.picks.validation import Confusion
-from bench.sim.capillary.settings import Physics
+from bench.sim.capillary.settings import CellSettings, Physics
 
 OFFSETS = {"normal": 0.0, "occupied": 0.0, "small_offset": 0.0025, "large_offset": 0.0041}
 """Along y, where the paper's Tx shows them."""
@@ -47,14 +49,24 @@ ESTIMATED_ERROR = {
     4: (2.819, 2.3349),
 }
 TEST_ERROR = {"svm": 1.1, "fld": 4.4, "qda": 0.0}
+SECONDS = {
+    ("plane", "fda"): (0.0680, 0.0618),
+    ("plane", "pca"): (0.0750, 0.0722),
+    ("method", "svm"): (0.0698, 0.0642),
+    ("method", "fld"): (0.1216, 0.1136),
+    ("method", "qda"): (0.1330, 0.1303),
+}
+"""The time of each step in two dimensions, and in one."""
 
 
 class Study:
     """Picks at the paper's conditions, each labelled with its condition as the paper's were."""
 
-    def __init__(self, seed: int, physics: Physics, repeats: int, context: Context) -> None:
+    def __init__(
+        self, seed: int, cell: CellSettings, physics: Physics, repeats: int, context: Context
+    ) -> None:
         count = 2 * repeats * len(OFFSETS)
-        picks = list(each(context, partial(_pick, seed, physics), count, "The paper's conditions"))
+        picks = list(each(context, partial(_pick, seed, cell, physics), count, "Published conditions"))
         self.peaks = {
             label: np.array([paper.peak_force(pick) for pick in picks if pick.label == label])
             for label in OFFSETS
@@ -67,9 +79,8 @@ class Study:
     def section(self) -> Section:
         """The paper's figures beside ours."""
         planes = [self._plane_plot(plane) for plane in ("pca", "fda")]
-        return Section(
-            "The paper's experiment", [self._peaks(), *self._tables(), *planes, *self._classifiers()]
-        )
+        details = Folded("Its three tables and two planes", [*self._tables(), self._dimensions(), *planes])
+        return Section(f"The experiment of {paper.AUTHORS}", [self._peaks(), *self._classifiers(), details])
 
     def _fit(self, **settings: object) -> paper.PlaneClassifier:
         training = Training.model_validate({"method": "qda", **settings})
@@ -80,10 +91,13 @@ class Study:
             (label, *np.percentile(peaks, (0, 50, 100)), *PEAKS[label]) for label, peaks in self.peaks.items()
         ]
         return Table(
-            "Peak Fz (N)",
-            ("Condition", "Lowest", "Median", "Highest", "Paper's lowest", "Paper's highest"),
+            "Peak Fz",
+            (
+                "Condition",
+                *_labels("N", "Lowest", "Median", "Highest", "Published lowest", "Published highest"),
+            ),
             rows,
-            "The contact model is calibrated to the paper's bands; it does not predict them.",
+            "The contact model is calibrated to the published bands; it does not predict them.",
         )
 
     def _tables(self) -> Sequence[Table]:
@@ -95,16 +109,45 @@ class Study:
             errors.append(
                 (count, *(100 * plane.gaussians.bayes_error() for plane in planes), *ESTIMATED_ERROR[count])
             )
-        columns = ("Features", "PCA", "FDA", "Paper's PCA", "Paper's FDA")
+        count_label, columns = Label("Features", NUMBER), ("PCA", "FDA", "Published PCA", "Published FDA")
         return (
-            Table("Table 1: separability on the plane", columns, indices, "The ratio |Sb| / |Sw|."),
             Table(
-                "Table 2: estimated error (%)",
-                columns,
+                "Table 1: separability on the plane",
+                (count_label, *_labels(NUMBER, *columns)),
+                indices,
+                "The ratio |Sb| / |Sw|.",
+            ),
+            Table(
+                "Table 2: estimated error",
+                (count_label, *_labels("%", *columns)),
                 errors,
                 "The overlap of Gaussians fitted on the plane.",
             ),
         )
+
+    def _dimensions(self) -> Table:
+        """The published table gives only times, so the errors that decide the choice stand beside them."""
+        truths, rows = [self._labels.index(str(pick.label)) for pick in self._test], []
+        for (key, name), published in SECONDS.items():
+            errors, times = [], []
+            for dimensions in (2, 1):
+                fitted, began = (
+                    self._fit(**{"method": "svm", key: name}, dimensions=dimensions),
+                    time.process_time(),
+                )
+                given = [fitted.classify(paper.features(pick))[0] for pick in self._test]
+                times.append(1000 * (time.process_time() - began) / len(given))
+                errors.append(100 * float(np.mean(np.not_equal(given, truths))))
+            rows.append((name.upper(), *errors, *times, *(1000 * seconds for seconds in published)))
+        columns = (
+            "Method",
+            *_labels("%", "Error, 2D", "Error, 1D"),
+            *_labels("ms", "Time, 2D", "Time, 1D", "Published, 2D", "Published, 1D"),
+        )
+        caption = (
+            "Each projection is followed by SVM, and each classifier follows FDA. Times are for one pick."
+        )
+        return Table("Table 3: two dimensions or one", columns, rows, caption)
 
     def _plane_plot(self, plane: str) -> Plot:
         points = self._fit(plane=plane).project(self._features)
@@ -113,7 +156,9 @@ class Study:
             for k, label in enumerate(self._labels)
         ]
         return Plot(
-            f"The {plane.upper()} plane of twelve features", "First axis", [Panel("Second axis", layers)]
+            f"The {plane.upper()} plane of twelve features",
+            Label("First axis", NUMBER),
+            [Panel(Label("Second axis", NUMBER), layers)],
         )
 
     def _classifiers(self) -> Sequence[Exhibit]:
@@ -125,15 +170,25 @@ class Study:
         rows = [
             (method, 100 * (1 - each.accuracy), TEST_ERROR.get(method)) for method, each in confusions.items()
         ]
-        caption = f"Trained on {len(self._training)} failures and tested on as many others."
+        caption = f"Trained on {len(self._training)} failures and tested on as many others. "
+        caption += "The published errors are from real hardware, whose picks vary more than simulated ones."
         return (
-            Table("Test error of each classifier (%)", ("Method", "Ours", "Paper's"), rows, caption),
-            confusions["svm"].heatmap("FDA and SVM at the paper's conditions"),
+            Table(
+                "Test error of each classifier",
+                ("Method", *_labels("%", "Simulated", "Published")),
+                rows,
+                caption,
+            ),
+            confusions["svm"].heatmap("FDA and SVM at the published conditions"),
         )
 
 
-def _pick(seed: int, physics: Physics, index: int) -> Trial:
+def _labels(unit: str, *names: str) -> list[Label]:
+    return [Label(name, unit) for name in names]
+
+
+def _pick(seed: int, cell: CellSettings, physics: Physics, index: int) -> Trial:
     rng = stream(seed, index, "capillary/conditions")
     label, offset = list(OFFSETS.items())[index % len(OFFSETS)]
     place = rng.normal((0, offset), REPEATABILITY)
-    return replace(tared(pick_on_slide(place, label == "occupied", physics, rng)), label=label)
+    return replace(tared(pick_on_slide(place, label == "occupied", cell, physics, rng)), label=label)

@@ -9,13 +9,13 @@ import numpy as np
 from bench.core.picks import OFFSET_LABELS, Trial
 from bench.core.samples import Array
 from bench.core.seeds import stream
-from bench.experiments.capillary.picks import SLIDE, pick_on_slide
+from bench.experiments.capillary.picks import is_chosen, pick_on_slide
 from bench.experiments.capillary_recognition import CapillaryRecognition
 from bench.faults import Injector
 from bench.picks import paper
 from bench.picks.offset import from_torque_over_force
 from bench.picks.recogniser import Recogniser
-from bench.picks.settings import Training
+from bench.picks.settings import Recovery, Training
 from bench.picks.supervisor import Supervisor, tared
 
 OUTWARDS = ("normal", "small_offset", "large_offset", "missed")
@@ -51,12 +51,12 @@ def unseen_pick(experiment: CapillaryRecognition, ours: Recogniser, papers: Reco
     """Simulate one pick, and put it to both recognisers."""
     rng = stream(experiment.seed, index, "capillary/unseen")
     offset = experiment.offset.draw(rng)
-    occupied = int((index + 1) * experiment.occupied_share) > int(index * experiment.occupied_share)
+    occupied = is_chosen(index, experiment.occupied_share)
     injector = Injector(experiment.faults, (), experiment.seed, index, origin=0.0)
-    labelled = pick_on_slide(offset, occupied, experiment.physics, rng, injector)
+    labelled = pick_on_slide(offset, occupied, experiment.cell, experiment.physics, rng, injector)
     truth, distance = str(labelled.label), float(np.linalg.norm(offset))
     pick = Trial(labelled.name, labelled.time, labelled.wrench)
-    seen = Supervisor(ours, SLIDE).judge(pick)
+    seen = Supervisor(ours, experiment.stroke, experiment.fitted(Recovery())).judge(pick)
     if seen.problem:
         return Tested(truth, distance, np.nan, Answer(seen.label), Answer(seen.label))
 

@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING, ClassVar
 from pydantic import Field
 
 from bench.core.outcome import Outcome
+from bench.core.units import FRACTION, NUMBER, Metric
 from bench.experiments.base import KINDS, Context
 from bench.experiments.capillary import CapillaryExperiment
 from bench.faults import check_faults
-from bench.picks.settings import Recovery, Stroke
+from bench.picks.settings import Recovery
 from bench.sim.capillary.conditions import RATE
 from bench.sim.capillary.settings import Plate
-from bench.sim.capillary.stroke import HALF_WAY, TICKS
+from bench.sim.capillary.stroke import pick_ticks
 
 if TYPE_CHECKING:
     from bench.experiments.capillary.cell import Cell, PlateRun
     from bench.picks.recogniser import Recogniser
     from bench.picks.supervisor import Supervisor
 
-STROKE = Stroke(joint="lift", level=HALF_WAY, heading=("shoulder", "elbow"))
 RIVALS: Mapping[str, Mapping[str, object]] = {
     "no_recovery": {"enabled": False},
     "paper": {"enabled": True, "carry": "at_once", "estimator": "torque_over_force"},
@@ -35,15 +35,19 @@ class CapillaryRecovery(CapillaryExperiment):
     """The SCARA picks plates of capillaries, and recovers from failed picks by their wrench."""
 
     metrics: ClassVar[Mapping[str, str]] = {
-        "small_offsets": "The tubes whose first pick truly had a small offset",
-        "recovery_rate": "The share of them that were held within two retries; a stop is a failure",
-        "occupied_stop_rate": "The share of picks with an occupied gripper that stopped the cell",
-        "failures_passed": "The failed picks after which the cell went on as normal",
-        "stops": "How often the cell stopped for an operator",
-        "saved": "The share of all tubes that were held and passed on",
-        "saved_compared": "saved, on the plates that are compared",
-        "saved_paper": "The same by the paper's policy",
-        "saved_no_recovery": "The same if every failed pick stops the cell",
+        "small_offsets": Metric(NUMBER, "The tubes whose first pick truly had a small offset."),
+        "recovery_rate": Metric(FRACTION, "Those of them held within two retries. A stop is a failure."),
+        "occupied_stop_rate": Metric(FRACTION, "Picks with an occupied gripper that stopped the cell."),
+        "failures_passed": Metric(NUMBER, "Failed picks after which the cell went on as normal."),
+        "stops": Metric(NUMBER, "How often the cell stopped for an operator."),
+        "saved": Metric(FRACTION, "Tubes that were held and passed on.", "Tubes saved"),
+        "saved_compared": Metric(
+            FRACTION, "The same on the plates that are compared.", "Saved, compared plates"
+        ),
+        "saved_paper": Metric(FRACTION, "The same by their policy.", "Saved, Chen et al. (2012)"),
+        "saved_no_recovery": Metric(
+            FRACTION, "The same if every failure stops the cell.", "Saved, no recovery"
+        ),
     }
     costs: ClassVar[frozenset[str]] = frozenset({"failures_passed", "stops"})
 
@@ -61,33 +65,38 @@ class CapillaryRecovery(CapillaryExperiment):
         return False
 
     def check(self) -> None:
-        check_faults(self.faults, (*STROKE.heading, STROKE.joint), self.plate.tubes * TICKS / RATE)
+        check_faults(
+            self.faults,
+            (*self.stroke.heading, self.stroke.joint),
+            self.plate.tubes * pick_ticks(self.cell) / RATE,
+        )
         super().check()
 
-    def cell(self, number: int) -> Cell:
+    def open_cell(self, number: int) -> Cell:
         """The simulated cell, ready to pick one of the plates."""
         from bench.experiments.capillary.cell import Cell
 
-        return Cell(self.plate, self.physics, self.seed, number, tuple(self.faults))
+        return Cell(self.plate, self.physics, self.seed, number, tuple(self.faults), self.cell)
 
     def supervisor(self, recogniser: Recogniser) -> Supervisor:
         """What watches one plate."""
         from bench.picks.supervisor import Supervisor
 
-        return Supervisor(recogniser, STROKE, self.recovery)
+        return Supervisor(recogniser, self.stroke, self.fitted(self.recovery))
 
     def pick_plate(self, recogniser: Recogniser, number: int) -> PlateRun:
         """Close the loop over one plate."""
         supervisor = self.supervisor(recogniser)
-        with self.cell(number) as cell:
+        with self.open_cell(number) as cell:
             while not cell.done:
                 decisions = supervisor.feed(cell.advance()[0])
                 if cell.waiting and decisions:
-                    cell.act(decisions[-1].action, decisions[-1].offset_x, decisions[-1].offset_y)
+                    last = decisions[-1]
+                    cell.act(last.action, last.offset_x, last.offset_y, last.reason)
                 elif cell.waiting:
                     # A faulty lift encoder can hide a stroke. No word from the supervisor is never "go on".
                     supervisor.reset()
-                    cell.act("stop")
+                    cell.act("stop", reason="no stroke was seen in the lift's position")
             return cell.run
 
     def outcome(self, runs: Sequence[PlateRun], recogniser: Recogniser, context: Context) -> Outcome:

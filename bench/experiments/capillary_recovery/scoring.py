@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from itertools import groupby
 from string import ascii_uppercase
 
@@ -11,13 +12,16 @@ from bench.core.display import counted
 from bench.core.exhibits import Cell, Colour, Exhibit, Heatmap, Section, Table
 from bench.core.outcome import Outcome
 from bench.core.uncertainty import share_error
+from bench.core.units import Label
 from bench.experiments.capillary import pictures
 from bench.experiments.capillary.cell import Attempt, PlateRun
+from bench.picks.paper import AUTHORS
 from bench.sim.capillary.settings import COLUMNS
 
 RETRIES = 2
 """A tube counts as recovered if it is held within this many."""
 MAPS = 2
+LISTED_STOPS = 200
 FATES: Mapping[str, Colour] = {
     "held at once": "good",
     "held on a retry": 0,
@@ -65,16 +69,22 @@ def outcome(runs: Sequence[PlateRun], rivals: Mapping[str, Sequence[PlateRun]], 
     }
     examples = {label: pick for run in reversed(runs) for label, pick in run.examples.items()}
     maps = [_map(number, run) for number, run in enumerate(runs[:MAPS], 1) if run.attempts]
+    stops = [
+        (number, each) for number, run in enumerate(runs, 1) for each in run.attempts if each.action == "stop"
+    ]
     recovered, saved = sum(successes["recovery_rate"]), sum(successes["saved"])
     return Outcome(
         f"{recovered:,} of {counted(len(small), 'tube')} with a small offset were recovered. "
         f"In all, {saved:,} of {counted(len(tubes), 'tube')} were saved.",
         metrics,
         [
-            Section("Recovery", [*_comparison(runs, compared), *maps]),
+            Section("Recovery", [*_comparison(runs, compared), *maps, *_stop_table(stops)]),
             Section("The pick", [pictures.traces(examples), pictures.animation(seed)]),
         ],
-        {"fates": {name: fates[name] for name in FATES}},
+        {
+            "fates": {name: fates[name] for name in FATES},
+            "stopped": [{"plate": number, **asdict(attempt)} for number, attempt in stops[:LISTED_STOPS]],
+        },
         {name: share_error(sum(each) / len(each), len(each)) for name, each in successes.items() if each},
         next((run.divergence for run in runs if run.divergence), None),
     )
@@ -87,7 +97,7 @@ def _saved(tube: Sequence[Attempt]) -> bool:
 def _comparison(runs: Sequence[PlateRun], compared: Mapping[str, Sequence[PlateRun]]) -> Sequence[Exhibit]:
     policies = {
         "No recovery": compared["no_recovery"],
-        "The paper's": compared["paper"],
+        AUTHORS: compared["paper"],
         "Ours": compared["compared"],
         "Ours, all plates": runs,
     }
@@ -97,10 +107,22 @@ def _comparison(runs: Sequence[PlateRun], compared: Mapping[str, Sequence[PlateR
             fates = Counter(map(fate, tubes))
             rows.append((name, len(tubes), sum(map(_saved, tubes)), *(fates[kind] for kind in FATES)))
     caption = (
-        "Each policy meets the same plates with the same recogniser. The paper's takes torque over force for "
-        "the offset, and carries it to later tubes at once."
+        "Each policy meets the same plates with the same recogniser. The published one takes torque over "
+        "force for the offset, and carries it to later tubes at once."
     )
     return [Table("Tubes saved", ("Policy", "Tubes", "Saved", *map(str.capitalize, FATES)), rows, caption)]
+
+
+def _stop_table(stops: Sequence[tuple[int, Attempt]]) -> Sequence[Exhibit]:
+    rows: list[Sequence[Cell]] = []
+    for plate, attempt in stops[:LISTED_STOPS]:
+        row, column = divmod(attempt.well, COLUMNS)
+        truth = attempt.truth.replace("_", " ")
+        rows.append(
+            (plate, f"{ascii_uppercase[row]}{column + 1}", attempt.reason, truth, 1000 * attempt.offset)
+        )
+    columns = ("Plate", "Well", "Why it stopped", "What truly happened", Label("True offset", "mm"))
+    return [Table(counted(len(stops), "stop"), columns, rows)] if rows else []
 
 
 def _map(number: int, run: PlateRun) -> Heatmap:

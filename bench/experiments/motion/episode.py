@@ -112,7 +112,7 @@ class Episode(Closable):
         code = None if controller else control.code
         controller = control.driven(rig, controller, command) if controller else control.build(rig)
         injector = Injector(faults, rig.robot.joints, stage.seed, index, origin=0.0)
-        self._window = Window(rig.robot) if gui else None
+        self._window = Window(rig.robot, rig.built.obstacles) if gui else None
         self._loop = Loop(
             rig,
             plant or BulletPlant(rig.built, rig.rate),

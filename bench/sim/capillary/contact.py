@@ -7,9 +7,10 @@ import numpy as np
 
 from bench.core.picks import Label
 from bench.core.samples import Array
-from bench.sim.capillary.bodies import SCALE, SEGMENTS, gripper, gripper_urdf, rack_urdf
-from bench.sim.capillary.conditions import RATE, SENSOR_HEIGHT, Tube
-from bench.sim.capillary.hinges import Hinges
+from bench.sim.capillary.bodies import HINGE_LINKS, SEGMENTS, gripper_urdf, rack_urdf
+from bench.sim.capillary.conditions import RATE, Tube
+from bench.sim.capillary.gripper import COLLET, SCALE, Gripper, built_in_gripper
+from bench.sim.capillary.hinges import Hinges, stable_substeps
 from bench.sim.closable import Closable
 from bench.sim.engine import Engine, pybullet
 
@@ -23,13 +24,10 @@ RACK_DEPTH = 0.010
 """A tube that has risen this far is out of the rack, and held."""
 BRUSH = 2.0
 """A pick that pushes up with fewer newtons than this has slid past the tube: it is missed."""
-RUINED = 0.5
-"""The plastic rotation, in radians, of a tube that has folded."""
+RUINED = 1.0
+"""The plastic rotation, in radians, of a tube that has folded. One that buckles turns by about 1.5."""
 
 # PyBullet numbers a body's links and joints alike, in the order of its URDF.
-_BODY = 0
-_SPRUNG = list(range(1, 6))
-_LEFT_OVER = list(range(6, 6 + 2 * SEGMENTS))
 _SOCKET = 0
 _HINGES = list(range(1, 1 + 2 * SEGMENTS))
 
@@ -41,14 +39,29 @@ class PickWorld(Closable):
 
     Args:
         left_over: The last tube, if it is still in the gripper.
-        substeps: Physics steps for each sample.
+        substeps: Physics steps for each sample. A stiff tube gets more.
+        gripper: By default, the built-in one.
     """
 
-    def __init__(self, tube: Tube, left_over: Tube | None = None, substeps: int = 1) -> None:
+    def __init__(
+        self, tube: Tube, left_over: Tube | None = None, substeps: int = 1, gripper: Gripper | None = None
+    ) -> None:
+        gripper, substeps = gripper or built_in_gripper(), max(substeps, stable_substeps(tube))
         self._engine = Engine(1 / (RATE * substeps), gravity=0)
         self._substeps = substeps
-        self._gripper = self._load(gripper_urdf(left_over), tube.friction, fixed=False)
-        self._rack = self._load(rack_urdf(), tube.friction, fixed=True)
+        self._gripper = self._load(gripper_urdf(gripper, left_over), tube.friction, fixed=False)
+        self._springs, self._height = gripper.springs, gripper.height
+        client = self._engine.client
+        joints = [client.getJointInfo(self._gripper, k) for k in range(client.getNumJoints(self._gripper))]
+        number = {joint[12].decode(): joint[0] for joint in joints}
+        self._collet, self._sprung = number[COLLET], [number[spring.link] for spring in gripper.springs]
+        self._hanging = [number[link] for link in HINGE_LINKS] if left_over else []
+        # The collet is all that gives way. What the sensor holds rigidly counts as the body.
+        self._yields = np.zeros(len(joints) + 1, bool)
+        for _ in joints:
+            for joint in joints:
+                self._yields[joint[0]] = joint[2] != pybullet.JOINT_FIXED or self._yields[joint[16]]
+        self._rack = self._load(rack_urdf(tube), tube.friction, fixed=True)
         self._engine.client.setJointMotorControl2(
             self._rack, _SOCKET, pybullet.VELOCITY_CONTROL, force=RACK_GRIP * SCALE
         )
@@ -83,14 +96,14 @@ class PickWorld(Closable):
             return "occupied"
         if self.held:
             return "normal"
-        by_body = self._on_body > self._on_collet or (self._on_body > 0 and self.ruined)
-        return "large_offset" if by_body else "small_offset"
+        # A soft tube folds under the collet too. Like one that the body has struck, it is lost.
+        return "large_offset" if self._on_body > self._on_collet or self.ruined else "small_offset"
 
     def follow(self, face: Array) -> Array:
         """Move the centre of the gripper's face through positions (N, 3); return the wrenches (N, 6)."""
         contacts = []
         heights = face[:, 2].tolist()
-        for row, target in enumerate(((face + np.array([0, 0, SENSOR_HEIGHT])) * SCALE).tolist()):
+        for row, target in enumerate(((face + np.array([0, 0, self._height])) * SCALE).tolist()):
             if self.held or heights[row] > self._reach + self._lift:
                 self._sensor = None  # nothing can touch, so nothing is stepped
                 continue
@@ -107,7 +120,7 @@ class PickWorld(Closable):
         links = client.getLinkStates(self._rack, _HINGES[1::2], computeForwardKinematics=True)
         joints = np.array([link[4] for link in links])
         tip = 2 * np.array(links[-1][0]) - joints[-1]
-        return np.vstack([joints, tip]) / SCALE, client.getJointState(self._gripper, _SPRUNG[0])[0] / SCALE
+        return np.vstack([joints, tip]) / SCALE, client.getJointState(self._gripper, self._collet)[0] / SCALE
 
     def _load(self, urdf: str, friction: float, *, fixed: bool) -> int:
         client = self._engine.client
@@ -131,21 +144,21 @@ class PickWorld(Closable):
         for joint, angle in zip(_HINGES, self._hinges.rest, strict=True):
             client.resetJointState(self._rack, joint, angle)
         if self._left_over:
-            for joint, angle in zip(_LEFT_OVER, self._left_over.rest, strict=True):
+            for joint, angle in zip(self._hanging, self._left_over.rest, strict=True):
                 client.resetJointState(self._gripper, joint, angle)
         return sensor
 
     def _step(self, velocity: list[float]) -> Any:
         """Apply the springs, advance one step, and return the gripper's contact points."""
         world = self._engine.id
-        joints = _SPRUNG + _LEFT_OVER if self._left_over else _SPRUNG
+        joints = self._sprung + self._hanging
         states = pybullet.getJointStates(self._gripper, joints, world)
         forces = [
             -spring.preload - spring.stiffness * state[0] - spring.damping * state[1]
-            for spring, state in zip(gripper()[1], states, strict=False)
+            for spring, state in zip(self._springs, states, strict=False)
         ]
         if self._left_over:
-            forces += self._left_over.moments(states[len(_SPRUNG) :])
+            forces += self._left_over.moments(states[len(self._sprung) :])
         socket, *hinges = pybullet.getJointStates(self._rack, [_SOCKET, *_HINGES], world)
         self._lift = max(socket[0] / SCALE, 0)
         for body, driven, efforts in (
@@ -164,12 +177,12 @@ class PickWorld(Closable):
         rows, links = contacts[:, :2].astype(int).T
         sizes, directions = contacts[:, 5:8], contacts[:, 8:].reshape(-1, 3, 3)  # one normal, two of friction
         forces = np.einsum("nk,nkj->nj", sizes, directions) / (SCALE * self._substeps)
-        levers = contacts[:, 2:5] / SCALE - face[rows] - (0, 0, SENSOR_HEIGHT)
+        levers = contacts[:, 2:5] / SCALE - face[rows] - (0, 0, self._height)
         wrenches = np.zeros((len(face), 6))
         np.add.at(wrenches, rows, np.hstack([forces, np.cross(levers, forces)]))
         self._peak = max(self._peak, wrenches[:, 2].max(initial=0))
-        self._on_body += np.abs(forces[links == _BODY, 2]).sum()
-        self._on_collet += np.abs(forces[links != _BODY, 2]).sum()
+        self._on_body += np.abs(forces[~self._yields[links], 2]).sum()
+        self._on_collet += np.abs(forces[self._yields[links], 2]).sum()
         return wrenches
 
     def close(self) -> None:

@@ -5,10 +5,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bench.sim.capillary.bodies import SCALE, SEGMENTS
-from bench.sim.capillary.conditions import TUBE_RADIUS, Tube
+from bench.sim.capillary.bodies import SEGMENTS
+from bench.sim.capillary.conditions import Tube
+from bench.sim.capillary.gripper import SCALE
 
 DAMPING = 1e-4 * SCALE**2
+STIFFEST_HINGE = 0.29
+"""N·m/rad. A hinge's spring is explicit, so a stiffer one needs a step shorter than 1 ms to stay stable."""
+
+
+def _hinge_stiffness(tube: Tube) -> float:
+    return tube.stiffness * SEGMENTS / (tube.length - tube.radius)
+
+
+def stable_substeps(tube: Tube) -> int:
+    """The fewest physics steps a millisecond for this tube. Its frequencies grow as √stiffness."""
+    return math.ceil(math.sqrt(_hinge_stiffness(tube) / STIFFEST_HINGE))
 
 
 class Hinges:
@@ -20,7 +32,7 @@ class Hinges:
     """
 
     def __init__(self, tube: Tube) -> None:
-        stiffness = tube.stiffness * SEGMENTS / (tube.length - TUBE_RADIUS) * SCALE**2
+        stiffness = _hinge_stiffness(tube) * SCALE**2
         self._stiffness = [2 * stiffness] + [stiffness] * (SEGMENTS - 1)  # the first bends half a segment
         self._plastic_moment = tube.plastic_moment * SCALE**2
         # A parabola through both ends, so that bow does not move the tip.

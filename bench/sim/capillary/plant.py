@@ -4,8 +4,9 @@ import numpy as np
 
 from bench.core.samples import Array
 from bench.robots.parameters import PlantParameters
-from bench.sim.capillary.conditions import RATE, SENSOR_HEIGHT
+from bench.sim.capillary.conditions import RATE
 from bench.sim.capillary.contact import PickWorld
+from bench.sim.capillary.settings import CellSettings
 from bench.sim.plants import BulletPlant
 
 
@@ -20,8 +21,9 @@ class PickingArm(BulletPlant):
         lowest: The lowest point so far of the gripper's face, from that tip, shape (3,).
     """
 
-    def __init__(self, parameters: PlantParameters) -> None:
+    def __init__(self, parameters: PlantParameters, cell: CellSettings) -> None:
         super().__init__(parameters, RATE)
+        self._cell = cell
         self.world: PickWorld | None = None
         self.tip, self.lowest = np.zeros(3), np.full(3, np.inf)
 
@@ -39,11 +41,12 @@ class PickingArm(BulletPlant):
     def wrench(self, states: Array) -> Array:
         carried = super().wrench(states)
         if self.world is None:
-            return carried
+            return self._cell.in_sensor_axes(carried)
         position, rotation = self.tool_pose(states)
-        face = position - SENSOR_HEIGHT * rotation[..., 2] - self.tip
+        face = position - self._cell.parts.height * rotation[..., 2] - self.tip
         self.lowest = min(self.lowest, face[face[:, 2].argmin()], key=lambda point: point[2])
-        return carried + (self.world.follow(face).reshape(-1, 2, 3) @ rotation).reshape(-1, 6)
+        touched = (self.world.follow(face).reshape(-1, 2, 3) @ rotation).reshape(-1, 6)
+        return self._cell.in_sensor_axes(carried + touched)
 
     def close(self) -> None:
         if self.world:

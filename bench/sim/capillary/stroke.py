@@ -5,35 +5,45 @@ import numpy as np
 from bench.core.samples import Array
 from bench.motion.trajectory import quintic
 from bench.sim.capillary.conditions import RATE
+from bench.sim.capillary.settings import TIP, CellSettings, draw
 
-TIP = 0.05
-"""The position of the lift joint at which the gripper's face is level with the tubes' tips, in metres."""
-CLEARANCE = 0.038
-"""The face's height above the tips between picks. A tube left in the gripper just clears them."""
 HOVER = 0.001
 INSERTION = 0.008
-"""How far the face goes down past a tip."""
-HALF_WAY = TIP + (CLEARANCE - INSERTION) / 2
+"""How far the face goes down past a tip, in metres."""
 TRAVEL = 0.3
-"""The seconds before each stroke in which the arm moves to the tube."""
-TICKS = round((TRAVEL + 1.0) * RATE)
-"""The samples of one pick."""
+"""The part of `CellSettings.window` for which the arm moves to the tube, before each stroke."""
+LEAD = 0.25
+"""The part of it by which a pick's window opens before the lift is half-way down."""
 
 
-def move(distance: Array, start: float, seconds: float) -> Array:
-    """Position, velocity and acceleration of a move by ``distance`` (J,) in a pick: shape (3, `TICKS`, J)."""
-    return np.array(quintic(np.zeros_like(distance), distance, seconds, np.arange(TICKS) / RATE - start))
+def pick_ticks(cell: CellSettings) -> int:
+    """The samples of one pick."""
+    return round((TRAVEL + 1) * cell.window * RATE)
 
 
-def stroke(rng: np.random.Generator) -> Array:
-    """The lift joint through one pick, shape (3, `TICKS`): fast down, slowly on, fast up; its pace varies."""
-    pace = rng.uniform(0.9, 1.1)
+def half_way(cell: CellSettings) -> float:
+    """The position of the lift joint in the middle of its stroke."""
+    return TIP + (cell.clearance - INSERTION) / 2
+
+
+def move(cell: CellSettings, distance: Array, start: float, seconds: float) -> Array:
+    """Position, velocity and acceleration of a move by ``distance`` (J,) in a pick: shape (3, N, J)."""
+    time = np.arange(pick_ticks(cell)) / RATE - start
+    return np.array(quintic(np.zeros_like(distance), distance, seconds, time))
+
+
+def stroke(cell: CellSettings, rng: np.random.Generator) -> Array:
+    """The lift joint through one pick, shape (3, N): fast down, slowly on, fast up, and a short rest."""
+    seconds, clearance = draw(cell.stroke_time, rng), cell.clearance
     legs = (
-        (HOVER - CLEARANCE, 0.0, 0.22),
+        (HOVER - clearance, 0.0, 0.22),
         (-HOVER - INSERTION, 0.18, 0.36),
-        (INSERTION + CLEARANCE, 0.58, 0.3),
+        (INSERTION + clearance, 0.58, 0.3),
     )
-    moves = [move(np.array([rise]), TRAVEL + start * pace, seconds * pace) for rise, start, seconds in legs]
+    moves = [
+        move(cell, np.array([rise]), TRAVEL * cell.window + start * seconds, part * seconds)
+        for rise, start, part in legs
+    ]
     lift = np.sum(moves, axis=0)[..., 0]
-    lift[0] += TIP + CLEARANCE
+    lift[0] += TIP + clearance
     return lift

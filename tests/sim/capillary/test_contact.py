@@ -6,11 +6,13 @@ import pytest
 from bench.robots import load_robot
 from bench.robots.chain import chain_of
 from bench.robots.kinematics import forward
-from bench.sim.capillary.conditions import SENSOR_HEIGHT, TUBE_LENGTH, TUBE_RADIUS, Tube
+from bench.sim.capillary.conditions import TUBE_LENGTH, TUBE_RADIUS, Tube
 from bench.sim.capillary.contact import RACK_GRIP, PickWorld
-from bench.sim.capillary.stroke import TIP, stroke
+from bench.sim.capillary.settings import TIP, CellSettings
+from bench.sim.capillary.stroke import stroke
 
-HEIGHTS = stroke(np.random.default_rng(0))[0] - TIP
+SENSOR_HEIGHT = 0.06
+HEIGHTS = stroke(CellSettings(), np.random.default_rng(0))[0] - TIP
 BOTTOM = HEIGHTS.argmin()
 LEFT_OVER = Tube(length=0.034, lean=(0.001, 0.0))
 
