@@ -72,7 +72,7 @@ class Envelope:
         )
         for name, unit, peak, taught, limit in peaks:
             if peak > limit:
-                return f"its {name} reached {peak:.3g} {unit}, and no taught trial's exceeded {taught:.3g} {unit}"
+                return f"its {name} reached {peak:.3g} {unit}, and none taught exceeded {taught:.3g} {unit}"
         row = row[: features.SYMMETRIC]
         if not (outside := (row < self.lowest[number]) | (row > self.highest[number])).any():
             return ""

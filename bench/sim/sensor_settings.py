@@ -1,6 +1,6 @@
 """The settings of the simulated sensors."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -81,18 +81,7 @@ class SensorSettings(Settings):
     stamp_jitter: Lag = 0.0
     """The standard deviation of the stamps' error, in seconds. It is cut off short of half a tick."""
 
-    def over(self, defaults: Self) -> Self:
-        """These settings, with ``defaults`` for every key that was not given, as a twin supplies them."""
-        return _over(self, defaults)
-
     @property
     def signals(self) -> list[Signal]:
         """The signals that are provided."""
         return [signal for signal in SIGNALS if getattr(self, signal) is not None]
-
-
-def _over(given: Any, default: Any) -> Any:
-    if isinstance(given, Settings) and isinstance(default, Settings):
-        keys = {key: _over(getattr(given, key), getattr(default, key)) for key in given.model_fields_set}
-        return default.model_copy(update=keys)
-    return default | given if isinstance(given, dict) and isinstance(default, dict) else given

@@ -24,7 +24,7 @@ def test_a_crash_is_unknown_after_saving_too(pushes, push, tmp_path, method, axi
     crash = struck(push("normal", np.random.default_rng(1)), axis, size, slice(100, 104))
     seen = Recogniser.load(tmp_path / "model").recognize(crash)
     assert seen.label == "unknown"
-    assert "no taught trial's exceeded" in seen.reason
+    assert "none taught exceeded" in seen.reason
 
 
 def test_a_small_knock_from_the_side_is_not_normal(recogniser, push):

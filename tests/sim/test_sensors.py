@@ -32,7 +32,7 @@ def test_the_filter_passes_its_corner_frequency_at_minus_three_decibels():
 
 
 def test_the_gain_turns_torque_into_current():
-    assert read(TIME, gain=-0.1, unit="A") == pytest.approx(-0.1 * TIME)
+    assert read(TIME, gain=-0.1, offset=2, unit="A") == pytest.approx(2 - 0.1 * TIME)
 
 
 def test_the_cuts_make_no_difference():
@@ -48,9 +48,3 @@ def test_the_fed_back_signals_are_delayed_and_stamps_keep_their_order():
     assert np.argmin(errors) == 2
     assert (late.time - prompt.time).std() == pytest.approx(4e-4, rel=0.1)
     assert (np.diff(late.time) > 0).all()
-
-
-def test_the_keys_that_a_user_gave_outrank_a_twins():
-    twin = SensorSettings.model_validate({"position": {"noise": {"a": 2, "b": 3}, "delay": 0.1}})
-    merged = SensorSettings.model_validate({"position": {"noise": {"a": 1}}, "wrench": None}).over(twin)
-    assert (merged.position.noise, merged.position.delay, merged.wrench) == ({"a": 1, "b": 3}, 0.1, None)

@@ -242,6 +242,7 @@ class Episode(Closable):
 
         This episode must have run a tick and have no fault, and none of ``faults`` may have begun yet.
         ``duration`` may shorten the copy. The controller and the monitor are copied with `copy.deepcopy`.
+        A closed episode can still branch, so it serves as a snapshot that holds no world.
         """
         loop = self._loop
         if loop.injector.events or not loop.ticks or any(each.start < self.time - 1e-9 for each in faults):

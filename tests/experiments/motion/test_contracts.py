@@ -75,9 +75,9 @@ def test_a_controller_starts_afresh_in_any_process_and_ignores_the_cuts(stage):
 def test_a_controller_can_be_branched(stage):
     with Episode(stage, 0, 3) as lead_in:
         lead_in.advance(100)
-        for _ in range(2):
-            with lead_in.branch([STEP]) as trial:
-                assert same(trial.advance().measured, stage.simulate(0, 3, [STEP]).between(0.995))
+    for _ in range(2):  # it is closed, and its world has gone to other episodes
+        with lead_in.branch([STEP]) as trial:
+            assert same(trial.advance().measured, stage.simulate(0, 3, [STEP]).between(0.995))
 
 
 def test_a_controller_is_given_the_readings_that_the_monitor_gets():
