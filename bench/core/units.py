@@ -29,8 +29,18 @@ class Quantity:
         if self.value is None or math.isnan(self.value):
             return cell_text(None)
         factor, suffix = (100, "%") if self.unit == FRACTION else (1, f" {self.unit}".rstrip())
-        spread = f" ± {cell_text(float(f'{factor * self.error:.2g}'))}" if self.error else ""
+        spread = f" ± {cell_text(factor * self.spread.value)}" if self.spread.value else ""
         return f"{cell_text(factor * self.value)}{spread}{suffix}"
+
+    @property
+    def estimate(self) -> "Quantity":
+        """The value alone."""
+        return Quantity(self.value, self.unit)
+
+    @property
+    def spread(self) -> "Quantity":
+        """The standard error alone, to two significant digits."""
+        return Quantity(self.error and float(f"{self.error:.2g}"), self.unit)
 
 
 class Label(str):

@@ -1,74 +1,76 @@
-"""Coloured grids."""
+"""Coloured grids: a table where the cells hold text, and otherwise a picture."""
 
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from bench.core.exhibits import Heatmap
-from bench.report.canvas import WIDTH, Picture, colour_of, figure, to_address
-from bench.report.plots import label_ticks
+from bench.core.samples import Array
+from bench.report.charts import OWN_SCALE, in_display_unit
+from bench.report.colours import colour_of, ink_on, shade, shade_steps
+from bench.report.paths import cells_path
+from bench.report.plots import Frame, Stroke
+from bench.report.scales import Scale, Tick, category_ticks, common
+from bench.report.tables import Grid, GridCell
 
 MAX_LABELLED_CELLS = 150
+SHORT_LABEL = 4
+"""Over cells with no more characters than this, the headings stand upright."""
 
 
-def draw_heatmap(heatmap: Heatmap) -> Picture:
-    """Draw the grid, with its first row on top."""
-    values = np.ma.masked_invalid(np.asarray(heatmap.values, float))
-    rows, columns = values.shape
+@dataclass(frozen=True)
+class Map:
+    """A heatmap as either a ``grid`` or a ``frame``, with the ``key`` of its scale or its ``legend``."""
+
+    heatmap: Heatmap
+    grid: Grid | None
+    frame: Frame | None
+    key: tuple[str, Sequence[Tick]] | None
+    legend: dict[str, str]
+    remark: str
+
+
+def maps_of(heatmaps: Sequence[Heatmap]) -> list[Map]:
+    """Heatmaps that stand side by side. Those of one quantity share a scale, or say that they do not."""
+    values = [in_display_unit(each.values, each.value_label) for each in heatmaps]
+    scales = [Scale.around([own], each.log, 0) for each, own in zip(heatmaps, values, strict=True)]
+    maps = []
+    for heatmap, own, scale in zip(heatmaps, values, scales, strict=True):
+        alike = [s for other, s in zip(heatmaps, scales, strict=True) if other.value_label == heatmap.value_label]
+        shared = common(alike)
+        maps.append(_map(heatmap, own, shared or scale, "" if shared or heatmap.categories else OWN_SCALE))
+    return maps
+
+
+def _map(heatmap: Heatmap, values: Array, scale: Scale, remark: str) -> Map:
+    legend = {name: colour_of(colour, index) for index, (name, colour) in enumerate(heatmap.categories)}
+    steps = np.nan_to_num(values, nan=-1).astype(int) if legend else shade_steps(scale.fraction(values))
+    colours = {step: shade(step) for step in np.unique(steps).tolist() if step < 0 or not legend}
+    colours |= dict(enumerate(legend.values()))
+    key = None if legend else (heatmap.value_label, scale.ticks(4))
     labels = heatmap.labels
-    if labels is None and values.size <= MAX_LABELLED_CELLS and not heatmap.categories:
-        labels = [["" if value is None else _short(value) for value in row] for row in values.tolist()]
-    longest = max(
-        (len(line) for row in labels or () for text in row for line in text.splitlines()), default=0
-    )
-    wide = columns * (longest + 1) > 52
-    with figure(
-        min(max(1.5 + 0.34 * rows, 2.6), 9 if labels else 4.8), WIDTH * (1 + wide), fitted=True
-    ) as drawn:
-        axes = drawn.subplots()
-        image = axes.imshow(values, aspect="auto", interpolation="none", **_paint(heatmap, values))
-        if not heatmap.categories:
-            drawn.colorbar(image, label=heatmap.value_label, format="{x:g}").minorticks_off()
-        if labels:
-            dark = image.to_rgba(values)[..., :3] @ (0.3, 0.59, 0.11) < 0.55
-            for row, column in np.ndindex(rows, columns):
-                ink = "white" if dark[row, column] else "black"
-                axes.text(
-                    column,
-                    row,
-                    labels[row][column],
-                    ha="center",
-                    va="center",
-                    size=8,
-                    color=ink,
-                    in_layout=False,
-                )
-        if values.size <= 4 * MAX_LABELLED_CELLS:
-            axes.hlines(np.arange(0.5, rows - 1), -0.5, columns - 0.5, "white", linewidth=1)
-            axes.vlines(np.arange(0.5, columns - 1), -0.5, rows - 0.5, "white", linewidth=1)
-        label_ticks(axes.xaxis, heatmap.columns, 40 if labels else 14)
-        label_ticks(axes.yaxis, heatmap.rows, 40 if labels else 14)
-        axes.set(xlabel=heatmap.x_label, ylabel=heatmap.y_label)
-        axes.spines[:].set_visible(False)
-        legend = {name: colour_of(colour, i) for i, (name, colour) in enumerate(heatmap.categories)}
-        return Picture(to_address(drawn), legend, wide)
+    if labels is None and values.size <= MAX_LABELLED_CELLS and not legend:
+        labels = [[_short(value) for value in row] for row in values.tolist()]
+    if labels is None:
+        strokes = [Stroke(cells_path(steps == step), colour, "cells") for step, colour in colours.items()]
+        rows = [Tick(1 - tick.at, tick.text) for tick in category_ticks(heatmap.rows, 12)]
+        longest = max(len(str(name)) for name in heatmap.columns)
+        frame = Frame(heatmap.y_label, category_ticks(heatmap.columns, max(2, 36 // (longest + 2))), rows, strokes)
+        return Map(heatmap, None, frame, key, legend, remark)
+
+    def cell(text: str, step: int) -> GridCell:
+        ink = "var(--paper)" if legend and step >= 0 else ink_on(step)
+        return GridCell(text, paint=f"background: {colours[step]}; color: {ink}")
+
+    cells = [
+        [GridCell(str(name)), *map(cell, texts, own)]
+        for name, texts, own in zip(heatmap.rows, labels, steps.tolist(), strict=True)
+    ]
+    short = max(len(text) for row in labels for text in row) <= SHORT_LABEL
+    upright = short and sum(len(str(name)) for name in heatmap.columns) > 30
+    return Map(heatmap, Grid([heatmap.y_label, *map(str, heatmap.columns)], cells, upright=upright), None, key, legend, remark)
 
 
 def _short(value: float) -> str:
-    return f"{value:.0f}" if 100 <= abs(value) < 1e6 else f"{value:.3g}"
-
-
-def _paint(heatmap: Heatmap, values: np.ma.MaskedArray) -> dict[str, Any]:
-    from matplotlib import colormaps
-    from matplotlib.colors import ListedColormap
-
-    grey = "#e3e6ea"
-    if heatmap.categories:
-        colours = [colour_of(colour, i) for i, (_, colour) in enumerate(heatmap.categories)]
-        return {
-            "cmap": ListedColormap(colours).with_extremes(bad=grey),
-            "vmin": -0.5,
-            "vmax": len(colours) - 0.5,
-        }
-    logarithmic = heatmap.log and bool((values.filled(0) > 0).any())
-    return {"cmap": colormaps["YlGnBu"].with_extremes(bad=grey), "norm": "log" if logarithmic else "linear"}
+    return "" if np.isnan(value) else f"{value:.0f}" if 100 <= abs(value) < 1e6 else f"{value:.3g}"

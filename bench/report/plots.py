@@ -1,128 +1,129 @@
-"""Curves, scatters and bars."""
+"""The pictures of charts: shapes in SVG under text in HTML, so that both stay sharp at any width."""
 
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from bench.core.exhibits import Band, Bars, Layer, Line, Panel, Plot, Points, Rule
-from bench.core.samples import Array
-from bench.report.canvas import PALETTE, Picture, colour_of, figure, to_address
+from bench.core.display import cell_text
+from bench.core.exhibits import Bars, Line, Points
+from bench.report.charts import Axes, Chart, Mark, Series
+from bench.report.colours import shade, shade_steps
+from bench.report.paths import curve_path, dots_path
+from bench.report.scales import Scale, Tick
 
-MAX_CURVE_POINTS = 2000
-MAX_VECTOR_POINTS = 400
-"""A larger scatter is drawn as pixels, which keeps the page small."""
-
-
-def draw_plot(plot: Plot) -> Picture:
-    """Draw the panels one above another."""
-    layers = [layer for panel in plot.panels for layer in panel.layers]
-    fitted = any(isinstance(layer, Bars) or getattr(layer, "values", None) is not None for layer in layers)
-    height = 4.4 if plot.equal else max(3.2, 0.6 + 1.45 * len(plot.panels))
-    legend: dict[str, str] = {}
-    with figure(height, fitted=fitted) as drawn:
-        column = drawn.subplots(max(len(plot.panels), 1), sharex=True, squeeze=False)[:, 0]
-        for axes, panel in zip(column, plot.panels, strict=False):
-            _draw_panel(axes, panel, legend)
-            if plot.log_x:
-                _make_logarithmic(axes.set_xscale, axes.xaxis)
-        if plot.equal:
-            column[0].set_aspect("equal", adjustable="datalim")
-        column[-1].set_xlabel(plot.x_label)
-        if not fitted:
-            drawn.subplots_adjust(
-                left=0.115, right=0.975, top=1 - 0.28 / height, bottom=0.52 / height, hspace=0.34
-            )
-        return Picture(to_address(drawn), legend)
+CHARACTER = 0.022
+"""The most that a character of a mark's label takes of a plot's width, which is on a phone."""
+LANES = 3
+"""The labels of marks that are close together take up to this many lines."""
 
 
-def thinned(x: Array, y: Array, limit: int = MAX_CURVE_POINTS) -> tuple[Array, Array]:
-    """At most about ``limit`` points of a curve: the lowest and highest of each stretch, and its gaps."""
-    if len(y) <= limit:
-        return x, y
-    length = -(-3 * len(y) // limit)
-    stretches = np.pad(y, (0, -len(y) % length), mode="edge").reshape(-1, length)
-    missing = np.isnan(stretches)
-    lowest = np.where(missing, np.inf, stretches).argmin(axis=1)
-    highest = np.where(missing, -np.inf, stretches).argmax(axis=1)
-    starts = length * np.arange(len(stretches))
-    kept = np.unique(np.minimum(starts + [lowest, highest, missing.argmax(axis=1)], len(y) - 1))  # noqa: RUF005
-    return x[kept], y[kept]
+@dataclass(frozen=True)
+class Stroke:
+    """SVG path data. ``style`` is a class of ``report.css``, and ``width`` is in pixels."""
+
+    path: str
+    colour: str
+    style: str = "curve"
+    width: float = 1.3
 
 
-def _draw_panel(axes: Any, panel: Panel, legend: dict[str, str]) -> None:
-    bars = [layer for layer in panel.layers if isinstance(layer, Bars)]
-    for position, layer in enumerate(panel.layers):
-        colour = colour_of(layer.colour, position)
-        if layer.colour is None and layer.label:
-            colour = legend.get(layer.label) or colour_of(sum(taken in PALETTE for taken in legend.values()))
-        if isinstance(layer, Bars):
-            _draw_bars(axes, layer, colour, bars)
-        else:
-            _draw_layer(axes, layer, colour)
-        if layer.label and getattr(layer, "values", None) is None:
-            legend.setdefault(layer.label, colour)
-    axes.grid(axis="y" if bars else "both")
-    # Above the panel, a label of any length has room. A fixed height spares matplotlib a costly search.
-    axes.set_title(panel.y_label, loc="left", y=1, pad=4, size=10)
-    if panel.log_y:
-        _make_logarithmic(axes.set_yscale, axes.yaxis)
-    else:
-        axes.locator_params(axis="y", nbins=4)
-    if panel.y_limits:
-        axes.set_ylim(panel.y_limits)
+@dataclass(frozen=True)
+class PlacedMark:
+    """A mark whose ends are fractions of its axis. A label reads away from the nearer edge."""
+
+    mark: Mark
+    low: float
+    high: float
+    lane: int | None = 0
+
+    @property
+    def leftwards(self) -> bool:
+        return self.low + CHARACTER * len(self.mark.label) > 1 and self.low > 0.5
 
 
-def _draw_layer(axes: Any, layer: Layer, colour: str) -> None:
-    match layer:
-        case Line():
-            x = np.asarray(layer.x, float)
-            for y in np.atleast_2d(np.asarray(layer.y, float).T):
-                style = ("o" if layer.markers else "") + ("--" if layer.dashed else "-")
-                axes.plot(*thinned(x, y), style, color=colour, linewidth=1.2, markersize=4)
-        case Points():
-            paint: dict[str, Any] = (
-                {"color": colour, "alpha": 0.8} if layer.values is None else {"c": layer.values}
-            )
-            many = np.size(layer.x) > MAX_VECTOR_POINTS
-            dots = axes.scatter(
-                layer.x, layer.y, s=layer.size, linewidths=0, rasterized=many, zorder=2.5, **paint
-            )
-            if layer.values is not None:
-                axes.figure.colorbar(dots, label=layer.label)
-        case Rule():
-            draw = axes.axvline if layer.axis == "x" else axes.axhline
-            draw(layer.at, color=colour, linewidth=1.1, linestyle="--")
-        case Band():
-            shade = axes.axvspan if layer.axis == "x" else axes.axhspan
-            shade(layer.low, layer.high, color=colour, alpha=0.18, linewidth=0.8)
+@dataclass(frozen=True)
+class Bar:
+    """A level bar between two fractions of its axis."""
+
+    low: float
+    high: float
+    text: str
+    colour: str
 
 
-def _draw_bars(axes: Any, layer: Bars, colour: str, group: list[Bars]) -> None:
-    place = next(index for index, other in enumerate(group) if other is layer)
-    width = 0.8 / len(group)
-    centres = np.arange(len(layer.names))
-    axes.bar(centres - 0.4 + (place + 0.5) * width, np.asarray(layer.heights, float), width, color=colour)
-    label_ticks(axes.xaxis, layer.names)
+@dataclass(frozen=True)
+class Frame:
+    """What one pair of axes shows. With ``bars``, those are listed by name in place of the strokes."""
+
+    label: str
+    x_ticks: list[Tick]
+    y_ticks: list[Tick]
+    strokes: Sequence[Stroke]
+    marks: Sequence[PlacedMark] = ()
+    bars: Sequence[tuple[str, Sequence[Bar]]] = ()
+    key: tuple[str, Sequence[Tick]] | None = None
+    """The title and ticks of a colour scale."""
 
 
-def label_ticks(axis: Any, names: Any, most: int = 30) -> None:
-    """Name the categories along an axis: every one that fits, slanted if they would collide."""
-    step = -(-len(names) // most) or 1
-    shown = [name if len(name) <= 28 else name[:27] + "…" for name in map(str, names[::step])]
-    crowded = len(shown) * max(map(len, shown), default=0) > 8 * axis.figure.get_figwidth()
-    slant = (
-        {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
-        if crowded and axis.axis_name == "x"
-        else {}
-    )
-    axis.set_ticks(range(0, len(names), step), shown, **slant)
+def frames_of(chart: Chart) -> list[Frame]:
+    """The chart's panels, from the top."""
+    return [_frame(axes, chart.x) for axes in chart.panels]
 
 
-def _make_logarithmic(set_scale: Any, axis: Any) -> None:
-    from matplotlib.ticker import LogLocator, NullLocator
+def _frame(axes: Axes, x: Scale) -> Frame:
+    marks = list(_placed(axes, x))
+    if axes.has_bars:
+        return Frame(axes.label, [], [], [], [each for each in marks if each.mark.axis == "y"], _bars(axes))
+    strokes = [stroke for series in axes.series for stroke in _strokes(series, x, axes)]
+    titles = [each.source.label for each in axes.series if each.values is not None]
+    key = (titles[0], axes.shades.ticks(4)) if axes.shades else None
+    return Frame(axes.label, x.ticks(), axes.y.ticks(4), strokes, marks, key=key)
 
-    set_scale("log")
-    low, high = axis.get_view_interval()
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 50 * low else (1,), numticks=7))
-    axis.set_major_formatter("{x:g}")
-    axis.set_minor_locator(NullLocator())
+
+def _strokes(series: Series, x: Scale, axes: Axes) -> Iterator[Stroke]:
+    across, up, source = x.fraction(series.x), axes.y.fraction(series.y), series.source
+    if isinstance(source, Line):
+        yield Stroke(curve_path(across, up), series.colour, "dashed" if source.dashed else "curve")
+        if source.markers:
+            yield Stroke(dots_path(across, up), series.colour, "dots", 6)
+    elif isinstance(source, Points):
+        diameter = round(1.4 * source.size**0.5, 1)
+        if series.values is None or axes.shades is None:
+            yield Stroke(dots_path(across, up), series.colour, "dots", diameter)
+            return
+        steps = shade_steps(axes.shades.fraction(series.values))
+        for step in np.unique(steps):
+            yield Stroke(dots_path(across[steps == step], up[steps == step]), shade(step), "dots", diameter)
+
+
+def _placed(axes: Axes, x: Scale) -> Iterator[PlacedMark]:
+    """The marks that are in view. A label takes the first lane that has room, or is left to the pointer."""
+    taken: list[list[tuple[float, float]]] = [[] for _ in range(LANES)]
+    for mark in axes.marks:
+        low, high = (x if mark.axis == "x" else axes.y).fraction([mark.low, mark.high]).tolist()
+        low = 0.0 if np.isnan(low) and mark.low < mark.high else low
+        high = 1.0 if np.isnan(high) and mark.low < mark.high else high
+        if not (low <= 1 and high >= 0):
+            continue
+        placed = PlacedMark(mark, max(low, 0.0), min(high, 1.0))
+        if mark.axis == "x" and mark.label:
+            length = CHARACTER * (len(mark.label) + 1)
+            left = placed.low - length * placed.leftwards
+            free = (n for n, lane in enumerate(taken) if all(b < left or a > left + length for a, b in lane))
+            placed = PlacedMark(mark, placed.low, placed.high, next(free, None))
+            if placed.lane is not None:
+                taken[placed.lane].append((left, left + length))
+        yield placed
+
+
+def _bars(axes: Axes) -> list[tuple[str, list[Bar]]]:
+    rows: dict[tuple[int, str], list[Bar]] = {}
+    zero = float(np.clip(np.nan_to_num(axes.y.fraction(0)), 0, 1))
+    for series in axes.series:
+        if isinstance(series.source, Bars):
+            ends = np.clip(np.nan_to_num(axes.y.fraction(series.y), nan=zero), 0, 1).tolist()
+            for name, end, value in zip(enumerate(series.source.names), ends, series.y.tolist(), strict=True):
+                bar = Bar(min(zero, end), max(zero, end), cell_text(value), series.colour)
+                rows.setdefault(name, []).append(bar)
+    return [(name, bars) for (_, name), bars in rows.items()]

@@ -84,7 +84,8 @@ def load_scenario(path: Path, overrides: Mapping[str, Any] | None = None) -> Sce
         )
         body = {key: value for key, value in data.items() if key not in Frame.model_fields}
         points = tuple(_point(body, values, folder) for values in _combinations(frame, changes))
-        _check_metric_names(frame, points[0].experiment)
+        frame.check(points[0].experiment)
+        _refuse_blanks(frame, document, changes)
     return Scenario(document, frame, points)
 
 
@@ -139,15 +140,12 @@ def _point(body: Mapping[str, Any], values: Mapping[str, Any], folder: Path) -> 
     return Point(values, experiment)
 
 
-def _check_metric_names(frame: Frame, experiment: Experiment) -> None:
-    for name in frame.expect:
-        if name not in experiment.metrics:
-            raise InputError(unknown("metric", name, experiment.metrics), key=("expect", name))
-    if frame.rank:
-        with under("rank"):
-            if not frame.sweep:
-                raise InputError("there is nothing to rank without a 'sweep'")
-            frame.rank.check(experiment)
+def _refuse_blanks(frame: Frame, document: Document, changes: Mapping[Key, Any]) -> None:
+    """An expectation with nothing after it was left unfinished, and would check nothing."""
+    for name, bounds in frame.expect.items():
+        key = ("expect", name)
+        if bounds is None and key not in changes and document.is_blank(key):
+            raise InputError("give its bounds, such as {max: 0.01}, or remove the line", key=key)
 
 
 def _overlap(changed: Key, at_fault: Key) -> bool:

@@ -18,10 +18,6 @@ class SweepRanking(RankingSettings):
     metrics: list[str] = Field(min_length=1)
     """The metrics to rank on."""
 
-    def check(self, experiment: Any) -> None:
-        """Refuse names that are not among an experiment's metrics."""
-        self.check_names(experiment.metrics)
-
     def check_names(self, metrics: Collection[str]) -> None:
         """Refuse names that are not among the metrics."""
         named = {"metrics": self.metrics, "costs": self.costs, "weights": list(self.weights)}

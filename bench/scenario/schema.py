@@ -22,8 +22,10 @@ def scenario_schema() -> dict[str, Any]:
     named = {name: definitions[root["$ref"].rpartition("/")[2]] for (name, _), root in roots.items()}
     frame = named[""]["properties"]
     for name, model in kinds.items():
-        expect = frame["expect"] | {"propertyNames": {"enum": list(model.metrics)}}
-        named[name]["properties"] |= frame | {"expect": expect}
+        named[name]["properties"] |= frame
+        built_in = {"properties": {"expect": {"propertyNames": {"enum": list(model.metrics)}}}}
+        # With a `metrics` key, a scenario has further ones, whose names only its run can tell.
+        named[name] |= {"if": {"required": ["metrics"]}, "else": built_in}
     return {
         "$schema": DIALECT,
         "title": "arm-testbench scenario",

@@ -79,7 +79,11 @@ class SweepReport:
 
     def sections(self) -> list[Section]:
         failures_first = sorted(self.trials, key=lambda trial: trial.passed)
-        overview = [self._table(failures_first), *self._findings(failures_first), *self._plots()]
+        overview: list[Exhibit] = [self._table(failures_first), *self._findings(failures_first)]
+        plots, expect = list(self._plots()), self.scenario.frame.bounds
+        overview += [plot for plot in plots if not expect or plot.panels[0].metric in expect]
+        if others := [plot for plot in plots if expect and plot.panels[0].metric not in expect]:
+            overview.append(Folded("Plots of the other metrics", others))
         shown = [trial for trial in failures_first if trial.outcome.sections]
         shown.sort(key=lambda trial: not trial.in_full)
         briefs = [Folded(point_title(each.number), _own(each)) for each in shown if not each.in_full]
@@ -118,18 +122,15 @@ class SweepReport:
     def _findings(self, trials: Sequence[Trial]) -> Iterator[Table]:
         """What the monitor said at each point, for the kinds of scenario that have one."""
         rows: list[list[Cell]] = []
-        failed: list[int] = []
         for trial in trials:
             if "findings" in trial.outcome.details:
                 found = [_finding_cells(record) for record in trial.outcome.details["findings"]]
-                for cells in found or [["no finding", None, None, None]]:
-                    failed += [len(rows)] * (not trial.passed)
-                    rows.append([_link(trial), *cells])
+                rows += [[_link(trial), *cells] for cells in found or [["no finding", None, None, None]]]
         if rows:
             columns = ["Point", "Finding", "Size", "Episode", "Detected at"]
-            yield Table("The findings at each point", columns, rows, marked=failed)
+            yield Table("The findings at each point", columns, rows)
 
-    def _plots(self) -> Iterator[Exhibit]:
+    def _plots(self) -> Iterator[Plot]:
         """Each metric that varies, against the numeric key with the most values; a curve for the rest."""
         sweep = {key: self.scenario.frame.sweep[key] for key in self.trials[0].point.values}
         numeric = [key for key, values in sweep.items() if len(values) > 1 and all(map(_is_number, values))]
@@ -154,7 +155,7 @@ class SweepReport:
                     for label, curve in list(curves.items())[:MAX_CURVES]
                 ]
                 panel = Panel(self._label(name), lines, metric=name)
-                yield Plot(self._label(name).name, axis, [panel], caption, log_x=spans_decades)
+                yield Plot("", axis, [panel], caption, log_x=spans_decades)
 
 
 def _own(trial: Trial) -> list[Exhibit]:

@@ -1,6 +1,4 @@
-import base64
 import json
-import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -10,7 +8,7 @@ from hypothesis import strategies as st
 from bench.core import exhibits as show
 from bench.core.outcome import Check, Outcome, Result
 from bench.report import write_report
-from bench.report.plots import thinned
+from bench.report.paths import thinned
 
 HOSTILE = '<script>alert("&")</script> $\\frac$ \x01'
 
@@ -39,12 +37,8 @@ def test_users_text_stays_text_in_every_file(tmp_path):
     outcome = Outcome(HOSTILE, {HOSTILE: float("nan")}, [show.Section(HOSTILE, everything(HOSTILE))])
     result = Result(HOSTILE, outcome, [Check(HOSTILE, False, HOSTILE)], ["bench", "a b"], description=HOSTILE)
     page = write_report(tmp_path, result).read_text()
-    assert "<script" not in page
-    pictures = [
-        ElementTree.fromstring(base64.b64decode(data)) for data in re.findall(r'base64,([^"]+)', page)
-    ]
-    assert len(pictures) == 5
-    assert all("<script>" in "".join(picture.itertext()) for picture in pictures[:4])
+    assert page.count("<script") == 1  # the report's own
+    assert "&lt;script&gt;alert" in page
     failure = ElementTree.parse(tmp_path / "junit.xml").find(".//failure")
     assert failure.get("message").startswith(HOSTILE[:-1])
     record = json.loads((tmp_path / "result.json").read_text())
@@ -71,4 +65,4 @@ def test_thinning_keeps_a_spike_and_a_gap_of_one_sample(length, data):
 def test_a_long_heading_can_wrap_so_that_a_table_of_many_metrics_fits(tmp_path):
     table = show.Table("Every point", ["false_alarms_<per>_hour"], [[0]])
     result = Result("sweep", Outcome("", {}, [show.Section("Sweep", [table])]), [], [])
-    assert "false_<wbr>alarms_<wbr>&lt;per&gt;_<wbr>hour</th>" in write_report(tmp_path, result).read_text()
+    assert "false_<wbr>alarms_<wbr>&lt;per&gt;_<wbr>hour</span>" in write_report(tmp_path, result).read_text()

@@ -4,9 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import bench
+from bench.core.bounds import Bounds
 from bench.core.errors import InputError
 from bench.core.yamlfile import read_document
-from bench.scenario.expectations import Bounds
 from bench.scenario.loading import load_scenario
 from bench.scenario.sources import built_in
 

@@ -100,6 +100,8 @@ def test_pytest_collects_scenarios_and_nothing_else(pytester, scenario):
 
 def test_a_sweep_plots_only_the_metrics_that_vary(scenario):
     (result,) = bench.run(scenario("sweep: {faults.0.size: [1e-7, 5e-3]}\n"), jobs=1).scenarios
-    titles = [exhibit.title for exhibit in result.outcome.sections[0].exhibits]
-    assert "Isolation rate" in titles
-    assert "Detection delay" not in titles  # One point has none, so there is a single value.
+    *_, expected, others = result.outcome.sections[0].exhibits
+    assert expected.panels[0].y_label == "Isolation rate (%)"
+    plotted = [plot.panels[0].metric for plot in others.exhibits]
+    assert "tool_error" in plotted
+    assert "detection_delay" not in plotted  # One point has none, so there is a single value.

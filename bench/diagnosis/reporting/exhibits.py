@@ -3,47 +3,45 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from bench.core.display import cell_text
-from bench.core.exhibits import Band, Layer, Line, Panel, Plot, Rule, Section, Table, Text
+from bench.core.exhibits import Card, Cell, Exhibit, Folded, Note, Section, Table, Text
 from bench.core.findings import Event, Finding, Problem
-from bench.core.samples import Array, Signal
 from bench.core.units import FRACTION, Label
 from bench.diagnosis.protocol import Unobservable
+from bench.diagnosis.reporting.wording import facts, moment, origin_of, size_text, subject
 
 if TYPE_CHECKING:
+    from bench.diagnosis.reporting.signal_plots import SignalPlots
     from bench.diagnosis.reporting.trace import Trace
 
 FINDINGS = "Findings"
 SIGNALS = "Signals and residuals"
 """The titles of sections, for notes to link to."""
-MOST_MARKS = 20
-SCORE_RANGE = 3.0
-"""Scores are drawn up to this many times their limit, so that the healthy part stays readable."""
-FINDING_COLUMNS = ("Time (s)", "Joints", "Signal", "Kind", "Size", "Evidence")
-
-Layout = tuple[tuple[Signal, slice, str], ...]
-_JOINT_PANELS: Layout = (
-    ("position", slice(None), "Position (rad, m)"),
-    ("velocity", slice(None), "Velocity (rad/s, m/s)"),
-    ("effort", slice(None), "Effort"),
-)
-_WRENCH_PANELS: Layout = (
-    ("wrench", slice(3), "Force (N)"),
-    ("wrench", slice(3, 6), "Torque (N·m)"),
-)
+OPEN_CARDS = 4
+MOST_CARDS = 20
+"""More findings than `OPEN_CARDS` are listed in a table, and the cards of the first so many are folded."""
+FINDING_COLUMNS = ("Detected at", "Finding", "Size", "Evidence")
 
 
-def finding_row(finding: Finding) -> tuple[str, ...]:
+def finding_row(finding: Finding, start: float = 0.0) -> tuple[str, ...]:
     """A finding's cells under `FINDING_COLUMNS`."""
-    joints, sizes = ", ".join(finding.joints) or "–", ", ".join(map(cell_text, finding.size)) or "–"
-    return f"{finding.time:.3f}", joints, finding.signal, finding.kind, sizes, finding.evidence
+    return (
+        moment(finding.time, start),
+        subject(finding),
+        size_text(finding) or cell_text(None),
+        finding.evidence,
+    )
+
+
+def finding_note(text: str, finding: Finding, findings: Sequence[Finding]) -> Note:
+    """Words that link to a finding's card among those of ``findings``."""
+    number = findings.index(finding) + 1
+    return Note(text, _card_title(number, finding) if number <= MOST_CARDS else FINDINGS)
 
 
 def blind_spot(item: Unobservable) -> str:
     """What cannot be seen, in a few words: ``position bias from the start on shoulder``."""
-    kinds = ", ".join(item.kinds) or "faults"
+    kinds = ", ".join(item.kinds).replace("_", " ") or "faults"
     words = [
         item.signal,
         kinds,
@@ -59,23 +57,43 @@ def finding_sections(
     unobservable: Sequence[Unobservable],
     start: float = 0.0,
     judged: Mapping[str, float] | None = None,
+    trace: "Trace | None" = None,
+    events: Sequence[Event] = (),
 ) -> list[Section]:
-    """The findings with the recording's problems, and then what the monitor cannot see."""
-    caption = (
-        "A size is in the signal's unit; per second for a drift, a share for a gain, "
-        "s for a delay or a stuck sensor, kg for a payload."
-    )
-    found: list[Table | Text] = [
-        Table("", FINDING_COLUMNS, [finding_row(each) for each in findings], caption)
-        if findings
-        else Text("The monitor raised no finding.")
-    ]
+    """The findings with the recording's problems; the signals; and what the monitor cannot see.
+
+    Args:
+        start: The stamp of the stream's first sample.
+        judged: The fraction of the time for which each signal was judged.
+        trace: The signals, if they were kept for plots.
+        events: The faults that were injected, to mark on the plots.
+    """
+    plots = None
+    if trace:
+        from bench.diagnosis.reporting.signal_plots import SignalPlots
+
+        plots = SignalPlots(trace, origin_of(start), events)
+    found = _findings(findings, start, plots) if findings else [Text("The monitor raised no finding.")]
     if problems:
-        rows = [(problem.kind, problem.count, problem.message) for problem in problems]
-        found.append(Table("Problems of the recording", ("Problem", "Count", "Place and cause"), rows))
+        rows: list[list[Cell]] = [
+            [
+                each.kind.replace("_", " "),
+                None if each.time is None else moment(each.time, start),
+                each.count,
+                each.message,
+            ]
+            for each in problems
+        ]
+        fatal = [index for index, each in enumerate(problems) if each.fatal]
+        columns = ("Problem", "First at", "Count", "Place and cause")
+        found.append(Table("Problems of the recording", columns, rows, marked=fatal))
     if judged:
-        found.append(Table("Time judged", ("Signal", Label("Judged", FRACTION)), list(judged.items())))
+        caption = "What was not judged is never called healthy."
+        columns_judged = ("Signal", Label("Time judged", FRACTION))
+        found.append(Table("How much was judged", columns_judged, list(judged.items()), caption))
     sections = [Section(FINDINGS, found)]
+    if plots and (whole := plots.whole(findings)):
+        sections.append(Section(SIGNALS, whole))
     if unobservable:
         table = Table("", ("Fault", "Reason"), [(blind_spot(item), item.reason) for item in unobservable])
         sections.append(Section("What the monitor cannot see", [table]))
@@ -83,83 +101,26 @@ def finding_sections(
 
 
 def trace_sections(trace: "Trace", findings: Sequence[Finding], events: Sequence[Event]) -> list[Section]:
-    """The signals, and the residuals against their limits, with findings marked and faults shaded."""
-    time, readings = trace.readings.curves()
-    if not len(time):
-        return []
-    # Stamps since 1970 would leave no digits for the axis.
-    origin = float(time[0]) if abs(time[0]) > 1e5 else 0.0
-    axis = f"Time since {origin:.3f} (s)" if origin else "Time (s)"
-    marks = _marks(findings, events, origin, float(time.max()))
-    joints = _signal_panels(trace, _JOINT_PANELS, time - origin, readings, marks)
-    wrench = _signal_panels(trace, _WRENCH_PANELS, time - origin - trace.wrench_delay, readings, marks)
-    joints_scored, wrench_scored = (
-        _score_panels(trace, is_wrench, origin, marks) for is_wrench in (False, True)
-    )
-    caption = (
-        f"Each residual is divided by its limit at that moment, and cut off at ±{SCORE_RANGE:g}. "
-        "Beyond ±1 it raises an alarm."
-    )
-    plots = [
-        Plot("What the joints reported", axis, joints),
-        Plot("Their residuals against the limits", axis, joints_scored, caption),
+    """The signals and their residuals alone."""
+    return finding_sections(findings, (), (), trace=trace, events=events)[1:]
+
+
+def _findings(findings: Sequence[Finding], start: float, plots: "SignalPlots | None") -> list[Exhibit]:
+    cards: list[Exhibit] = []
+    for number, finding in enumerate(findings[:MOST_CARDS], 1):
+        told: dict[str, Cell] = {**facts(finding, start)}
+        if plots:
+            told["In context"] = Note("All the signals at that moment", SIGNALS, finding.time - plots.origin)
+        cards.append(Card(_card_title(number, finding), told, plots.close_up(finding) if plots else ()))
+    if len(findings) <= OPEN_CARDS:
+        return cards
+    rows = [
+        (Note(str(number), _card_title(number, finding)), *finding_row(finding, start)[:3])
+        for number, finding in enumerate(findings, 1)
     ]
-    # An unloaded sensor shows nothing but its noise.
-    forces = readings[:, trace.sensors.columns("wrench")]
-    named = [each.signal for each in findings] + [each.signal for each in events]
-    if not joints or (abs(forces) > 1).any() or "wrench" in named:
-        plots += [
-            Plot("The wrench", axis, wrench),
-            Plot("Its residual against the limit", axis, wrench_scored),
-        ]
-    return [Section(SIGNALS, [plot for plot in plots if plot.panels])]
+    table = Table("", ("Number", *FINDING_COLUMNS[:3]), rows)
+    return [table, *cards[:1], Folded(f"Findings 2 to {len(cards)} in detail", cards[1:])]
 
 
-def _signal_panels(
-    trace: "Trace", layout: Layout, time: Array, readings: Array, marks: list[Layer]
-) -> list[Panel]:
-    panels = []
-    for signal, part, label in layout:
-        values = readings[:, trace.sensors.columns(signal)][:, part]
-        if (abs(values) > 0).any():
-            panels.append(
-                Panel(
-                    label, [*_lines(time, values, trace.sensors.names(signal)[part], part.start or 0), *marks]
-                )
-            )
-    return panels
-
-
-def _score_panels(trace: "Trace", is_wrench: bool, origin: float, marks: list[Layer]) -> list[Panel]:
-    panels, limits, edge = [], [Rule("y", 1, "limit", "ink"), Rule("y", -1, "", "ink")], 1.05 * SCORE_RANGE
-    for title, (channels, outline) in trace.scores.items():
-        time, scores = outline.curves()
-        # A detector that only scored the first few rows was standing in for a signal that came late.
-        scored = time[(abs(scores) > 0).any(axis=1)]
-        if len(scored) and np.ptp(scored) > 0.5 and (channels[0][0] == "wrench") == is_wrench:
-            lines = _lines(
-                time - origin, np.clip(scores, -SCORE_RANGE, SCORE_RANGE), [name for _, name in channels]
-            )
-            panels.append(Panel(title, [*lines, *limits, *marks], y_limits=(-edge, edge)))
-    return panels
-
-
-def _lines(time: Array, values: Array, names: Sequence[str], first_colour: int = 0) -> list[Line]:
-    return [Line(time, values[:, index], name, first_colour + index) for index, name in enumerate(names)]
-
-
-def _marks(findings: Sequence[Finding], events: Sequence[Event], origin: float, end: float) -> list[Layer]:
-    bands = [
-        Band(
-            "x",
-            event.start - origin,
-            (end if event.end is None else event.end) - origin,
-            "" if index else "fault",
-        )
-        for index, event in enumerate(events[:MOST_MARKS])
-    ]
-    rules = [
-        Rule("x", each.time - origin, "" if index else "finding")
-        for index, each in enumerate(findings[:MOST_MARKS])
-    ]
-    return [*bands, *rules]
+def _card_title(number: int, finding: Finding) -> str:
+    return f"Finding {number}: {subject(finding)}"

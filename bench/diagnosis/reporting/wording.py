@@ -12,6 +12,8 @@ UNIX_STAMPS = (946_684_800.0, 4_102_444_800.0)
 """Seconds. Stamps from the year 2000 to 2100 are taken for Unix time; no uptime is that long."""
 SAME_MOMENT = 5e-4
 """Seconds. Times are printed to the millisecond, so nearer ones read alike."""
+FIRST_TICK = 0.1
+"""Seconds. A clock that begins at zero has stamped its first sample by then."""
 SENSOR_KINDS = frozenset(
     {"bias", "delay", "drift", "dropout", "gain", "noise", "quantization", "spike", "stuck"}
 )
@@ -26,8 +28,13 @@ def moment(stamp: float, start: float = 0.0) -> str:
     >>> moment(1700000012.5, 1700000000.0)
     '12.500 s (2023-11-14 22:13:32.500 UTC)'
     """
-    elapsed = f"{stamp - start:.3f} s"
-    return elapsed if abs(start) < SAME_MOMENT else f"{elapsed} ({clock(stamp)})"
+    origin = origin_of(start)
+    return f"{stamp - origin:.3f} s" + (f" ({clock(stamp)})" if origin else "")
+
+
+def origin_of(start: float) -> float:
+    """The stamp from which times are counted: the first sample's, unless the clock itself began at zero."""
+    return 0.0 if abs(start) <= FIRST_TICK else start
 
 
 def clock(stamp: float) -> str:

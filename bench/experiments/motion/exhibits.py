@@ -1,68 +1,121 @@
 """The parts of a motion report that need the ground truth."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
-from bench.core.exhibits import Band, Cell, Exhibit, Line, Panel, Plot, Section, Table
+from bench.core.exhibits import Cell, Exhibit, Layer, Line, Note, Panel, Plot, Rule, Section, Table
 from bench.core.findings import Event, Finding
-from bench.experiments.motion.results import EpisodeResult
-from bench.experiments.scoring import Verdict, match
+from bench.core.outcome import Metrics
+from bench.core.units import Label, metric_label
+from bench.diagnosis.reporting.exhibits import finding_note
+from bench.diagnosis.reporting.signal_plots import fault_bands, finding_rules, time_axis
+from bench.diagnosis.reporting.wording import fault_name, moment, subject
+from bench.experiments import scoring
+from bench.experiments.motion.results import ALL_METRICS, EpisodeResult
 from bench.robots import Robot
+from bench.robots.obstacles import Obstacle
 from bench.robots.picture import arm_picture
 
+ALWAYS_LISTED = ("detection_delay", "false_alarms", "tool_error")
 
-def episodes_section(listed: Sequence[EpisodeResult], total: int, shown: int) -> Section:
-    """A row for each listed episode."""
+
+def episodes_section(
+    listed: Sequence[EpisodeResult],
+    total: int,
+    shown: int,
+    unmet: Callable[[Metrics], list[str]] = lambda metrics: [],
+) -> Section:
+    """A row for each listed episode, with every metric on which any of them misses an expectation."""
+    measured = [result.metrics() for result in listed]
+    missed = [unmet(metrics) for metrics in measured]
+    names = list(dict.fromkeys([*(name for own in missed for name in own), *ALWAYS_LISTED]))
     rows: list[list[Cell]] = [
         [
-            result.index,
-            f"{score.isolated} of {score.faults}",
-            1000 * score.longest_delay if score.detected else None,
-            score.false_alarms,
-            1000 * result.tracking.tool_error,
-            result.incomplete or "",
+            Note(str(result.index), _title(result)) if result.index == shown else str(result.index),
+            f"{result.score.isolated} of {result.score.faults}" if result.events else "no fault",
+            *map(metrics.get, names),
+            result.failed or result.incomplete or _lapse(result),
         ]
-        for result in listed
-        for score in [result.score]
+        for result, metrics in zip(listed, measured, strict=True)
     ]
-    columns = ["Episode", "Faults isolated", "Longest delay (ms)", "False alarms", "Tool error (mm)", "Note"]
+    columns = ["Episode", "Faults isolated", *(metric_label(n, ALL_METRICS.get(n)) for n in names), "Remark"]
+    failed = [
+        index for index, result in enumerate(listed) if missed[index] or result.failure or result.incomplete
+    ]
     caption = f"Any that went wrong come first. The sections below show episode {shown}."
-    return Section("Episodes", [Table(f"{total:,} episodes", columns, rows, caption)])
+    return Section("Episodes", [Table(f"{total:,} episodes", columns, rows, caption, failed)])
 
 
-def fault_tables(findings: Sequence[Finding], events: Sequence[Event]) -> list[Exhibit]:
-    """What became of each fault, and the findings that none explains."""
-    matching = match(findings, events)
+def fault_tables(
+    findings: Sequence[Finding], events: Sequence[Event], within: float = scoring.DEADLINE, start: float = 0.0
+) -> list[Exhibit]:
+    """What became of each fault, and the false alarms. Times count from the stamp ``start``."""
+    matching = scoring.match(findings, events, within)
     tables: list[Exhibit] = []
-    if matching.verdicts:
-        columns = ["Start (s)", "Fault", "On", "Reported as", "Delay (ms)", "Verdict"]
-        tables.append(Table("Injected faults", columns, [_row(verdict) for verdict in matching.verdicts]))
+    if faults := matching.faults:
+        columns = ["Fault", "Began at", "Reported as", Label("Delay", "ms"), "Verdict"]
+        rows: list[list[Cell]] = [
+            [
+                fault_name(fault.event.kind, fault.event.signal, fault.event.joints),
+                moment(fault.event.start, start),
+                fault.finding and _link(fault.finding, findings),
+                None if fault.delay is None else 1000 * fault.delay,
+                _verdict(fault, within),
+            ]
+            for fault in faults
+        ]
+        wrong = [index for index, fault in enumerate(faults) if not fault.isolated]
+        caption = "A fault is isolated if its first report names exactly its joints."
+        tables.append(Table("What happened to the arm", columns, rows, caption, wrong))
     if alarms := matching.false_alarms:
-        rows = [(each.time, f"{each.signal} {each.kind}", ", ".join(each.joints)) for each in alarms]
-        tables.append(Table("False alarms", ["Time (s)", "Reported as", "On"], rows))
+        rows = [[moment(each.time, start), _link(each, findings)] for each in alarms]
+        tables.append(Table("False alarms", ["Detected at", "Reported as"], rows, marked=range(len(rows))))
     return tables
 
 
-def truth_section(robot: Robot, result: EpisodeResult) -> Section:
+def truth_section(robot: Robot, result: EpisodeResult, obstacles: Sequence[Obstacle] = ()) -> Section:
     """The arm with what happened to it, and how far its tool strayed."""
-    exhibits, outline = fault_tables(result.findings, result.events), result.tracking.outline
+    exhibits = fault_tables(result.findings, result.events, result.within)
+    outline = result.tracking.outline
     if outline and len(outline.time):
         named = {joint for finding in result.findings for joint in finding.joints}
         flagged = [joint for joint in robot.joints if joint in named]
-        faults = [Band("x", event.start, event.end or result.seconds, "fault") for event in result.events]
-        panel = Panel("Error (mm)", [*faults, Line(outline.time, 1000 * outline.tool_error)])
+        error = Line(outline.time, 1000 * outline.tool_error)
+        marks = list(_marks(result, max(result.seconds, outline.time[-1])))
+        panels = [Panel(Label("Distance from the planned point", "mm"), [error, *marks], metric="tool_error")]
         caption = "This is ground truth, which the monitor never sees."
         exhibits += [
-            arm_picture(robot, outline.pose, flagged, outline.tool_path),
-            Plot("Distance from the planned tool point", "Time (s)", [panel], caption),
+            Plot("What the tool really did", time_axis(), panels, caption),
+            arm_picture(robot, outline.pose, flagged, outline.tool_path, obstacles),
         ]
-    return Section("The arm and its faults" if result.events else "The arm", exhibits)
+    return Section(_title(result), exhibits)
 
 
-def _row(verdict: Verdict) -> list[Cell]:
-    event, finding = verdict.event, verdict.finding
-    truth: list[Cell] = [event.start, f"{event.signal or ''} {event.kind}".strip(), ", ".join(event.joints)]
-    if finding is None or verdict.delay is None:
-        return [*truth, None, None, "missed"]
-    where = f" on {', '.join(finding.joints)}" if finding.joints else ""
-    judged = "isolated" if verdict.isolated else "not isolated"
-    return [*truth, f"{finding.signal} {finding.kind}{where}", 1000 * verdict.delay, judged]
+def _title(result: EpisodeResult) -> str:
+    return "The arm and its faults" if result.events else "The arm"
+
+
+def _marks(result: EpisodeResult, end: float) -> Iterator[Layer]:
+    yield from fault_bands(result.events, 0.0, end)
+    yield from finding_rules(result.findings)
+    if result.stop:
+        yield Rule("x", result.stop.began, "brakes on", "ink")
+        if result.stop.standstill is not None:
+            yield Rule("x", result.stop.standstill, "standstill", "good")
+
+
+def _lapse(result: EpisodeResult) -> str:
+    """What the monitor got wrong first in an episode, if anything."""
+    faults = scoring.match(result.findings, result.events, result.within).faults
+    return next((f"fault {_verdict(each, result.within)}" for each in faults if not each.isolated), "")
+
+
+def _link(finding: Finding, findings: Sequence[Finding]) -> Note:
+    return finding_note(subject(finding), finding, findings)
+
+
+def _verdict(fault: scoring.Attribution, within: float) -> str:
+    if fault.finding is None:
+        return "missed"
+    if fault.late:
+        return f"reported after the deadline of {within:g} s"
+    return "isolated" if fault.isolated else "detected, but not isolated"

@@ -1,0 +1,95 @@
+"""Tables, and the width below which each is shown as a stack of rows, so that no cell is ever cut."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from bench.core.exhibits import Cell, Note, Table
+from bench.core.units import Quantity, column_text
+
+OPEN_ROWS = 20
+"""The rows of a longer table are folded away from here on."""
+MAX_ROWS = 500
+WIDTHS = range(20, 150, 10)
+"""The widths at which a table may begin to stack, in digits. The last is more than the page has."""
+HALF_PAGE = 62
+LONGEST_WORD = 24
+"""A longer word may be broken anywhere."""
+PROSE = 22
+"""Sentences get a column at least this wide."""
+PADDING = 2
+
+
+@dataclass(frozen=True)
+class GridCell:
+    """``paint`` is the CSS of a coloured cell."""
+
+    text: str
+    is_number: bool = False
+    note: Note | None = None
+    paint: str = ""
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table as text. ``upright`` turns the headings, over columns of short values."""
+
+    columns: Sequence[str]
+    rows: Sequence[Sequence[GridCell]]
+    marked: frozenset[int] = frozenset()
+    left_out: int = 0
+    upright: bool = False
+
+    @property
+    def numeric(self) -> list[bool]:
+        """Whether each column holds only numbers."""
+        return [all(cell.is_number for cell in cells) for _, cells in self._by_column()]
+
+    @property
+    def least_widths(self) -> list[int]:
+        """How many characters each column needs if its text wraps."""
+        return [
+            max([0 if self.upright else _longest_word(name), *map(_least_width, cells)])
+            for name, cells in self._by_column()
+        ]
+
+    @property
+    def stacks_below(self) -> int:
+        needed = sum(self.least_widths) + (1 if self.upright else PADDING) * len(self.columns)
+        return min(max(math.ceil(needed / WIDTHS.step) * WIDTHS.step, WIDTHS[0]), WIDTHS[-1])
+
+    @property
+    def is_broad(self) -> bool:
+        """Whether it reads better on the whole width of the page."""
+        unwrapped = sum(PADDING + max(len(cell.text) for cell in cells) for _, cells in self._by_column())
+        return max(unwrapped, self.stacks_below) > HALF_PAGE
+
+    def _by_column(self) -> list[tuple[str, Sequence[GridCell]]]:
+        return list(zip(self.columns, zip(*self.rows, strict=True), strict=False))
+
+
+def grid_of(table: Table) -> Grid:
+    """The table's first `MAX_ROWS` rows."""
+    rows = [
+        [_cell(name, value) for name, value in zip_longest(table.columns, row[: len(table.columns)])]
+        for row in table.rows[:MAX_ROWS]
+    ]
+    columns = [str(name) for name in table.columns]
+    return Grid(columns, rows, frozenset(table.marked), len(table.rows) - len(rows))
+
+
+def _cell(heading: str, value: Cell) -> GridCell:
+    is_number = isinstance(value, Quantity) or not isinstance(value, str | bool | Note)
+    return GridCell(column_text(heading, value), is_number, value if isinstance(value, Note) else None)
+
+
+def _least_width(cell: GridCell) -> int:
+    return (
+        len(cell.text) if cell.is_number else max(_longest_word(cell.text), min(len(cell.text) // 3, PROSE))
+    )
+
+
+def _longest_word(text: str) -> int:
+    return min(max(map(len, re.split(r"\s+|(?<=_)|(?<=[a-z]-)", text))), LONGEST_WORD)
