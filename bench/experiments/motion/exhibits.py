@@ -65,7 +65,7 @@ def fault_tables(
         ]
         wrong = [index for index, fault in enumerate(faults) if not fault.isolated]
         caption = "A fault is isolated if its first report names exactly its joints."
-        tables.append(Table("What happened to the arm", columns, rows, caption, wrong))
+        tables.append(Table("Injected faults", columns, rows, caption, wrong))
     if alarms := matching.false_alarms:
         rows = [[moment(each.time, start), _link(each, findings)] for each in alarms]
         tables.append(Table("False alarms", ["Detected at", "Reported as"], rows, marked=range(len(rows))))
@@ -81,7 +81,9 @@ def truth_section(robot: Robot, result: EpisodeResult, obstacles: Sequence[Obsta
         flagged = [joint for joint in robot.joints if joint in named]
         error = Line(outline.time, 1000 * outline.tool_error)
         marks = list(_marks(result, max(result.seconds, outline.time[-1])))
-        panels = [Panel(Label("Distance from the planned point", "mm"), [error, *marks], metric="tool_error")]
+        panels = [
+            Panel(Label("Distance from the planned tool point", "mm"), [error, *marks], metric="tool_error")
+        ]
         caption = "This is ground truth, which the monitor never sees."
         exhibits += [
             Plot("What the tool really did", time_axis(), panels, caption),
