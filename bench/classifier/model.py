@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bench.classifier.features import ParityFeatures
+from bench.classifier.features import StepFeatures
 from bench.core.modelfile import ModelFile
 from bench.diagnosis.protocol import Unobservable
 from bench.diagnosis.residuals.sensors import SensorModel, checked
@@ -36,7 +36,7 @@ class ClassifierModel:
         watched: The joints whose faults it was trained on, in the order of its labels' bits.
     """
 
-    features: ParityFeatures
+    features: StepFeatures
     classifier: Classifier
     watched: tuple[str, ...]
 
@@ -91,7 +91,7 @@ def from_file(file: ModelFile) -> ClassifierModel:
     sensors = SensorModel.restore(file.meta["joints"], file.meta["timing"], file.group("sensors/"))
     healthy_step = checked("healthy_step", file.arrays["healthy_step"], (len(sensors.joints),))
     classifier = METHODS[file.meta["method"]].from_arrays(file.group("classifier/"))
-    model = ClassifierModel(ParityFeatures(sensors, healthy_step), classifier, tuple(file.meta["watched"]))
+    model = ClassifierModel(StepFeatures(sensors, healthy_step), classifier, tuple(file.meta["watched"]))
     # Arrays that do not fit each other fail here, where that is reported as a damaged file.
     joints_of(classifier.predict(np.ones((1, len(model.columns))))[0], model.watched)
     return model

@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from bench.classifier.features import ParityFeatures
+from bench.classifier.features import StepFeatures
 from bench.classifier.model import joints_of
 from bench.core.samples import JOINT_SIGNALS, Array
 from bench.core.seeds import stream
@@ -54,14 +54,16 @@ class Dataset:
 
     joints: tuple[str, ...]
     classes: list[int]
-    features: ParityFeatures
+    features: StepFeatures
     raw: Rows
     residual: Rows
     with_healthy: Rows
 
 
-def simulate_dataset(stage: Stage, settings: DataSettings, context: Context) -> Dataset:
-    """Run one closed-loop episode for each fault of each class."""
+def simulate_dataset(
+    stage: Stage, settings: DataSettings, context: Context, derived: bool = False
+) -> Dataset:
+    """Run one closed-loop episode for each fault of each class, on sensors whose velocity may be `derived`."""
     joints = tuple(settings.largest_faults)
     bits = [2**index for index in range(len(joints))]
     classes = [sum(chosen) for count in range(len(bits)) for chosen in combinations(bits, count + 1)]
@@ -69,7 +71,7 @@ def simulate_dataset(stage: Stage, settings: DataSettings, context: Context) -> 
 
     run_healthy = partial(stage.simulate, duration=HEALTHY_SECONDS)
     healthy = list(context.map(run_healthy, range(-HEALTHY_EPISODES, 0), "Healthy episodes"))
-    features = ParityFeatures.fit(healthy, stage.rig.robot)
+    features = StepFeatures.fit(healthy, stage.rig.robot, derived)
     faults = [fault for label in classes for fault in _faults(label, settings, stage.seed)]
     run_faulty = partial(_faulty_episode, stage, features, settings.samples_per_fault)
     raw, residual = zip(*context.map(run_faulty, list(enumerate(faults)), "Faulty episodes"), strict=True)
@@ -91,7 +93,7 @@ def _faults(label: int, settings: DataSettings, seed: int) -> list[Bias]:
 
 
 def _faulty_episode(
-    stage: Stage, features: ParityFeatures, samples: int, task: tuple[int, Bias]
+    stage: Stage, features: StepFeatures, samples: int, task: tuple[int, Bias]
 ) -> tuple[Array, Array]:
     index, fault = task
     ticks = np.ceil(LEAD_IN * stage.rig.rate) + samples

@@ -65,7 +65,8 @@ class Classifiers(MotionSetup, Experiment):
         from bench.experiments.classifiers.outcome import outcome
         from bench.experiments.classifiers.training import Fold, judge_fold, split_rows
 
-        dataset = simulate_dataset(self.stage(self.seed), self.data, context)
+        derived = self.sensors.velocity.source == "derived"
+        dataset = simulate_dataset(self.stage(self.seed), self.data, context, derived)
         studies = STUDIES if self.compare else STUDIES[:1]
         # Both sets of features get the same folds.
         tasks = [
