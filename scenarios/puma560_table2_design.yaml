@@ -1,6 +1,6 @@
 version: 1
 kind: design
-description: The PUMA 560 study again, on the twists that the global-performance paper prints in its Table 2.
+description: The PUMA 560 study again, on the twists in Table 2 of “Comprehensive evaluation of robotic global performance”.
 robot: puma560
 dimensions:
   d2: {joint: shoulder, range: [0.1, 0.2]}

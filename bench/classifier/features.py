@@ -9,14 +9,14 @@ from typing import Literal
 
 import numpy as np
 
-from bench.core.samples import Array, Samples
+from bench.core.samples import Array, Samples, Signal
 from bench.diagnosis.fitting.sensors import fit_sensors
 from bench.diagnosis.residuals.history import History
 from bench.diagnosis.residuals.sensors import SensorModel
 from bench.robots import Robot
 
 Residual = Literal["parity", "jumps"]
-"""The track of a `History` that shows a step: against the integrated velocity, or off the position's course."""
+"""The track of a `History` that shows a step: against integrated velocity, or off the position's course."""
 
 SATURATION = 5.0
 """A feature levels off at this many times the largest healthy step, so faults of any size look alike."""
@@ -39,11 +39,16 @@ class StepFeatures:
 
     @classmethod
     def fit(cls, healthy: Sequence[Samples], robot: Robot, derived: bool) -> StepFeatures:
-        """Learn from unbroken healthy runs. A `derived` velocity jumps with the position, so it is not used."""
+        """Learn from unbroken healthy runs. A `derived` velocity jumps with the position, and is unused."""
         sensors = fit_sensors([(run, _unbroken(run)) for run in healthy], robot)
         residual: Residual = "jumps" if derived or sensors.derived.any() else "parity"
         steps = [_changes(History(sensors), residual, run, _unbroken(run)) for run in healthy]
         return cls(sensors, np.maximum(np.abs(np.concatenate(steps)).max(axis=0), 1e-6), residual)
+
+    @property
+    def signals(self) -> tuple[Signal, ...]:
+        """What a stream must hold."""
+        return ("position", "velocity") if self.residual == "parity" else ("position",)
 
     def squash(self, steps: Array) -> Array:
         """The features of ``steps`` (N, J)."""

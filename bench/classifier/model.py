@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
 
-from bench.classifier.features import StepFeatures
+from bench.classifier.features import Residual, StepFeatures
 from bench.core.modelfile import ModelFile
 from bench.diagnosis.protocol import Unobservable
 from bench.diagnosis.residuals.sensors import SensorModel, checked
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 Classifier = NearestNeighbours | GaussianSvm
 METHODS: dict[str, type[Classifier]] = {"knn": NearestNeighbours, "svm": GaussianSvm}
+VERSION = 2
+"""Version 2 names the residual and the joints' units. Version 1 always used the parity."""
 
 
 def joints_of(label: int, joints: Sequence[str]) -> tuple[str, ...]:
@@ -34,11 +36,13 @@ class ClassifierModel:
 
     Attributes:
         watched: The joints whose faults it was trained on, in the order of its labels' bits.
+        units: The unit of each of their positions.
     """
 
     features: StepFeatures
     classifier: Classifier
     watched: tuple[str, ...]
+    units: tuple[str, ...]
 
     @property
     def joints(self) -> tuple[str, ...]:
@@ -78,12 +82,14 @@ class ClassifierModel:
             "method": next(name for name, method in METHODS.items() if isinstance(self.classifier, method)),
             "joints": self.joints,
             "watched": self.watched,
+            "units": self.units,
+            "residual": self.features.residual,
             "timing": (sensors.period, sensors.stamp_scatter),
         }
         arrays = {"healthy_step": self.features.healthy_step}
         arrays |= {f"sensors/{name}": values for name, values in sensors.arrays().items()}
         arrays |= {f"classifier/{name}": np.asarray(value) for name, value in asdict(self.classifier).items()}
-        ModelFile("classifier", meta, arrays).save(Path(path))
+        ModelFile("classifier", meta, arrays, VERSION).save(Path(path))
 
 
 def from_file(file: ModelFile) -> ClassifierModel:
@@ -91,7 +97,12 @@ def from_file(file: ModelFile) -> ClassifierModel:
     sensors = SensorModel.restore(file.meta["joints"], file.meta["timing"], file.group("sensors/"))
     healthy_step = checked("healthy_step", file.arrays["healthy_step"], (len(sensors.joints),))
     classifier = METHODS[file.meta["method"]].from_arrays(file.group("classifier/"))
-    model = ClassifierModel(StepFeatures(sensors, healthy_step), classifier, tuple(file.meta["watched"]))
+    watched = tuple(file.meta["watched"])
+    meta = file.meta if file.version > 1 else {"residual": "parity", "units": ["rad or m"] * len(watched)}
+    if meta["residual"] not in get_args(Residual) or len(meta["units"]) != len(watched):
+        raise ValueError("its residual or its units are unknown")
+    features = StepFeatures(sensors, healthy_step, meta["residual"])
+    model = ClassifierModel(features, classifier, watched, tuple(map(str, meta["units"])))
     # Arrays that do not fit each other fail here, where that is reported as a damaged file.
     joints_of(classifier.predict(np.ones((1, len(model.columns))))[0], model.watched)
     return model

@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bench.classifier.features import parity_steps
+from bench.classifier.features import Steps
 from bench.classifier.model import joints_of
 from bench.core.exhibits import Section
 from bench.core.findings import Event, Finding, Problem
-from bench.core.samples import JOINT_SIGNALS, Array, Samples
+from bench.core.samples import Array, Samples
 from bench.diagnosis.reporting.exhibits import finding_sections
-from bench.diagnosis.residuals.history import History
 from bench.stream.intake import Intake
 from bench.stream.judged import JudgedTime
 
@@ -23,6 +22,11 @@ QUIET_SECONDS = 1.0
 """A joint that jumps again sooner than this is still in the same event."""
 SLOWEST = 1.5
 """Rows further apart than this many of the training's periods cannot be judged."""
+EVIDENCE = {
+    "parity": "The classifier matched the step of position against velocity to a bias on these joints.",
+    "jumps": "The classifier matched the step of position off its course to a bias on these joints.",
+}
+ADVICE = "Check the encoder's coupling and cable, and the joint's zero."
 
 
 class ClassifierMonitor:
@@ -35,9 +39,9 @@ class ClassifierMonitor:
     def reset(self) -> None:
         self.findings: list[Finding] = []
         sensors = self.model.features.sensors
-        channels = dict.fromkeys(JOINT_SIGNALS[:2], self.model.watched)
+        channels = dict.fromkeys(self.model.features.signals, self.model.watched)
         self._intake = Intake(self.model.joints, replace(sensors.watched, channels=channels))
-        self._history = History(sensors)
+        self._steps = Steps(self.model.features)
         self._last_jump = dict.fromkeys(self.model.watched, -np.inf)
         self._last_stamp = -np.inf
         self._seen = self.rows = 0
@@ -51,7 +55,7 @@ class ClassifierMonitor:
     def problems(self) -> list[Problem]:
         problems = self._intake.guard.problems
         if (self._finished or self._seen >= 100) and self.rows <= self._seen / 2:
-            needs = f"the position and velocity of {', '.join(self.model.watched)}"
+            needs = f"the {' and '.join(self.model.features.signals)} of {', '.join(self.model.watched)}"
             rate = 1 / self.model.features.sensors.period
             message = f"the classifier needs {needs} at {rate:.4g} Hz or more, and too few rows have them"
             problems.append(Problem("unfit_stream", message, count=self._seen - self.rows, fatal=True))
@@ -62,7 +66,7 @@ class ClassifierMonitor:
         for samples, starts, _ in self._intake.pieces(block):
             if len(samples):
                 self._count_judged(samples)
-                self._classify(samples.time, parity_steps(self._history, samples, starts))
+                self._classify(samples.time, self._steps.of(samples, starts))
         return self.findings[known:]
 
     def finish(self) -> list[Finding]:
@@ -79,15 +83,18 @@ class ClassifierMonitor:
     def _count_judged(self, samples: Samples) -> None:
         steps = np.diff(samples.time, prepend=self._last_stamp)
         self._seen, self._last_stamp = self._seen + len(samples), samples.time[-1]
-        if samples.position is not None and samples.velocity is not None:
-            whole = np.isfinite((samples.position + samples.velocity)[:, self.model.columns]).any(axis=1)
-            # A velocity that has only ever been zero is a placeholder.
-            heard = (
-                np.logical_or.accumulate((np.abs(samples.velocity) > 0).any(axis=1)) | self._velocity_heard
-            )
-            self._velocity_heard = bool(heard[-1])
-            timely = steps < SLOWEST * self.model.features.sensors.period
-            self.rows += int(np.count_nonzero(whole & heard & timely))
+        signals = self.model.features.signals
+        if not set(signals) <= set(samples.signals):
+            return
+        whole = np.isfinite(np.sum([samples.signals[name] for name in signals], axis=0))
+        judged = whole[:, self.model.columns].any(axis=1) & (
+            steps < SLOWEST * self.model.features.sensors.period
+        )
+        if "velocity" in signals:  # one that has only ever been zero is a placeholder
+            moving = (np.abs(samples.signals["velocity"]) > 0).any(axis=1)
+            heard = np.logical_or.accumulate(moving) | self._velocity_heard
+            judged, self._velocity_heard = judged & heard, bool(heard[-1])
+        self.rows += int(np.count_nonzero(judged))
 
     def _classify(self, time: Array, steps: Array) -> None:
         features, columns = self.model.features, self.model.columns
@@ -102,7 +109,18 @@ class ClassifierMonitor:
         self._last_jump |= dict.fromkeys(joints, time)
         if new:
             size = tuple(float(steps[self.model.joints.index(joint)]) for joint in new)
-            evidence = (
-                "The classifier matched the step of position against velocity to a bias on these joints."
+            unit = ", ".join(self.model.units[self.model.watched.index(joint)] for joint in new)
+            evidence = EVIDENCE[self.model.features.residual]
+            self.findings.append(
+                Finding(
+                    time,
+                    new,
+                    "position",
+                    "bias",
+                    size,
+                    evidence,
+                    len(self.findings),
+                    unit=unit,
+                    advice=ADVICE,
+                )
             )
-            self.findings.append(Finding(time, new, "position", "bias", size, evidence, len(self.findings)))

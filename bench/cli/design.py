@@ -18,6 +18,7 @@ from bench.cli.common import (
     finish,
     rows_left_out,
 )
+from bench.cli.force import Force
 from bench.core.errors import InputError
 
 
@@ -40,6 +41,7 @@ def indices(
     xacro_arg: XacroArguments = None,
     seed: Seed = 0,
     out: ReportFolder = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Score an arm: six global indices, manipulability, reach and workspace volume."""
@@ -57,6 +59,7 @@ def indices(
         norm=norm,
         seed=seed,
         out=out,
+        force=force,
     )
     lines = [
         f"{arm.robot}, to {arm.tip}: {len(arm.joints)} joints, {arm.samples:,} poses",
@@ -66,7 +69,7 @@ def indices(
 
 
 def rank(
-    table: Annotated[Path, typer.Argument(help="A CSV or xlsx table whose first column names the rows.")],
+    table: Annotated[Path, typer.Argument(help="A CSV or xlsx table with a text column of names.")],
     method: Annotated[str, typer.Option(help="The ranking method; 'bench list' names them.")] = "default",
     cost: Annotated[list[str] | None, typer.Option(help="A column of which less is better.")] = None,
     weight: Annotated[list[str] | None, typer.Option(help="COLUMN=WEIGHT; other columns count 1.")] = None,
@@ -83,6 +86,7 @@ def rank(
     out: Annotated[
         Path | None, typer.Option(help="A folder for a report and tables, or a .csv or .xlsx file.")
     ] = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Rank the rows of a table, best first."""
@@ -96,7 +100,7 @@ def rank(
         "resamples": resamples,
         "seed": seed,
     }
-    ranking = api.rank(table, method, cost or [], _weights(weight or []), out=out, **options)
+    ranking = api.rank(table, method, cost or [], _weights(weight or []), out=out, force=force, **options)
     document = ranking.document()
     rows = [
         (row.rank, row.name, row.score, row.pareto, row.wins, row.weakest)

@@ -43,8 +43,10 @@ def train(
     xacro_arg: XacroArguments = None,
     branch: Annotated[str | None, typer.Option(help="Use only this branch, such as 'left'.")] = None,
     pairs: Annotated[Path | None, typer.Option(help="A table of measured joint and tool positions.")] = None,
-    inputs: Annotated[str | None, typer.Option(help="'polar' (default), or the paper's 'cartesian'.")] = None,
-    trainer: Annotated[str | None, typer.Option(help="'lm' (default), or the paper's 'hybrid'.")] = None,
+    inputs: Annotated[
+        str | None, typer.Option(help="'polar' (default), or as published, 'cartesian'.")
+    ] = None,
+    trainer: Annotated[str | None, typer.Option(help="'lm' (default), or as published, 'hybrid'.")] = None,
     rules: Annotated[int | None, typer.Option(help="The most rules for a joint (default 49).")] = None,
     samples: Annotated[int | None, typer.Option(help="Training poses for a branch (default 2000).")] = None,
     epochs: Annotated[int | None, typer.Option(help="The most updates of the memberships.")] = None,

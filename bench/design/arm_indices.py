@@ -6,11 +6,12 @@ import numpy as np
 
 from bench.core.exhibits import Cell, Panel, Plot, Points, Section, Table
 from bench.core.uncertainty import standard_error
+from bench.core.units import NUMBER, Label, Metric, Quantity, metric_label
 from bench.design.indices import estimate
 from bench.design.isotropy import local_indices
 from bench.design.mobility import mobility_of
 from bench.design.sampling import REPLICATES, replicate_points, replicate_size
-from bench.design.settings import INDICES, MEASURES, Sampling
+from bench.design.settings import INDICES, MEASURES, Sampling, index_meanings
 from bench.robots import Robot
 from bench.robots.chain import chain_of
 from bench.robots.kinematics import forward
@@ -42,12 +43,18 @@ class ArmIndices:
         """The six indices and the three measures."""
         return self.indices | {name: getattr(self, name) for name in MEASURES}
 
-    def table(self) -> tuple[list[str], list[list[Cell]]]:
+    @property
+    def meanings(self) -> dict[str, Metric]:
+        return index_meanings(self.axes["workspace_volume"])
+
+    def table(self, plain_words: bool = False) -> tuple[list[str], list[list[Cell]]]:
         """A header, and a row for each value."""
-        return ["index", "value", "standard error", "axes"], [
-            [name, value, float(f"{self.errors[name]:.1g}"), self.axes.get(name)]
-            for name, value in self.values.items()
-        ]
+        rows: list[list[Cell]] = []
+        for name, value in self.values.items():
+            label, error = metric_label(name, self.meanings[name]), float(f"{self.errors[name]:.1g}")
+            sizes = (Quantity(each, label.unit) for each in (value, error))
+            rows.append([label.name if plain_words else name, *sizes, self.axes.get(name)])
+        return ["index", "value", "standard error", "axes"], rows
 
 
 def measure_arm(robot: Robot, sampling: Sampling, seed: int = 0) -> ArmIndices:
@@ -71,7 +78,11 @@ def measure_arm(robot: Robot, sampling: Sampling, seed: int = 0) -> ArmIndices:
 def index_section(arm: ArmIndices) -> Section:
     """The table of an arm's values."""
     caption = f"From {arm.samples:,} poses, on the axes that the arm spans. On one or none, an index is 1."
-    return Section("Global indices", [Table(f"{arm.robot}, to {arm.tip}", *arm.table(), caption)])
+    header, rows = arm.table(plain_words=True)
+    table = Table(
+        f"{arm.robot}, to {arm.tip}", [Label(name.capitalize(), NUMBER) for name in header], rows, caption
+    )
+    return Section("Global indices", [table])
 
 
 def dexterity_section(robot: Robot, sampling: Sampling, seed: int = 0) -> Section:
@@ -80,9 +91,17 @@ def dexterity_section(robot: Robot, sampling: Sampling, seed: int = 0) -> Sectio
     q = replicate_points(robot.lower, robot.upper, MAP_POSES, seed).reshape(-1, chain.size)
     dexterity = local_indices(chain, mobility_of(robot), q, sampling.norm == "frobenius")[0]
     x, y, z = forward(chain, q)[0].T
-    views = [("From above", "x (m)", "y (m)", x, y)]
+    views = [("From above", Label("x", "m"), Label("y", "m"), x, y)]
     if np.ptp(z) > 1e-2 * np.ptp(x + y):
-        views.append(("From the side", "distance from the base's z axis (m)", "z (m)", np.hypot(x, y), z))
+        views.append(
+            (
+                "From the side",
+                Label("Distance from the base's z axis", "m"),
+                Label("z", "m"),
+                np.hypot(x, y),
+                z,
+            )
+        )
     caption = "Each dot is the mean over the poses that put the tip there. 0 is singular, and 1 is isotropic."
     plots = [
         Plot(title, across, [Panel(up, [_cell_means(np.array(points), dexterity)])], caption, equal=True)
@@ -99,4 +118,4 @@ def _cell_means(points: np.ndarray, values: np.ndarray) -> Points:
     cells, cell_of = np.unique(columns * (MAP_CELLS + 1) + rows, return_inverse=True)
     x, y = corner + pitch * np.array(np.divmod(cells, MAP_CELLS + 1))
     means = np.bincount(cell_of, values) / np.bincount(cell_of)
-    return Points(x, y, "linear-velocity dexterity", values=means, size=22)
+    return Points(x, y, Label("Linear-velocity dexterity", NUMBER), values=means, size=22)

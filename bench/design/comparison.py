@@ -1,19 +1,21 @@
 """Where the ranking methods disagree."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from bench.core.errors import InputError
 from bench.design.alternatives import Alternatives
+from bench.design.pareto import dense_ranks
+from bench.design.placing import Placing, place
 from bench.design.rankers import RANKERS, Fit
 from bench.design.settings import RankingSettings
-from bench.design.ties import competition_ranks, level_ties, tie_tolerance
+from bench.design.ties import competition_ranks
 
-KERNEL_ROWS = 1_200
-"""On larger tables a kernel method is too slow to run unasked."""
+KERNEL_RESAMPLES = 40
+"""Enough to size a second opinion's ties, where each resample costs an eigendecomposition."""
 
 
 @dataclass(frozen=True)
@@ -22,21 +24,19 @@ class Opinion:
 
     method: str
     ranks: np.ndarray
-    """(N,), in the table's order."""
+    """(N,), in the table's order, with ties as in the ranking itself."""
+    first: int
+    """The row that it puts first."""
     agreement: float
     """The rank correlation with the chosen method; NaN if either ties every row."""
     contribution: float
     """The first component's share of the variance."""
     parameter: float | None
 
-    def winner(self, names: Sequence[str]) -> str:
-        """The name of the best row; of several, the first in the alphabet."""
-        return min(names[row] for row in np.flatnonzero(self.ranks == 1).tolist())
-
     def document(self, names: Sequence[str]) -> dict[str, Any]:
         return {
             "method": self.method,
-            "winner": self.winner(names),
+            "winner": names[self.first],
             "tied_for_first": int(np.sum(self.ranks == 1)),
             "agreement": self.agreement,
             "contribution": self.contribution,
@@ -45,24 +45,29 @@ class Opinion:
 
 
 def compare_methods(
-    table: Alternatives, settings: RankingSettings, fit: Fit, scores: np.ndarray
+    table: Alternatives,
+    settings: RankingSettings,
+    fit: Fit,
+    chosen: Placing,
+    replicates: np.ndarray | None,
+    resamples: int,
 ) -> list[Opinion]:
-    """The chosen method, with its `fit` and `scores` (N,), and then each other one that takes the table."""
-    chosen = competition_ranks(scores)
+    """The chosen method, with its `fit` and its places, and then each other one that takes the table."""
     opinions = [_opinion(settings.method, fit, chosen, chosen)]
     if not len(table.counted):
         return opinions
-    criteria = table.criteria(settings.groups)
+    criteria, dense = replace(table.criteria(settings.groups), chosen=False), dense_ranks(table.benefits)
     defaults = settings.model_copy(update={"parameter": None, "scaling": None})
     for method, ranker in RANKERS.all().items():
-        if method == settings.method or ("kpca" in method and len(scores) > KERNEL_ROWS):
+        if method == settings.method:
             continue
         try:
             other = ranker(criteria, defaults)
+            count = resamples if other.parameter is None else min(resamples, KERNEL_RESAMPLES)
+            placing = place(table, criteria, other, dense, replicates, count, settings.seed)
         except InputError:
             continue  # its limits are no reason to withhold the ranking that was asked for
-        levelled = level_ties(other.score(criteria.values, criteria.weights), tie_tolerance(table, other))
-        opinions.append(_opinion(method, other, competition_ranks(levelled), chosen))
+        opinions.append(_opinion(method, other, placing, chosen))
     return opinions
 
 
@@ -74,6 +79,7 @@ def rank_correlation(first: np.ndarray, second: np.ndarray) -> float:
     return float(np.corrcoef(middles)[0, 1])
 
 
-def _opinion(method: str, fit: Fit, ranks: np.ndarray, chosen: np.ndarray) -> Opinion:
+def _opinion(method: str, fit: Fit, own: Placing, chosen: Placing) -> Opinion:
     contribution = float(fit.contributions[0]) if len(fit.contributions) else np.nan
-    return Opinion(method, ranks, rank_correlation(ranks, chosen), contribution, fit.parameter)
+    agreement = rank_correlation(competition_ranks(own.scores), competition_ranks(chosen.scores))
+    return Opinion(method, own.ranks, int(own.order[0]), agreement, contribution, fit.parameter)

@@ -43,6 +43,10 @@ class Dimension(Settings):
             raise ValueError("a length cannot be negative; set along to x, y or z for a signed offset")
         return self
 
+    @property
+    def unit(self) -> str:
+        return "m" if self.along in ("length", *_SETS["length"]) else "rad"
+
     def choices(self, count: int) -> list[float]:
         """The distinct values to try; `count` of them if there is a range."""
         spaced = np.linspace(*self.range, count).round(12).tolist() if self.range else []

@@ -16,6 +16,7 @@ from bench.learn.pca import DENSE_ROWS, centre_kernel, decompose, standardize
 from bench.learn.pso import minimize
 
 MAX_ROWS = 5_000
+UNASKED_ROWS = 1_200  # on more, a kernel is too slow for a second opinion
 TUNING_ROWS = 128
 COMPONENTS = 6
 SEARCH_STEPS = 60
@@ -38,9 +39,9 @@ class KernelMethod:
 
     def fit(self, criteria: Criteria, settings: RankingSettings) -> Fit:
         """Tune the kernel unless its parameter is given, and decompose it."""
-        if len(criteria.values) > MAX_ROWS:
+        if len(criteria.values) > (most := MAX_ROWS if criteria.chosen else UNASKED_ROWS):
             raise InputError(
-                f"a kernel method ranks at most {MAX_ROWS:,} rows, not {len(criteria.values):,}, because it "
+                f"a kernel method ranks at most {most:,} rows, not {len(criteria.values):,}, because it "
                 "compares every pair; the default method has no such limit",
                 key=("method",),
             )

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from bench.core.errors import InputError
-from bench.core.exhibits import Cell, Exhibit, Line, Panel, Plot, Section, Table, Text
+from bench.core.exhibits import Cell, Exhibit, Folded, Line, Panel, Plot, Section, Table, Text
+from bench.core.units import FRACTION, NUMBER, Label
 from bench.design.comparison import rank_correlation
 from bench.design.kernel_pca import KernelMethod, spread_rows
 from bench.design.rankers import Criteria
@@ -20,6 +21,9 @@ from bench.design.settings import RankingSettings, Scaling
 from bench.design.ties import competition_ranks, level_ties
 
 KERNELS = {"polynomial": POLYNOMIAL, "gaussian": GAUSSIAN, "sigmoid": SIGMOID, "similarity": SIMILARITY}
+SOURCE = (
+    "Comprehensive evaluation of robotic global performance based on modified principal component analysis"
+)
 PUBLISHED = {"polynomial": (30, 0.8684), "similarity": (60, 0.90405)}
 """The paper's parameter for a kernel, and the contribution rate that it reports on its own PUMA table."""
 PUBLISHED_PCA = 0.44014
@@ -38,10 +42,22 @@ def kernel_section(ranking: Ranking) -> Section:
     rows = spread_rows(whole.values, STUDIED_ROWS)
     varying = np.ptp(whole.values[rows], axis=0) > 0
     criteria = Criteria(whole.values[rows][:, varying], whole.weights[varying])
-    exhibits = [_contributions(criteria), *_stability(criteria, [table.names[row] for row in rows]), _times()]
+    exhibits = [
+        _contributions(criteria),
+        *_stability(criteria, [ranking.title(row) for row in rows]),
+        _times(),
+    ]
     if len(rows) < len(table.names):
         exhibits.insert(0, Text(f"On {len(rows):,} rows, spread evenly from the worst to the best."))
-    return Section(title, exhibits)
+    return Section(
+        title,
+        [
+            Folded(
+                "Four kernels on this table",
+                [Text(f"This repeats the comparisons in “{SOURCE}”."), *exhibits],
+            )
+        ],
+    )
 
 
 def inverted_share(values: np.ndarray, scores: np.ndarray) -> float | None:
@@ -64,9 +80,17 @@ def _contributions(criteria: Criteria) -> Table:
             rows.append([f"{name}, as published", *_trial(criteria, method, "z-score", *PUBLISHED[name])])
     return Table(
         "The first component's contribution rate",
-        ["kernel", "scaling", "parameter", "contribution", "the paper's, on its table", "pairs reversed"],
+        [
+            "Kernel",
+            "Scaling",
+            Label("Parameter", NUMBER),
+            *(
+                Label(name, FRACTION)
+                for name in ("Variance explained", "Published, on their table", "Pairs reversed")
+            ),
+        ],
         rows,
-        "Parameters are the swarm's, or else the paper's. The last column is the share of pairs, one row "
+        "Parameters are the swarm's, or else as published. The last column counts the pairs, one row "
         "better than the other in every column, that the method puts the wrong way round: a high "
         "contribution rate does not make a ranking right.",
     )
@@ -104,7 +128,15 @@ def _stability(criteria: Criteria, names: list[str]) -> Iterator[Exhibit]:
             [value, own.max(), names[own.argmax()], rank_correlation(ranks[value], ranks[published])]
             for value, own in scores.items()
         ]
-        header = [method.parameter_name, "best score", "winner", f"rank correlation with {published}"]
+        header = [
+            Label(name, NUMBER)
+            for name in (
+                method.parameter_name.capitalize(),
+                "Best score",
+                "Winner",
+                f"Rank correlation with {published}",
+            )
+        ]
         yield Table(f"Stability of the {name} kernel over its {method.parameter_name}", header, rows)
 
 
@@ -123,5 +155,10 @@ def _times() -> Plot:
     for name, (parameter, _) in PUBLISHED.items():
         times = [min(milliseconds(KERNELS[name], parameter, count) for _ in range(2)) for count in ROW_COUNTS]
         lines.append(Line(ROW_COUNTS, times, name, markers=True))
-    caption = f"Scoring random rows of {TIMED_COLUMNS} columns at the paper's parameters, on this machine."
-    return Plot("Time against the number of rows", "rows", [Panel("CPU time (ms)", lines)], caption)
+    caption = f"Scoring random rows of {TIMED_COLUMNS} columns at the published parameters, in this run."
+    return Plot(
+        "Time against the number of rows",
+        Label("Rows", NUMBER),
+        [Panel(Label("CPU time", "ms"), lines)],
+        caption,
+    )

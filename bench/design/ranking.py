@@ -1,7 +1,7 @@
 """Ranks the rows of a table, with what it takes to defend the order."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -9,15 +9,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bench.core.display import counted
+from bench.core.units import NUMBER, Label
 from bench.design import resampling
 from bench.design.alternatives import Alternatives, alternatives_of
 from bench.design.comparison import Opinion, compare_methods
 from bench.design.components import UNCORRELATED
 from bench.design.pareto import dense_ranks, pareto_front
+from bench.design.placing import Placing, place
 from bench.design.ranked_rows import RankedRow, RankedRows
 from bench.design.rankers import RANKERS, Criteria, Fit
 from bench.design.settings import RankingSettings
-from bench.design.ties import competition_ranks, level_ties, tie_tolerance
+from bench.design.ties import tie_tolerance
 
 LISTED = 5
 
@@ -27,16 +29,36 @@ class Ranking:
     """The rows of a table, best first, and how they came to be so."""
 
     rows: RankedRows
-    scores: np.ndarray
-    """(N,), in the table's order."""
+    placing: Placing
     table: Alternatives
     settings: RankingSettings
     fit: Fit
     resamples: int
-    measured: bool
-    """Whether resampling and ties come from the table's sampling error, rather than from its columns."""
+    replicates: np.ndarray | None
+    """Independent estimates of the table. If there are some, resampling and ties come from their scatter."""
     remarks: Sequence[str] = ()
     """Columns of the file that hold words, and so are not in the table."""
+    headings: Mapping[str, Label] = field(default_factory=dict)
+    """For people: columns in plain words, with their units."""
+    titles: Sequence[str] = ()
+    """For people: each row's name with its units, if that differs."""
+
+    @property
+    def scores(self) -> np.ndarray:
+        """(N,), in the table's order."""
+        return self.placing.scores
+
+    @property
+    def measured(self) -> bool:
+        return self.replicates is not None
+
+    def title(self, row: int) -> str:
+        """What people are shown for a row of the table."""
+        return (self.titles or self.table.names)[row]
+
+    def heading(self, column: str) -> Label:
+        """What people are shown for a column. A user's own column has its unit, if any, in its name."""
+        return self.headings.get(column, Label(column, NUMBER))
 
     @property
     def winners(self) -> list[RankedRow]:
@@ -54,9 +76,9 @@ class Ranking:
         if len(winners) == 1:
             wins = winners[0].wins
             steadiness = "" if wins is None else f", and wins {wins:.0%} of resamples"
-            return f"{winners[0].name} ranks first {among} {method}{steadiness}."
+            return f"{self.title(winners[0].index)} ranks first {among} {method}{steadiness}."
         within = ", within sampling error" if self.measured else ""
-        names = _listed([row.name for row in winners])
+        names = _listed([self.title(row.index) for row in winners])
         return f"{len(winners):,} {among} rows tie for first {method}{within}: {names}."
 
     @property
@@ -64,9 +86,10 @@ class Ranking:
         """What a reader should know before trusting the order."""
         table, notes = self.table, []
         if constant := table.constant_columns:
-            notes.append(f"Left out, because every row has the same value: {_listed(constant)}.")
+            names = [self.heading(name).name for name in constant]
+            notes.append(f"Left out, because every row has the same value: {_listed(names)}.")
         if self.remarks:
-            notes.append(f"Left out, because they hold no number: {_listed(self.remarks)}.")
+            notes.append(f"Left out, because they are not criteria: {_listed(self.remarks)}.")
         notes += self.fit.notes
         settings = self.settings
         if self.fit.parameter is None and (
@@ -77,9 +100,8 @@ class Ranking:
             notes.append(
                 "Another row is at least as good as the winner in every column. Use the default method."
             )
-        if rivals := [
-            each.method for each in self.opinions if each.ranks[self.rows[0].index] > len(self.winners)
-        ]:
+        winners = self.placing.ranks == 1
+        if rivals := [each.method for each in self.opinions if each.ranks[winners].min() > 1]:
             notes.append(f"These methods would choose another row: {', '.join(rivals)}.")
         if self.settings.resamples is None and not self.resamples:
             notes.append("A kernel on this many rows is slow to resample: set resamples to count wins.")
@@ -111,7 +133,9 @@ class Ranking:
     @cached_property
     def opinions(self) -> list[Opinion]:
         """What every method makes of the table."""
-        return compare_methods(self.table, self.settings, self.fit, self.scores)
+        return compare_methods(
+            self.table, self.settings, self.fit, self.placing, self.replicates, self.resamples
+        )
 
     def document(self) -> dict[str, Any]:
         """Everything, for JSON."""
@@ -164,44 +188,29 @@ def rank_rows(
     table = alternatives_of(names, columns, values, settings)
     criteria = table.criteria(settings.groups)
     fit = _fit(criteria, settings)
-    tolerance = tie_tolerance(table, fit)
-    scores = level_ties(fit.score(criteria.values, criteria.weights), tolerance)
     dense = dense_ranks(table.benefits)
-    order = _best_first(scores, dense, names)
-
     count = resampling.default_count(fit, len(names)) if settings.resamples is None else settings.resamples
-    ranks = competition_ranks(scores)[order]
+    scores, order, ranks, measured = placing = place(
+        table, criteria, fit, dense, replicates, count, settings.seed
+    )
+
     if not len(table.counted):
         draws: Any = [scores] * count
     elif replicates is None:
         draws = resampling.over_columns(fit, criteria, table.counted_columns, count, settings.seed)
     else:
-        draws = list(
-            resampling.over_replicates(fit, criteria, table.scaled(replicates), count, settings.seed)
-        )
-        if count > 1:
-            ranks = 1 + resampling.tie_leaders(scores[order], np.array(draws)[:, order])
-    wins = resampling.win_shares(draws, len(names), tolerance) if count else None
+        draws = measured
+    wins = resampling.win_shares(draws, len(names), tie_tolerance(table, fit)) if count else None
     rows = RankedRows(
-        order, ranks, names, scores, pareto_front(dense), wins, table.counted_columns, criteria.values
+        order, ranks[order], names, scores, pareto_front(dense), wins, table.counted_columns, criteria.values
     )
-    return Ranking(rows, scores, table, settings, fit, count, replicates is not None)
+    return Ranking(rows, placing._replace(draws=[]), table, settings, fit, count, replicates)
 
 
 def _fit(criteria: Criteria, settings: RankingSettings) -> Fit:
     if not criteria.values.size:
         return Fit(lambda values, weights: np.zeros(len(values)), np.empty((0, 0)), np.empty(0), used=0)
     return RANKERS.get(settings.method)(criteria, settings)
-
-
-def _best_first(scores: np.ndarray, dense: np.ndarray, names: Sequence[str]) -> np.ndarray:
-    """By score; then by the sum of the columns' ranks, which puts a dominated row second; then by name."""
-    order = np.argsort(-scores)
-    equal = np.diff(scores[order]) == 0
-    tied = np.flatnonzero(np.r_[equal, False] | np.r_[False, equal])
-    sums = dense.sum(axis=1)
-    order[tied] = sorted(order[tied].tolist(), key=lambda row: (-scores[row], -sums[row], names[row]))
-    return order
 
 
 def _listed(names: Sequence[str]) -> str:

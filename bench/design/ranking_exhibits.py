@@ -5,10 +5,24 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.core.exhibits import Bars, Cell, Exhibit, Heatmap, Panel, Plot, Points, Section, Table, Text
+from bench.core.exhibits import (
+    Bars,
+    Cell,
+    Exhibit,
+    Folded,
+    Heatmap,
+    Panel,
+    Plot,
+    Points,
+    Section,
+    Table,
+    Text,
+)
 from bench.core.tables import write_table
+from bench.core.units import FRACTION, NUMBER, Label, Quantity
 from bench.design.ranking import Ranking
 
+PLACE_COLUMNS = ("name", "rank", "score", "pareto", "wins", "weakest")
 SHOWN_ROWS = 20
 LEADERS = 10
 SHOWN_COLUMNS = 20
@@ -16,20 +30,14 @@ SHOWN_COMPONENTS = 6
 SCATTERED_ROWS = 3_000
 
 
-def ranking_table(ranking: Ranking, limit: int | None = None) -> tuple[list[str], list[list[Cell]]]:
-    """The header and the rows, best first: each one's place, and then its values."""
-    table, rows = ranking.table, ranking.rows[:limit]
-    values = table.values[[row.index for row in rows]].tolist()
-    header = ["name", "rank", "score", "pareto", "wins", "weakest", *table.columns]
-    return header, [
-        [row.name, row.rank, row.score, row.pareto, row.wins, row.weakest, *own]
-        for row, own in zip(rows, values, strict=True)
-    ]
-
-
 def write_ranking(path: Path, ranking: Ranking) -> None:
-    """Write every row, best first, as CSV or xlsx."""
-    write_table(path, *ranking_table(ranking))
+    """Write every row, best first, as CSV or xlsx: its place, and then its values."""
+    values = ranking.table.values
+    rows = (
+        [row.name, row.rank, row.score, row.pareto, row.wins, row.weakest, *values[row.index].tolist()]
+        for row in ranking.rows
+    )
+    write_table(path, [*PLACE_COLUMNS, *ranking.table.columns], rows)
 
 
 def ranking_sections(ranking: Ranking) -> list[Section]:
@@ -42,27 +50,41 @@ def ranking_sections(ranking: Ranking) -> list[Section]:
         return [order, firmness]
     return [
         order,
-        Section("How the score is made", list(_components(ranking))),
         firmness,
         Section("What to improve", list(_improvements(ranking))),
+        Section("How the score is made", [Folded("The principal components", list(_components(ranking)))]),
     ]
 
 
 def _order(ranking: Ranking) -> Iterator[Exhibit]:
-    yield from map(Text, ranking.notes)
     count, front = len(ranking.rows), sum(row.pareto for row in ranking.rows)
     title = "Best first" if count <= SHOWN_ROWS else f"The best {SHOWN_ROWS} of {count:,}"
-    costs = [name for name, sign in zip(ranking.table.columns, ranking.table.signs, strict=True) if sign < 0]
+    table = ranking.table
+    costs = [
+        ranking.heading(name).name for name, sign in zip(table.columns, table.signs, strict=True) if sign < 0
+    ]
     caption = (
-        f"Rows that tie share a rank. On the Pareto front, which no other row beats outright: {front:,}."
+        f"Rows that tie share a rank. A row is unbeaten, or on the Pareto front, if no other is as good in "
+        f"every column and better in one: {front:,} are."
+        + (f" Less is better in: {', '.join(costs)}." if costs else "")
     )
-    yield Table(
-        title,
-        *ranking_table(ranking, SHOWN_ROWS),
-        caption + (f" Costs: {', '.join(costs)}." if costs else ""),
-    )
+    header = ["Name", *_plain("Rank", "Score"), "Unbeaten", Label("Resamples won", FRACTION), "Weakest in"]
+    rows: list[list[Cell]] = [
+        [
+            *(ranking.title(row.index), row.rank, row.score, row.pareto, row.wins),
+            row.weakest and ranking.heading(row.weakest).name,
+            *table.values[row.index].tolist(),
+        ]
+        for row in ranking.rows[:SHOWN_ROWS]
+    ]
+    yield Table(title, [*header, *map(ranking.heading, table.columns)], rows, caption)
+    yield from map(Text, ranking.notes)
     if len(ranking.table.counted) > 1:
         yield _trade_off(ranking)
+
+
+def _plain(*names: str) -> list[Label]:
+    return [Label(name, NUMBER) for name in names]
 
 
 def _trade_off(ranking: Ranking) -> Plot:
@@ -71,9 +93,9 @@ def _trade_off(ranking: Ranking) -> Plot:
     x, y = table.counted[list(np.unravel_index(correlation.argmin(), correlation.shape))]
     rows = ranking.rows[:: -(-len(ranking.rows) // SCATTERED_ROWS)]
     groups = (
-        ("dominated", "muted", 14, [row.index for row in rows if not row.pareto]),
+        ("Beaten", "muted", 14, [row.index for row in rows if not row.pareto]),
         ("Pareto front", 0, 24, [row.index for row in rows if row.pareto]),
-        ("first", "good", 70, [row.index for row in rows if row.rank == 1]),
+        ("First", "good", 70, [row.index for row in rows if row.rank == 1]),
     )
     layers = [
         Points(table.values[at, x], table.values[at, y], label, colour, size=size)  # type: ignore[arg-type]
@@ -81,7 +103,8 @@ def _trade_off(ranking: Ranking) -> Plot:
         if at
     ]
     caption = "The two columns that agree least. The front is that of all columns."
-    return Plot("The Pareto front", table.columns[x], [Panel(table.columns[y], layers)], caption)
+    across, up = (ranking.heading(table.columns[at]) for at in (x, y))
+    return Plot("The Pareto front", across, [Panel(up, layers)], caption)
 
 
 def _components(ranking: Ranking) -> Iterator[Exhibit]:
@@ -94,15 +117,21 @@ def _components(ranking: Ranking) -> Iterator[Exhibit]:
         [name, float(share), float(total), number < fit.used]
         for number, (name, share, total) in enumerate(zip(names, shares, shares.cumsum(), strict=True))
     ]
-    yield Table("Contribution rates", ["component", "share of variance", "cumulative", "in the score"], rows)
+    header = [
+        "Component",
+        Label("Variance explained", FRACTION),
+        Label("Cumulative", FRACTION),
+        "In the score",
+    ]
+    yield Table("Contribution rates", header, rows)
     meaning = "unit eigenvectors" if fit.parameter is None else "each column's correlation with the component"
     yield Heatmap(
         "Loadings",
         fit.loadings[:SHOWN_COLUMNS, : len(shares)].round(3),
-        ranking.table.counted_columns[:SHOWN_COLUMNS],
+        [ranking.heading(name).name for name in ranking.table.counted_columns[:SHOWN_COLUMNS]],
         [str(number + 1) for number in range(len(shares))],
-        "loading",
-        x_label="component",
+        Label("Loading", NUMBER),
+        x_label="Component",
         caption=f"Loadings are {meaning}, with costs turned so that more is better.",
     )
 
@@ -111,35 +140,55 @@ def _firmness(ranking: Ranking) -> Iterator[Exhibit]:
     if ranking.resamples:
         best = sorted((row for row in ranking.rows if row.wins), key=lambda row: -(row.wins or 0))[:LEADERS]
         varied = "the sampling error of the values" if ranking.measured else "how much each column counts"
-        bars = Bars([row.name for row in best], [100 * (row.wins or 0) for row in best])
+        bars = Bars([ranking.title(row.index) for row in best], [100 * (row.wins or 0) for row in best])
         caption = f"{ranking.resamples} bootstrap resamples of {varied}."
-        yield Plot("How often each row wins", "", [Panel("% of resamples", [bars])], caption)
-    opinions, names = ranking.opinions, ranking.table.names
-    yield Table(
-        "What each method says",
-        ["method", "winner", "tied for first", "agreement", "first component's share", "kernel parameter"],
-        [list(opinion.document(names).values()) for opinion in opinions],
-        f"Agreement is the rank correlation with the {ranking.settings.method} method.",
+        yield Plot("How often each row wins", "", [Panel(Label("Resamples won", "%"), [bars])], caption)
+    opinions = ranking.opinions
+    header = [
+        "Method",
+        "Winner",
+        *_plain("Tied for first", "Agreement"),
+        Label("First component's variance", FRACTION),
+    ]
+    rows: list[list[Cell]] = [
+        [
+            each.method,
+            ranking.title(each.first),
+            int(np.sum(each.ranks == 1)),
+            each.agreement,
+            each.contribution,
+            each.parameter,
+        ]
+        for each in opinions
+    ]
+    ties = " Rows tie within sampling error." * ranking.measured
+    caption = f"Agreement is the rank correlation with the {ranking.settings.method} method.{ties}"
+    yield Table("What each method says", [*header, *_plain("Kernel parameter")], rows, caption)
+    leaders = dict.fromkeys([row.index for row in ranking.rows[:LEADERS]] + [each.first for each in opinions])
+    ranks = Table(
+        "",
+        ["Name", *_plain(*(opinion.method for opinion in opinions))],
+        [[ranking.title(row), *(int(opinion.ranks[row]) for opinion in opinions)] for row in leaders],
+        "The rank that each method gives the leading rows, and every method's winner.",
     )
-    leaders = [row.index for row in ranking.rows[:LEADERS]]
-    leaders = list(dict.fromkeys(leaders + [int(opinion.ranks.argmin()) for opinion in opinions]))
-    yield Table(
-        "Where the methods disagree",
-        ["name", *(opinion.method for opinion in opinions)],
-        [[names[row], *(int(opinion.ranks[row]) for opinion in opinions)] for row in leaders],
-        "The rank by score that each method gives the leading rows, and every method's winner.",
-    )
+    yield Folded("Where the methods disagree", [ranks])
 
 
 def _improvements(ranking: Ranking) -> Iterator[Exhibit]:
-    first = ranking.rows[0].name
+    first = ranking.title(ranking.rows[0].index)
     if lags := ranking.improvements:
-        header = ["column", "its value", "best value", "gap, as a share of the column's range"]
-        yield Table(f"Where {first} lags", header, [list(lag.values()) for lag in lags])
+        header = ["Column", "Its value", "Best value", Label("Gap, of the column's range", FRACTION)]
+        rows: list[list[Cell]] = []
+        for lag in lags:
+            heading = ranking.heading(lag["column"])
+            rows.append(
+                [heading.name, *(Quantity(lag[key], heading.unit) for key in ("value", "best")), lag["gap"]]
+            )
+        yield Table(f"Where {first} lags", header, rows)
     else:
         yield Text(f"{first} is the best in every column.")
-    if negative := ranking.negative_loadings:
+    if negative := [ranking.heading(name).name for name in ranking.negative_loadings]:
         yield Text(
-            f"Negative loadings in a component that makes the score: {', '.join(negative)}. "
-            "These run against the others, so rows that are strong elsewhere tend to need improving there."
+            f"These columns run against the others (they have negative loadings), so rows that are strong "
+            f"elsewhere tend to need improving in them: {', '.join(negative)}."
         )

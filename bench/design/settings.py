@@ -6,25 +6,40 @@ from pydantic import Field, field_validator
 
 from bench.core.errors import InputError
 from bench.core.settings import Settings, refusal
+from bench.core.units import NUMBER, Metric
 from bench.design.rankers import RANKERS
 
 INDICES = {
-    "linear_velocity": "How evenly the tip moves in all directions, 0 to 1",
-    "angular_velocity": "How evenly it turns about all axes, 0 to 1",
-    "force": "How evenly it pushes in all directions, 0 to 1",
-    "torque": "How evenly it twists about all axes, 0 to 1",
-    "x_acceleration": "How evenly the positioning joints accelerate it along x, 0 to 1",
-    "y_acceleration": "How evenly the positioning joints accelerate it along y, 0 to 1",
+    "linear_velocity": Metric(
+        NUMBER, "How evenly the tip moves in all directions, 0 to 1", "Linear-velocity index"
+    ),
+    "angular_velocity": Metric(
+        NUMBER, "How evenly it turns about all axes, 0 to 1", "Angular-velocity index"
+    ),
+    "force": Metric(NUMBER, "How evenly it pushes in all directions, 0 to 1", "Force index"),
+    "torque": Metric(NUMBER, "How evenly it twists about all axes, 0 to 1", "Torque index"),
+    "x_acceleration": Metric(
+        NUMBER, "How evenly the positioning joints accelerate it along x, 0 to 1", "X-acceleration index"
+    ),
+    "y_acceleration": Metric(
+        NUMBER, "How evenly the positioning joints accelerate it along y, 0 to 1", "Y-acceleration index"
+    ),
 }
 MEASURES = {
-    "manipulability": "The mean product of the Jacobian's singular values",
-    "reach": "The tip's greatest distance from the first joint's axis, m",
-    "workspace_volume": "What the tip can reach, m³; for a planar arm, m²",
+    "manipulability": Metric("SI units", "The mean product of the Jacobian's singular values"),
+    "reach": Metric("m", "The tip's greatest distance from the first joint's axis"),
+    "workspace_volume": Metric("m³", "What the tip can reach; for a planar arm, an area"),
 }
 
 RANKING_FILES = ("ranking.csv", "ranking.xlsx")
 """The tables that go beside the report of a ranking."""
 Scaling = Literal["z-score", "0-1", "1-2"]
+
+
+def index_meanings(axes: int) -> dict[str, Metric]:
+    """The indices and measures of an arm whose tip moves along so many `axes`."""
+    unit = {1: "m", 2: "m²"}.get(axes, "m³")
+    return INDICES | MEASURES | {"workspace_volume": Metric(unit, MEASURES["workspace_volume"])}
 
 
 class Sampling(Settings):

@@ -86,9 +86,18 @@ class GaussianSvm:
 
 
 def tune_svm(
-    points: Array, labels: NDArray, split: Split, rng: np.random.Generator, particles: int, iterations: int
+    points: Array,
+    labels: NDArray,
+    split: Split,
+    rng: np.random.Generator,
+    particles: int,
+    iterations: int,
+    stop_early: bool = True,
 ) -> SwarmResult:
-    """Find the (log₂ C, log₂ γ) whose machine, fitted on one part of ``split``, errs least on the other."""
+    """Find the (log₂ C, log₂ γ) whose machine, fitted on one part of ``split``, errs least on the other.
+
+    With ``stop_early``, the swarm ends at a perfect score, or after three moves without gain.
+    """
     fitted, judged = split
 
     def error_rate(position: Array) -> float:
@@ -97,4 +106,5 @@ def tune_svm(
         return float(np.mean(machine.predict(points[judged]) != labels[judged]))
 
     # Accuracy changes slowly with both settings: a finer grid than factors of two only fits noise.
-    return minimize(error_rate, *SEARCH_BOX, rng, particles, iterations, patience=3, resolution=1, floor=0)
+    patience, floor = (3, 0.0) if stop_early else (None, -np.inf)
+    return minimize(error_rate, *SEARCH_BOX, rng, particles, iterations, patience, resolution=1, floor=floor)

@@ -194,7 +194,9 @@ def test_built_in_scenarios_pass(cli, name):
     if name == "planar_ik":
         metrics, report = done.json["scenarios"][0]["metrics"], Path("out/planar_ik/report.html").read_text()
         assert metrics["paper_rmse"] > 10 * metrics["rmse"]
-        assert all(title in report for title in ("deduced less predicted", "Error map", "Memberships"))
+        assert all(
+            title in report for title in ("joint errors on the test patch", "Error map", "Memberships")
+        )
 
 
 @pytest.mark.parametrize(

@@ -248,7 +248,7 @@ def test_methods_are_compared_and_a_dominated_winner_is_called_out():
     assert ranking.rows[0].name == "r0"
     assert any("Use the default method" in note for note in ranking.notes)
     default = next(opinion for opinion in ranking.opinions if opinion.method == "default")
-    assert default.winner(ranking.table.names) == "r1"
+    assert ranking.table.names[default.first] == "r1"
     assert default.agreement == pytest.approx(spearmanr(ranking.scores, ranked(values).scores).statistic)
 
 

@@ -49,6 +49,38 @@ def test_they_do_so_for_other_seeds(size):
         assert min(metrics["knn_accuracy"], metrics["svm_accuracy"]) >= 0.99
 
 
+@pytest.fixture(scope="module")
+def derived(tmp_path_factory, size):
+    """The same with a velocity that is derived from the position."""
+    folder = tmp_path_factory.mktemp("derived")
+    settings = {**size(SMALL, {}), "compare": False, "sensors.velocity.source": "derived", "expect": {}}
+    return run("scara_classifiers", out=folder, settings=settings, jobs=1).scenarios[
+        0
+    ], folder / "scara_classifiers"
+
+
+@pytest.mark.acceptance
+def test_both_reach_97_percent_on_a_derived_velocity(derived):
+    assert min(derived[0].metrics["knn_accuracy"], derived[0].metrics["svm_accuracy"]) >= 0.97
+
+
+@pytest.mark.acceptance
+@pytest.mark.parametrize("method", ["knn", "svm"])
+def test_trained_on_a_derived_velocity_they_need_position_alone_and_ignore_the_arms_reaction(
+    derived, size, method
+):
+    stage = MotionSetup(robot="scara", sensors={"velocity": {"source": "derived"}}).stage(77)
+    model = load_model(derived[1] / f"{method}.model")
+    faulty = stage.simulate(1, 4, [parse_fault("kind: bias, joints: [shoulder], size: 0.02, start: 2")])
+    monitor = model.monitor()
+    (finding,) = [
+        each for block in replace(faulty, velocity=None).split([7, 201, 202]) for each in monitor.feed(block)
+    ]
+    assert (finding.joints, finding.unit, finding.time) == (("shoulder",), "rad", pytest.approx(2.01))
+    assert finding.size == pytest.approx([0.02], rel=0.1) and not monitor.problems
+    assert model.monitor().feed(stage.simulate(0, size(60, 3600))) == []
+
+
 def test_raw_features_only_look_good_when_samples_are_shuffled(study):
     metrics = study[0].metrics
     assert metrics["knn_accuracy_raw_shuffled"] > 0.9
@@ -131,7 +163,7 @@ def test_a_stream_that_it_cannot_judge_is_never_healthy(study, eventful, spoil):
     [("svm", "classifier/weights"), ("knn", "classifier/labels"), ("knn", "healthy_step")],
 )
 def test_a_damaged_model_is_refused(study, tmp_path, method, array):
-    with open_model(study[1] / f"{method}.model", "classifier") as file:
+    with open_model(study[1] / f"{method}.model", "classifier", newest=2) as file:
         replace(file, arrays={**file.arrays, array: file.arrays[array][:-1]}).save(tmp_path / "damaged.model")
     with pytest.raises(InputError, match="damaged one"):
         load_model(tmp_path / "damaged.model")

@@ -58,7 +58,9 @@ def test_the_puma_study_reports_ties_and_kernels_and_writes_its_winner(cli, tmp_
     assert len(result["ranking"]) == result["metrics"]["designs"] == designs
     assert result["constant_columns"] == ["angular_velocity", "torque"]
     assert result["winner"]["d2"] == 0.1
-    assert result["metrics"]["tied_winners"] > 1
+    assert result["metrics"]["tied_winners"] == result["methods"][0]["tied_for_first"] > 1
+    assert result["methods"][0]["winner"] == result["ranking"][0]["name"]
+    assert result["edges"]["d2"] == "lowest" and "d2 is at its lowest, 0.1 m" in result["summary"]
     assert all(row["name"].startswith("d2=0.1,") for row in result["ranking"] if row["wins"])
     page = (folder / "report.html").read_text()
     for title in (
@@ -126,9 +128,41 @@ def test_reach_and_volume_can_be_ranked_on_and_be_costs():
     assert study(**keys, ranking={"costs": keys["indices"]}).metrics["reach"] == pytest.approx(1.5)
 
 
+LINKS = {"upper": {"joint": "elbow", "range": [0.5, 1.5]}, "fore": FOREARM | {"range": [0.3, 1.1]}}
+ANALYTIC = {"indices": ["linear_velocity"], "norm": "frobenius", "measure": "workspace"}
+
+
+def test_a_fixed_total_length_is_shared_in_the_analytic_ratio():
+    outcome = study(dimensions=LINKS, grid=101, constraints={"upper + fore": {"equal": 1.707}}, **ANALYTIC)
+    assert outcome.details["winner"] == pytest.approx({"upper": 1, "fore": 0.707})
+    assert outcome.metrics["designs"] == 80  # the forearm's range admits upper arms of 0.61 to 1.40 m
+    assert (outcome.metrics["on_edge"], outcome.details["binding_constraints"]) == (0, [])
+    assert "edge" not in outcome.summary
+
+
+@pytest.mark.parametrize("constraint", [{"reach": {"min": 1.9}}, {"2*fore - upper": {"min": 0.8}}])
+def test_a_bound_rules_designs_out_and_is_named_when_it_holds_the_winner_back(constraint):
+    dimensions = LINKS | {"upper": {"joint": "elbow", "values": [1]}}
+    outcome = study(dimensions=dimensions, grid=9, constraints=constraint, **ANALYTIC)
+    assert (outcome.metrics["designs"], outcome.details["winner"]["fore"]) == (3, 0.9)
+    assert f"ruled out by {next(iter(constraint))} ≥" in outcome.summary
+
+
+def test_a_reach_that_no_design_has_fails_the_study(cli):
+    done = cli("run", "planar_design", "--set", "grid=3", "--set", "constraints={reach: {min: 3}}")
+    assert (done.code, "No design has reach ≥ 3 m: it runs from 1.4 to 2 m" in done.out) == (1, True)
+
+
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
+        ({"constraints": {"reech": {"min": 1}}}, "constraints.reech: .*did you mean 'reach'"),
+        ({"constraints": {"l + m": {"min": 1}}}, "unknown dimension 'm'"),
+        ({"constraints": {"l +": {"min": 1}}}, "unknown dimension ''"),
+        ({"constraints": {"l": {"min": 2}}}, "no design has l ≥ 2 m: it runs from 0.5 to 1 m"),
+        ({"constraints": {"l": {"equal": 2}}}, "no design has l ≥ 0.5 m and ≤ 1 m"),
+        ({"constraints": {"l": {}}}, "give min, max or both"),
+        ({"constraints": {"reach": {"equal": 2}}}, "give min or max"),
         ({"dimensions": {"l": FOREARM | {"joint": "elbo"}}}, "dimensions.l.joint: .*did you mean 'elbow'"),
         ({"dimensions": {"l": FOREARM | {"joint": "shoulder"}}}, "no offset to scale"),
         ({"dimensions": {"l": FOREARM | {"values": [1]}}}, "either range or values"),

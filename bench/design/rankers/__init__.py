@@ -25,6 +25,8 @@ class Criteria:
     """(P,): positive, and the largest is 1."""
     groups: tuple[np.ndarray, np.ndarray] | None = None
     """The rows of two labelled groups."""
+    chosen: bool = True
+    """False where the method only gives a second opinion. A slow one may then decline, by an `InputError`."""
 
 
 @dataclass(frozen=True)

@@ -63,7 +63,7 @@ class Dataset:
 def simulate_dataset(
     stage: Stage, settings: DataSettings, context: Context, derived: bool = False
 ) -> Dataset:
-    """Run one closed-loop episode for each fault of each class, on sensors whose velocity may be `derived`."""
+    """Run one closed-loop episode for each fault of each class, whose velocity may be `derived`."""
     joints = tuple(settings.largest_faults)
     bits = [2**index for index in range(len(joints))]
     classes = [sum(chosen) for count in range(len(bits)) for chosen in combinations(bits, count + 1)]

@@ -9,6 +9,7 @@ from pydantic import Field
 from bench.core.errors import InputError, unknown
 from bench.core.outcome import Outcome
 from bench.core.seeds import stream
+from bench.core.units import FRACTION, Metric
 from bench.experiments.base import KINDS, Context, Experiment
 from bench.experiments.classifiers.settings import (
     FOLDINGS,
@@ -19,6 +20,7 @@ from bench.experiments.classifiers.settings import (
     metric_name,
 )
 from bench.experiments.motion import MotionSetup
+from bench.motion.ik.arm import joint_unit
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -31,8 +33,12 @@ class Classifiers(MotionSetup, Experiment):
     """KNN and a swarm-tuned SVM learn which encoders have jumped, and are cross-validated."""
 
     metrics = {  # noqa: RUF012
-        metric_name(method, features, folding): f"Share of samples that the {method.upper()} labels rightly, "
-        f"from {features} features and {FOLDINGS[folding]}"
+        metric_name(method, features, folding): Metric(
+            FRACTION,
+            f"The samples that the {method.upper()} labels rightly, from {features} features and "
+            f"{FOLDINGS[folding]}.",
+            f"{method.upper()} accuracy" + f", {features}, {folding}" * ((features, folding) != STUDIES[0]),
+        )
         for features, folding in STUDIES
         for method in ("knn", "svm")
     }
@@ -89,6 +95,10 @@ class Classifiers(MotionSetup, Experiment):
         from bench.classifier import ClassifierModel
         from bench.experiments.classifiers.training import train
 
+        robot = self.checked_robot()
+        units = tuple(joint_unit(robot, joint) for joint in dataset.joints)
         trained = train(dataset.with_healthy, "unseen", self.knn, self.svm, stream(self.seed, 0, "monitors"))
         for name, classifier in (("knn", trained.neighbours[trained.distance]), ("svm", trained.svm)):
-            ClassifierModel(dataset.features, classifier, dataset.joints).save(folder / f"{name}.model")
+            ClassifierModel(dataset.features, classifier, dataset.joints, units).save(
+                folder / f"{name}.model"
+            )

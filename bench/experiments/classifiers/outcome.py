@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from bench.classifier.model import joints_of
-from bench.core.exhibits import Bars, Heatmap, Line, Panel, Plot, Rule, Section, Table, Text
+from bench.core.exhibits import Bars, Folded, Heatmap, Line, Panel, Plot, Rule, Section, Table, Text
 from bench.core.outcome import Outcome
 from bench.core.uncertainty import standard_error
+from bench.core.units import NUMBER, Label
 from bench.experiments.classifiers.dataset import Dataset
 from bench.experiments.classifiers.settings import FOLDINGS, STUDIES, Study, SvmSettings, metric_name
 from bench.experiments.classifiers.training import FoldResult
@@ -15,7 +16,12 @@ from bench.experiments.classifiers.training import FoldResult
 Results = Mapping[Study, Sequence[FoldResult]]
 
 METHODS = ("knn", "svm")
-PAPER = ("The paper (raw features, shuffled samples)", 94.62, 96.95)
+PUBLISHED = ("Maincer et al. (2023): raw features, shuffled samples", 94.62, 96.95)
+FEATURES = {
+    "parity": "steps of position against a separately measured velocity",
+    "jumps": "steps of position alone, since the velocity is derived from it",
+}
+ACCURACY = Label("Accuracy", "%")
 
 
 def outcome(dataset: Dataset, results: Results, svm: SvmSettings) -> Outcome:
@@ -32,7 +38,8 @@ def outcome(dataset: Dataset, results: Results, svm: SvmSettings) -> Outcome:
     samples, episodes = len(dataset.raw.labels), len(np.unique(dataset.raw.episodes))
     summary = (
         f"On unseen episodes, KNN labels {metrics['knn_accuracy']:.2%} and the SVM "
-        f"{metrics['svm_accuracy']:.2%} of {samples:,} samples rightly, from residual features."
+        f"{metrics['svm_accuracy']:.2%} of {samples:,} samples rightly, from "
+        f"{FEATURES[dataset.features.residual]}."
     )
     method_text = Text(
         f"{len(dataset.classes)} classes, {episodes} episodes and {len(results[STUDIES[0]])} folds. "
@@ -43,12 +50,23 @@ def outcome(dataset: Dataset, results: Results, svm: SvmSettings) -> Outcome:
     confusions = [_confusion(dataset, results, study, method) for study in results for method in METHODS]
     sections = [
         Section("Accuracy", [*_comparison(results, len(dataset.classes)), method_text]),
-        Section("Nearest neighbours", _neighbours(results)),
-        Section("The swarm", _swarm(results)),
-        Section("Confusion matrices", confusions),
+        Section(
+            "Which faults are confused", [*confusions[: len(METHODS)], *_others(confusions[len(METHODS) :])]
+        ),
+        Section(
+            "How the classifiers were tuned",
+            [
+                Folded("Nearest neighbours", _neighbours(results)),
+                Folded("The SVM's particle swarm", _swarm(results)),
+            ],
+        ),
     ]
     details = {"samples": samples, "episodes": episodes, "classes": _class_names(dataset)}
     return Outcome(summary, metrics, sections, details, errors)
+
+
+def _others(confusions: list[Heatmap]) -> list[Folded]:
+    return [Folded("The other studies", confusions)] if confusions else []
 
 
 def _accuracy(folds: Sequence[FoldResult], name: str) -> float:
@@ -69,15 +87,16 @@ def _comparison(results: Results, classes: int) -> list[Plot | Table]:
     bars = [
         Bars([", ".join(study) for study in results], percent[method], method.upper()) for method in METHODS
     ]
-    panel = Panel("Accuracy (%)", [*bars, Rule("y", 100 / classes, "Chance", "muted")], y_limits=(0, 105))
+    panel = Panel(ACCURACY, [*bars, Rule("y", 100 / classes, "Chance", "muted")], y_limits=(0, 105))
     caption = (
+        "Residual features are each joint's largest step so far; raw ones are the readings themselves. "
         "With samples shuffled, each test row has its neighbours in time among the training rows, so a "
         "classifier can score by recognising the episode. Only unseen episodes test what it has learnt."
     )
-    rows = [*zip(map(_title, results), *percent.values(), strict=True), PAPER]
+    rows = [*zip(map(_title, results), *percent.values(), strict=True), PUBLISHED]
     return [
         Plot("Features and folds", "", [panel], caption),
-        Table("Accuracy (%)", ("Study", "KNN", "PSO-SVM"), rows),
+        Table("Accuracy", ("Study", Label("KNN", "%"), Label("PSO-SVM", "%")), rows),
     ]
 
 
@@ -94,7 +113,7 @@ def _neighbours(results: Results) -> list[Plot | Table]:
     ]
     panels = [
         Panel(
-            ", ".join(study),
+            Label(", ".join(study), "%"),
             [
                 Line(1 + np.arange(len(curve)), 100 * curve, distance, colour)
                 for colour, (distance, curve) in enumerate(folds[0].curves.items())
@@ -103,8 +122,12 @@ def _neighbours(results: Results) -> list[Plot | Table]:
         for study, folds in results.items()
     ]
     return [
-        Table("Each distance", ("Study", "Distance", "Median k", "Test accuracy (%)"), rows),
-        Plot("Accuracy (%) on the first fold's inner split", "Neighbours, k", panels, log_x=True),
+        Table(
+            "Each distance",
+            ("Study", "Distance", Label("Median k", NUMBER), Label("Test accuracy", "%")),
+            rows,
+        ),
+        Plot("Accuracy on the first fold's inner split", Label("Neighbours, k", NUMBER), panels, log_x=True),
     ]
 
 
@@ -121,8 +144,17 @@ def _swarm(results: Results) -> list[Plot | Table]:
         rows.append((_title(study), penalty, gamma, float(np.mean([swarm.evaluations for swarm in swarms]))))
     caption = "The mean over the folds. A swarm stops at a perfect score, or after three moves without gain."
     return [
-        Plot("The swarm's progress", "Iteration", [Panel("Best inner accuracy (%)", lines)], caption),
-        Table("What it chose", ("Study", "Median C", "Median γ", "Machines fitted a fold"), rows),
+        Plot(
+            "The swarm's progress",
+            Label("Move", NUMBER),
+            [Panel(Label("Best inner accuracy", "%"), lines)],
+            caption,
+        ),
+        Table(
+            "What it chose",
+            ("Study", *(Label(name, NUMBER) for name in ("Median C", "Median γ", "Machines fitted a fold"))),
+            rows,
+        ),
     ]
 
 
@@ -132,5 +164,11 @@ def _confusion(dataset: Dataset, results: Results, study: Study, method: str) ->
         np.add.at(counts, (fold.truth, fold.given[method]), 1)
     names, ordered = _class_names(dataset), counts[np.ix_(dataset.classes, dataset.classes)]
     return Heatmap(
-        f"{method.upper()}: {_title(study).lower()}", ordered, names, names, "Samples", "True", "Given"
+        f"{method.upper()}: {_title(study).lower()}",
+        ordered,
+        names,
+        names,
+        Label("Samples", NUMBER),
+        "True",
+        "Given",
     )

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from bench.core.errors import InputError, under
 from bench.core.outcome import Outcome
+from bench.core.units import FRACTION, NUMBER, Metric
 from bench.experiments.base import KINDS, Context, Experiment
 from bench.experiments.ik.measured import Measurement
 from bench.motion.ik.arm import shaped_arm
@@ -15,18 +16,32 @@ from bench.robots.source import RobotSettings
 
 @KINDS.register("ik")
 class IkStudy(Experiment, RobotSettings):
-    """Train ANFIS inverse kinematics and score it, alone and refined, beside the paper's recipe."""
+    """Train ANFIS inverse kinematics and score it, alone and refined, beside the published recipe."""
 
     metrics: ClassVar[dict[str, str]] = {
-        "rules": "The most rules that one joint has on one branch",
-        "rmse": "ANFIS alone: the worst joint's RMSE over the whole joint range (rad, or m if it slides)",
-        "patch_error": "ANFIS alone: the largest joint error on `patch` (rad)",
-        "paper_rmse": "As `rmse`, for the paper's recipe",
-        "paper_patch_error": "As `patch_error`, for the paper's recipe",
-        "solved_rate": "The share of reachable targets that the refined ANFIS guess meets within 1 µm",
-        "newton_steps": "The mean number of those steps",
-        "false_reachable": "Targets around the arm that were called reachable, but then missed by over 1 µm",
-        "measured_gain": "The nominal closed form's median tool error on a misaligned arm, over ANFIS's",
+        "rules": Metric(NUMBER, "The most fuzzy rules that one joint has on one branch"),
+        "rmse": Metric(
+            "rad", "ANFIS alone: the worst joint's RMS error over its range (m if it slides)", "RMS error"
+        ),
+        "patch_error": Metric("rad", "ANFIS alone: the largest joint error on the test patch"),
+        "paper_rmse": Metric(
+            "rad", "The RMS error of Singh and Banga's recipe", "Published recipe's RMS error"
+        ),
+        "paper_patch_error": Metric(
+            "rad", "That recipe's largest error on the patch", "Published recipe's patch error"
+        ),
+        "solved_rate": Metric(
+            FRACTION, "The reachable targets that the refined guess meets within 1 µm", "Solved"
+        ),
+        "newton_steps": Metric(NUMBER, "The mean number of Newton steps that this takes"),
+        "false_reachable": Metric(
+            NUMBER, "Targets that were called reachable, but missed by over 1 µm", "Falsely reachable"
+        ),
+        "measured_gain": Metric(
+            NUMBER,
+            "The URDF's median tool error on a misaligned arm, over that of ANFIS",
+            "Gain from measuring",
+        ),
     }
     costs: ClassVar[frozenset[str]] = frozenset(metrics) - {"solved_rate", "measured_gain"}
 
@@ -38,7 +53,7 @@ class IkStudy(Experiment, RobotSettings):
     patch: dict[str, tuple[float, float]] | None = None
     """A range for each coordinate. The first two span a grid of 21 × 21; others are at their middle."""
     compare_paper: bool = True
-    """Whether to train the paper's recipe too: Cartesian inputs and hybrid learning."""
+    """Whether to train Singh and Banga's recipe too (Cartesian inputs, hybrid learning), and each half."""
     measured: Measurement | None = None
     """Also learn a misaligned copy of the arm from simulated measurements."""
 

@@ -4,23 +4,28 @@ import math
 
 import numpy as np
 
-from bench.core.exhibits import Cell, Exhibit, Line, Panel, Plot, Points, Section, Table, Text
+from bench.core.exhibits import Cell, Exhibit, Folded, Line, Panel, Plot, Points, Section, Table, Text
+from bench.core.units import FRACTION, NUMBER, Label
 from bench.experiments.ik.measured import Measurement
 from bench.motion.ik.accuracy import Guesses
+from bench.motion.ik.arm import joint_unit
 from bench.motion.ik.newton import Refined
 from bench.motion.ik.solver import IkSolver
 
 DRAWN = 3000
 """The most points in a scatter."""
+OURS, PUBLISHED = "Ours", "Singh and Banga's"
+TRAINERS = {"lm": "Levenberg–Marquardt", "hybrid": "hybrid learning"}
+ANGLES = ("angle", "phi", "bearing", "elevation")
 
 
 def accuracy(solvers: dict[str, IkSolver], whole: dict[str, Guesses], patch: dict[str, Guesses]) -> Section:
     """Each recipe's errors without refinement, and the paper's plots of them."""
-    joints = solvers["Ours"].joints
+    joints, robot = solvers[OURS].joints, solvers[OURS].robot
     rows = [
         [
             name,
-            f"{solver.settings.inputs}, {solver.settings.trainer}",
+            f"{solver.settings.inputs.capitalize()}, {TRAINERS[solver.settings.trainer]}",
             solver.most_rules,
             *whole[name].rmse.tolist(),
             float(np.abs(patch[name].joint_errors).max()) if patch else None,
@@ -28,30 +33,31 @@ def accuracy(solvers: dict[str, IkSolver], whole: dict[str, Guesses], patch: dic
         ]
         for name, solver in solvers.items()
     ]
-    header = ["Recipe", "Inputs, trainer", "Rules", *(f"RMSE {joint}" for joint in joints)]
+    header = ["Recipe", "Inputs, trainer", Label("Rules", NUMBER)]
+    header += [Label(f"RMS error of {joint}", joint_unit(robot, joint)) for joint in joints]
     shown: list[Exhibit] = [
         Table(
-            "Errors against the closed form",
-            [*header, "Patch, largest", "Median tool error (mm)"],
+            "Errors against the exact solution",
+            [*header, Label("Largest on the patch", "rad"), Label("Median tool error", "mm")],
             rows,
-            f"Joint errors are in rad, or m if the joint slides, on {len(whole['Ours'].targets):,} held-out "
-            "targets from the whole joint range.",
+            f"On {len(whole[OURS].targets):,} held-out targets from the whole joint range. Singh and Banga's "
+            "recipe is that of “ANFIS Implementation for Robotic Arm Manipulator”, run here.",
         )
     ]
-    for name, scored in patch.items():
+    for name, scored in list(patch.items())[:2]:
         points = np.arange(len(scored.targets))
         panels = [
-            Panel(f"{joint} (mrad)", [Line(points, 1e3 * errors)])
+            Panel(Label(joint, f"m{joint_unit(robot, joint)}"), [Line(points, 1e3 * errors)])
             for joint, errors in zip(joints, scored.joint_errors.T, strict=True)
         ]
-        caption = "The closed form less ANFIS, on the reachable points of the patch, row by row."
-        shown.append(Plot(f"{name}: deduced less predicted", "Point of the patch", panels, caption))
+        caption = "The exact solution minus ANFIS, on the reachable points of the patch, row by row."
+        shown.append(Plot(f"{name}: joint errors on the test patch", Label("Point", NUMBER), panels, caption))
     return Section("ANFIS alone", shown)
 
 
 def workspace(solver: IkSolver, scored: Guesses, around: np.ndarray, reachable: np.ndarray) -> Section:
     """Where the arm reaches, and where ANFIS errs."""
-    first, second = (f"{name} (m)" for name in solver.coordinates[:2])
+    first, second = (Label(name, "m") for name in solver.coordinates[:2])
     x, y = scored.targets[:DRAWN, :2].T
     misses = around[~reachable][:DRAWN]
     layers = [
@@ -73,7 +79,7 @@ def workspace(solver: IkSolver, scored: Guesses, around: np.ndarray, reachable: 
             Plot(
                 "Error map",
                 first,
-                [Panel(second, [Points(x, y, "log₁₀ of the tool error (m)", values=errors, size=8)])],
+                [Panel(second, [Points(x, y, Label("log₁₀ of the tool error", "m"), values=errors, size=8)])],
                 "ANFIS alone.",
                 equal=True,
             ),
@@ -84,12 +90,25 @@ def workspace(solver: IkSolver, scored: Guesses, around: np.ndarray, reachable: 
 def refinement(refinements: dict[str, Refined], solved: float) -> Section:
     """What the first guess is worth."""
     rows: list[list[Cell]] = [
-        [seed, f"{np.mean(each.distances <= solved):.2%}", float(each.steps.mean()), int(each.steps.max())]
+        [seed, float(np.mean(each.distances <= solved)), float(each.steps.mean()), int(each.steps.max())]
         for seed, each in refinements.items()
     ]
     caption = "Damped Newton steps within the joint limits, until the tool is within 1 µm."
     return Section(
-        "Refined", [Table("Newton steps", ["First guess", "Solved", "Mean steps", "Most"], rows, caption)]
+        "Refined",
+        [
+            Table(
+                "Newton steps",
+                [
+                    "First guess",
+                    Label("Solved", FRACTION),
+                    Label("Mean steps", NUMBER),
+                    Label("Most", NUMBER),
+                ],
+                rows,
+                caption,
+            )
+        ],
     )
 
 
@@ -101,7 +120,9 @@ def misaligned(measurement: Measurement, errors: dict[str, np.ndarray]) -> Secti
         f"{1e3 * measurement.link:.3g} mm. Training had {measurement.pairs:,} pairs with "
         f"{1e3 * measurement.noise:.3g} mm of noise."
     )
-    table = Table("True tool error (mm)", ["Method", "Median", "95th percentile"], rows, caption)
+    table = Table(
+        "True tool error", ["Method", Label("Median", "mm"), Label("95th percentile", "mm")], rows, caption
+    )
     return Section("A misaligned arm", [table])
 
 
@@ -115,6 +136,12 @@ def rules(solver: IkSolver) -> Section:
             values = np.quantile(centres, np.linspace(0, 1, 400))  # dense where the memberships are narrow
             grades = np.exp(-0.5 * sets.distances(np.tile(values, (len(sets.counts), 1)), index) ** 2)
             name = solver.inputs.names[group.features[index]]
-            shown.append(Plot(f"Memberships for {joints}", name, [Panel("Grade", [Line(values, grades.T)])]))
+            axis, panel = (
+                Label(name, "rad" if name in ANGLES else "m"),
+                Panel(Label("Grade", NUMBER), [Line(values, grades.T)]),
+            )
+            shown.append(Plot(f"Memberships for {joints}", axis, [panel]))
     name = solver.branches[0]
-    return Section(f"Rules of the branch {name!r}", [*shown, Text("\n".join(solver.rules(name)), code=True)])
+    lines = solver.rules(name)
+    listing = Folded(f"The {len(lines)} rules, in metres and radians", [Text("\n".join(lines), code=True)])
+    return Section(f"Rules of the branch {name!r}", [*shown, listing])

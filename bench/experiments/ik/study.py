@@ -18,20 +18,26 @@ if TYPE_CHECKING:
 
 SOLVED = 1e-6  # m
 PATCH_SIDE = 21
+RECIPES: dict[str, dict[str, object]] = {
+    exhibits.PUBLISHED: {"inputs": "cartesian", "trainer": "hybrid"},
+    "Their inputs, our trainer": {"inputs": "cartesian", "trainer": "lm"},
+    "Our inputs, their trainer": {"inputs": "polar", "trainer": "hybrid"},
+}
 
 
 def run_study(study: "IkStudy") -> Outcome:
     """Train each recipe, and score all on the same targets."""
     robot = study.load_robot()
     solver = train_solver(robot, study.anfis, study.seed)
-    solvers = {"Ours": solver}
-    if study.compare_paper:
-        paper = study.anfis.model_copy(update={"inputs": "cartesian", "trainer": "hybrid", "epochs": None})
-        solvers["Paper's recipe"] = train_solver(robot, paper, study.seed)
+    solvers = {exhibits.OURS: solver}
+    for name, changes in RECIPES.items() if study.compare_paper else ():
+        solvers[name] = train_solver(
+            robot, study.anfis.model_copy(update=changes | {"epochs": None}), study.seed
+        )
     whole = {name: held_out(each, study.targets, study.seed) for name, each in solvers.items()}
     patch = {name: _on_patch(each, study.patch) for name, each in solvers.items()} if study.patch else {}
 
-    ours, arm = whole["Ours"], solver.arm
+    ours, arm = whole[exhibits.OURS], solver.arm
     refinements = {
         "ANFIS": refine(arm, ours.targets, ours.joints, SOLVED),
         "The middle of each range": refine(arm, ours.targets, (arm.lower + arm.upper) / 2, SOLVED),
