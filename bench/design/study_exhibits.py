@@ -8,8 +8,29 @@ import numpy as np
 from bench.core.exhibits import Exhibit, Heatmap, Line, Panel, Plot, Section, Table
 from bench.core.units import NUMBER, Label, Quantity
 from bench.design.constraints import Grid
+from bench.design.ranking import Ranking
 
 SCORE = Label("Score", NUMBER)
+
+
+def winners_text(grid: Grid, ranking: Ranking, units: Sequence[str]) -> str:
+    """Who ranks first. Designs that tie are given by the span of each dimension, and not one by one."""
+    tied = grid.values[grid.feasible[[row.index for row in ranking.winners]]]
+    if len(tied) == 1:
+        return ranking.summary
+    spans = [
+        f"{name} = {Quantity(low, unit)}"
+        if low == high
+        else f"{name} from {low:.4g} to {Quantity(high, unit)}"
+        for name, unit, low, high, varied in zip(
+            grid.names, units, tied.min(axis=0), tied.max(axis=0), np.ptp(grid.values, axis=0), strict=True
+        )
+        if varied
+    ]
+    return (
+        f"{len(tied):,} of {len(ranking.rows):,} designs tie for first by the {ranking.settings.method} method, "
+        f"within sampling error: {', '.join(spans)}."
+    )
 
 
 def limits_text(grid: Grid, best: int, units: Sequence[str]) -> str:
@@ -21,7 +42,7 @@ def limits_text(grid: Grid, best: int, units: Sequence[str]) -> str:
             for name, value, unit in zip(grid.names, grid.values[best].tolist(), units, strict=True)
             if name in edges
         ]
-        text += f" The winner lies on the edge of its range ({'; '.join(places)}), so widen the range."
+        text += f" The winner lies on the edge of its range ({'; '.join(places)}): a wider one may do better."
     if binding := grid.binding(best):
         text += f" Designs next to it are ruled out by {'; '.join(binding)}."
     return text

@@ -92,7 +92,7 @@ class Design(Experiment, RobotSettings, Sampling):
         from bench.design.kernel_study import kernel_section
         from bench.design.ranking import rank_rows
         from bench.design.ranking_exhibits import ranking_sections, write_ranking
-        from bench.design.study_exhibits import designs_section, limits_text
+        from bench.design.study_exhibits import designs_section, limits_text, winners_text
 
         template, grid, units = (
             self._template(),
@@ -134,7 +134,7 @@ class Design(Experiment, RobotSettings, Sampling):
         }
         sections = [designs_section(grid, ranking.scores, units), *ranking_sections(ranking)]
         return Outcome(
-            ranking.summary + limits_text(grid, on_grid, units),
+            winners_text(grid, ranking, units) + limits_text(grid, on_grid, units),
             metrics,
             [*sections, kernel_section(ranking)] if self.compare_kernels else sections,
             details | ranking.document(),
@@ -154,7 +154,7 @@ class Design(Experiment, RobotSettings, Sampling):
     def _names(self, grid: Grid, with_units: bool = False) -> list[str]:
         """Each feasible design by the values that set it apart: ``d2=0.1, a3=-0.005``."""
         varied = np.flatnonzero(np.ptp(grid.values, axis=0)).tolist() or range(len(grid.names))
-        form = "{name} = {value:.6g} {unit}" if with_units else "{name}={value:.12g}"
+        form = "{name}\xa0=\xa0{value:.6g}\xa0{unit}" if with_units else "{name}={value:.12g}"
         units = [each.unit for each in self.dimensions.values()]
         return [
             ", ".join(form.format(name=grid.names[at], value=design[at], unit=units[at]) for at in varied)

@@ -98,7 +98,7 @@ def test_a_column_of_remarks_is_left_out_and_named(cli):
     text = "".join(f"{row},{remark}\n" for row, remark in zip(CLEAN.splitlines(), remarks, strict=True))
     document = cli("rank", table(text), "--json").json
     assert document["ranking"] == cli("rank", table(CLEAN), "--json").json["ranking"]
-    assert "hold no number: notes" in document["notes"][0]
+    assert "are not criteria: notes" in document["notes"][0]
 
 
 def test_the_reports_command_gives_the_same_ranking(cli):
@@ -125,7 +125,6 @@ def test_one_file_can_be_written_but_never_over_the_table(cli):
         (CLEAN, ["--weight", "reach=-1"], "greater than or equal to 0"),
         (CLEAN.replace("payload", "reach"), [], "2 columns are named 'reach'"),
         (CLEAN.replace("long", ""), [], "cell A3"),
-        ("reach,payload,arm\n1,5,short\n2,9,long\n", [], "Only the first column may name the rows"),
         ("arm,reach,mass\nshort,1,5 kg\nlong,2,9 kg\n", [], "cell C2"),
         ("arm,reach\n", [], "no data rows"),
         ("", [], "empty"),

@@ -33,7 +33,7 @@ class AlignmentStudy(Experiment, RobotSettings):
 
     kind: Literal["alignment"] = "alignment"
     joint_zero: dict[str, Annotated[float, Field(ge=-0.5, le=0.5)]] = Field(default_factory=dict)
-    """For the named joints, the true position less the encoder's reading (rad or m)."""
+    """For the named joints, the true position minus the encoder's reading (rad or m)."""
     zero_spread: Annotated[float, Unit("rad")] = Field(default=0.005, ge=0, le=0.1)
     """The standard deviation of every other turning joint's zero."""
     link_shift: Annotated[float, Unit("m")] = Field(default=0.0005, ge=0, le=0.01)

@@ -59,7 +59,7 @@ def zero_table(found: Alignment) -> Table:
         rows.append(
             [name, milli(zero, unit), milli(interval, unit), "not measurable" if zero is None else verdict]
         )
-    caption = "The true position less the encoder's reading. An interval includes what the links could hide."
+    caption = "The true position minus the encoder's reading. An interval includes what the links could hide."
     marked = [number for number, row in enumerate(rows) if row[-1] == "off"]
     return Table("Joint zeros", ["Joint", "Zero", _INTERVAL, "Verdict"], rows, caption, marked)
 

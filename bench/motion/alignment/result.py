@@ -48,7 +48,7 @@ class Alignment:
     tip: str
     poses: int
     joint_zero: dict[str, float | None]
-    """The true position less the encoder's reading; None where the base or the tool could mimic it."""
+    """The true position minus the encoder's reading; None where the base or the tool could mimic it."""
     joint_zero_interval: dict[str, float | None]
     links: list[LinkError]
     base: Placement
