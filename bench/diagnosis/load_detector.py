@@ -8,11 +8,9 @@ from bench.core.samples import Array
 from bench.diagnosis.causes.contact import Contact
 from bench.diagnosis.detector import REVIEWS, Detector
 from bench.diagnosis.isolation.alarms import Alarm, Isolation
-from bench.diagnosis.isolation.loads import LONGEST_PUSH, LoadInquiry
+from bench.diagnosis.isolation.loads import LONGEST_PUSH, NEAR_LIMIT, LoadInquiry
 from bench.diagnosis.residuals.history import History
 
-NEAR_LIMIT = 0.6
-"""A channel whose score is above this may share the fault of one that is beyond its limit."""
 THOROUGH = (*REVIEWS[1:2], 0.8, REVIEWS[2], LONGEST_PUSH + 0.1, *REVIEWS[3:])
 """Seconds after an alarm at which every cause is weighed again."""
 WATCH_SECONDS = 2.0
@@ -46,7 +44,7 @@ class LoadDetector(Detector):
     def review(self, history: History, alarm: Alarm, isolation: Isolation, now: int) -> Isolation:
         age, rows = now - alarm.row, map(self.sensors.rows, THOROUGH)
         thorough = age in rows or (alarm.final and age < self.sensors.rows(THOROUGH[-1]))
-        named = isolation.joints if isolation.removable or isolation.fit == 1 else ()
+        named = isolation.joints if isolation.removable or isolation.certain else ()
         return self._inquiry(history, alarm, now, named).second_look(isolation, thorough)
 
     def next_review(self, history: History, alarm: Alarm, isolation: Isolation, now: int) -> int | None:

@@ -53,6 +53,7 @@ class EffortModel:
         covariance: The posterior covariance of ``mean``.
         presliding: The travel over which each joint's friction reverses, in rad or m.
         gravity_removed: Whether the driver takes the URDF's gravity torque out of the efforts.
+        are_torques: Whether the efforts are in N·m or N, and not currents.
     """
 
     robot: Robot
@@ -60,6 +61,7 @@ class EffortModel:
     covariance: Array
     presliding: Array
     gravity_removed: bool
+    are_torques: bool = True
 
     def __getattr__(self, name: str) -> Array:
         if name != "links" and name not in PER_JOINT:
@@ -114,7 +116,7 @@ def fit_efforts(robot: Robot, observations: Observations, unit: str | None = Non
 
     centre = _centre(robot, dynamics, gain, are_torques)
     doubt = _prior(dynamics, rms(observations.effort), drives, gain, are_torques)
-    model = EffortModel(robot, centre, np.diag(doubt**2), presliding, gravity_removed)
+    model = EffortModel(robot, centre, np.diag(doubt**2), presliding, gravity_removed, are_torques)
     # The load on the gears and the presliding travel enter the terms themselves, so they take a second pass.
     design = _design(model, observations, regressor, gravity)
     model = _maximise(model, _grams(design, observations, weights), len(design), centre, doubt)

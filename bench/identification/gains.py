@@ -12,6 +12,10 @@ TORQUE_GAINS = (0.4, 8.0)
 """Efforts of no stated unit are torques if they are within these multiples of the URDF's."""
 CLEAR_GAIN = 0.3
 """A gain is clear if its doubt is under this share of it."""
+OFFSET, COULOMB = 2 + DRIVE_TERMS.index("offset"), 2 + DRIVE_TERMS.index("coulomb")
+"""Columns of a table that begins with the effort and the torque."""
+RUBS = 0.5
+"""Friction dominates an effort that correlates by more than this with the direction of motion."""
 OFFSET_RESTRAINT = 3.0
 """An offset is held near zero by this many times the data's weight, so that steady gravity tells the gain."""
 
@@ -38,11 +42,13 @@ def first_gains(
 def _gains(efforts: Array, torques: Array, drives: Array, weights: Array) -> tuple[Array, float]:
     """The gains by least squares, and the share of the efforts that they leave unexplained."""
     gains, doubts, left = np.zeros(efforts.shape[1]), np.full(efforts.shape[1], np.inf), 0.0
-    usable = weights.any(axis=0)
+    usable, rubs = weights.any(axis=0), np.zeros(len(gains))
     for j in np.flatnonzero(usable):
         table = np.column_stack([efforts[:, j], torques[:, j], drives[:, j]]) * weights[:, j, None]
         table = smoothed(table[weights[:, j] > 0], SMOOTHING)
-        table = np.vstack([table, OFFSET_RESTRAINT * np.sqrt(len(table)) * np.eye(table.shape[1])[2]])
+        if rms(table[:, COULOMB]) > RUBS:
+            rubs[j] = np.nan_to_num(table[:, 0] @ table[:, COULOMB] / (len(table) * rms(table[:, 0]) * rms(table[:, COULOMB])))
+        table = np.vstack([table, OFFSET_RESTRAINT * np.sqrt(len(table)) * np.eye(table.shape[1])[OFFSET]])
         effort, torque = (table[:, :2] - table[:, 2:] @ np.linalg.lstsq(table[:, 2:], table[:, :2])[0]).T
         if rms(torque) > 1e-6:
             gains[j] = effort @ torque / (torque @ torque)
@@ -50,6 +56,9 @@ def _gains(efforts: Array, torques: Array, drives: Array, weights: Array) -> tup
         left += float(rms(effort - gains[j] * torque) / (rms(table[:, 0]) + 1e-30)) ** 2
     # A light wrist says little about its own drive, so it leans on the joints that say more.
     clear = doubts < CLEAR_GAIN * abs(gains)
-    typical = float(np.median(gains[clear])) if clear.any() else 1.0
-    trust = 1 / (1 + (doubts / (CLEAR_GAIN * (abs(typical) or 1))) ** 2)
-    return usable * np.where(clear, gains, trust * gains + (1 - trust) * typical), left
+    typical = float(np.median(abs(gains[clear]))) if clear.any() else 1.0
+    # Friction opposes the motion, which tells the sign where it dominates the effort.
+    signs = np.where(abs(rubs) > RUBS, np.sign(rubs), -1 if np.sign(gains[clear]).sum() < 0 else 1)
+    trust = 1 / (1 + (doubts / (CLEAR_GAIN * typical)) ** 2)
+    guesses = trust * np.where(abs(rubs) > RUBS, signs * abs(gains), gains) + (1 - trust) * signs * typical
+    return usable * np.where(clear, gains, guesses), left

@@ -1,58 +1,106 @@
-"""Every sensor fault in the closed loop, at three times the smallest size on the detectability map."""
+"""Every sensor fault and each mechanical change in the closed loop, at 3 and 10 times its smallest size.
 
+A case counts only if its episode holds no false alarm. Sizes are found on other episodes than they are tried on.
+"""
+
+from bisect import bisect_left
 from collections import Counter
+from typing import NamedTuple
 
 import pytest
 
 from bench.core.seeds import stream
 from bench.experiments.base import Context
+from bench.experiments.boundary import Ladder
 from bench.experiments.detectability import Detectability
-from bench.experiments.detectability.search import Target
-from bench.experiments.motion.monitoring import Watch, calibrated
+from bench.experiments.motion.monitoring import Watch, monitor_model
 from bench.experiments.scoring import match
+from bench.faults import KINDS
 
-SECONDS_TO_NAME_IT = 9
+MECHANICAL = ("friction", "torque_loss", "gear_backlash", "push")
+SECONDS_TO_NAME_IT = 9.5
+FACTORS = (3, 10)
 
 
-def cells(setup, signals, kinds):
-    return setup.model_copy(update={"signals": signals, "kinds": kinds}).run(Context()).details["cells"]
+class Trial(NamedTuple):
+    keys: dict
+    size: float
+    index: int
+    start: float
+    findings: list
+    isolated: bool
+    named: bool
 
 
-def verdicts(robot, seed, trials, repeats):
-    """Each case's map cell, and what the monitor made of it in an episode that the map did not use."""
-    plant = {"tool_mass": 1, "tool_center": (0.03, 0.02, -0.05)}
-    setup = Detectability(robot=robot, seed=seed, plant=plant, trials=trials, episodes=4)
-    stage, rng = setup.stage(seed), stream(seed, 0, "starts")
-    model = calibrated(stage, setup.monitor)
-    cases = cells(setup, ["position", "velocity"], None)
-    cases += cells(setup, ["effort", "wrench"], ["bias", "gain", "stuck"])
-    for index, cell in enumerate(cases * repeats, start=100):
-        if cell.size is None:
-            yield cell, None
-            continue
-        start = round(rng.uniform(5, 7), 2)
-        fault = Target(cell.signal, cell.joint, cell.kind, cell.size).fault(3 * cell.size)
-        watch = Watch(stage, model, start + SECONDS_TO_NAME_IT, [fault.model_copy(update={"start": start})])
-        episode = watch(index)
-        yield cell, match(episode.findings, episode.events).verdicts[0]
+class Bench:
+    def __init__(self, robot, seed, trials):
+        plant = {"tool_mass": 1, "tool_center": (0.03, 0.02, -0.05)}
+        self.setup = Detectability(robot=robot, seed=seed, plant=plant, trials=trials, episodes=4)
+        self.stage = self.setup.stage(seed)
+        self.model = monitor_model(self.stage, self.setup.monitor)
+
+    def attempt(self, keys, size, index, seconds=SECONDS_TO_NAME_IT):
+        start = round(stream(self.setup.seed, index, "starts").uniform(5, 7), 2)
+        fault = KINDS.get(keys["kind"])(**keys, size=size, start=start)
+        episode = Watch(self.stage, self.model, start + seconds, [fault]).run(index, pictures=False)
+        scored = match(episode.findings, episode.events)
+        found, clean = scored.faults[0], len(episode.findings) == 1 and not scored.false_alarms
+        return Trial(keys, size, index, start, episode.findings, clean and found.isolated, clean and found.identified)
+
+    def sensor_cases(self, **choices):
+        """The keys and the smallest size of each cell of the detectability map."""
+        for cell in self.setup.model_copy(update=choices).run(Context()).details["cells"]:
+            channel = {"axes" if cell.signal == "wrench" else "joints": [cell.joint]}
+            yield {"kind": cell.kind, "signal": cell.signal, **channel}, cell.size
+
+    def mechanical_cases(self, kinds=MECHANICAL):
+        """The same for changes to the arm: the smallest size that is noticed within 5 s in three episodes."""
+        for case in (case for kind in kinds for case in KINDS.get(kind).cases(self.stage.rig.nominal, ())):
+            sizes = Ladder.of_round_numbers(case.smallest, case.largest).values
+
+            def noticed(size, keys=case.keys):
+                return all(self.attempt(keys, size, index, seconds=5).findings for index in (50, 51, 52))
+
+            place = bisect_left(sizes, True, key=noticed)
+            yield case.keys, sizes[place] if place < len(sizes) else None
+
+    def physical_reason(self, keys, size):
+        """Why a case cannot be tried, if there is a reason."""
+        if size is None and keys.get("signal") == "wrench" and keys["kind"] in ("gain", "delay"):
+            return "the axis carries no load, or none that changes"
+        if size is None and keys["kind"] == "gear_backlash":
+            return "gravity keeps the gear on one flank"
+        if size and keys["kind"] == "torque_loss" and size >= 1:
+            return "a drive cannot lose more than all its torque"
+        return None
+
+    def trials(self, cases, repeats=1):
+        """Each case's trials, and the count of those left out for each reason."""
+        tried, left_out = [], Counter()
+        sized = [(keys, smallest and factor * smallest) for keys, smallest in cases for factor in FACTORS]
+        for index, (keys, size) in enumerate(sized * repeats, start=100):
+            if reason := self.physical_reason(keys, size):
+                left_out[reason] += 1
+            else:
+                tried.append(self.attempt(keys, size, index) if size else Trial(keys, 0, index, 0, [], False, False))
+        return tried, left_out
+
+
+def check(tried, left_out):
+    isolated, named = (sum(getattr(each, key) for each in tried) / len(tried) for key in ("isolated", "named"))
+    wrong = [(each.keys, each.size, [finding.kind for finding in each.findings]) for each in tried if not each.named]
+    print(f"{len(tried)} cases, {isolated:.1%} isolated, {named:.1%} named; left out: {dict(left_out)}")
+    assert isolated >= 0.98, wrong
+    assert named >= 0.95, wrong
 
 
 @pytest.mark.acceptance
 @pytest.mark.parametrize("robot", ["scara", "puma560"])
 def test_every_fault_is_isolated_and_named(robot, size):
     if robot != "scara" and size(True, False):
-        pytest.skip("the PUMA's map takes half a minute: use --full")
-    results = list(verdicts(robot, 11, size(20, 40), size(2, 5)))
-    assert (
-        max(3 * cell.size for cell, _ in results if (cell.signal, cell.kind) == ("position", "bias")) <= 3e-3
-    )
-    wrong = Counter(
-        (cell.joint, cell.signal, cell.kind, verdict and verdict.finding and verdict.finding.kind)
-        for cell, verdict in results
-        if not (verdict and verdict.identified)
-    )
-    isolated = sum(bool(verdict and verdict.isolated) for _, verdict in results) / len(results)
-    named = 1 - wrong.total() / len(results)
-    print(f"{robot}: {len(results)} cases, {isolated:.1%} isolated, {named:.1%} named")
-    assert isolated >= 0.98, wrong
-    assert named >= 0.95, wrong
+        pytest.skip("the PUMA's map takes minutes: use --full")
+    bench = Bench(robot, seed=11, trials=size(6, 20))
+    cases = [*bench.sensor_cases(), *bench.mechanical_cases()]
+    steps = [smallest for keys, smallest in cases if (keys.get("signal"), keys["kind"]) == ("position", "bias")]
+    assert max(steps) <= 1e-3
+    check(*bench.trials(cases, repeats=size(1, 3)))

@@ -7,12 +7,10 @@ import numpy as np
 from bench.core.samples import Array
 from bench.diagnosis.cause import CAUSES, Cause
 from bench.diagnosis.evidence.loads import LoadEvidence, Signature
-from bench.diagnosis.evidence.readings import Pattern, Readings
+from bench.diagnosis.evidence.readings import CLEARLY, Pattern, Readings
 
 LAGS = (0.08, 0.2, 0.5)
 """Seconds. A delay of the loads near one of these is fitted as a multiple of that one's effect."""
-CLEARLY = 12.0
-"""By how much χ² a late signal must fit better than one that has caught up."""
 
 
 @CAUSES.register("delay")
@@ -27,21 +25,10 @@ class Delay(Cause):
 
     @classmethod
     def in_readings(cls, readings: Readings) -> Pattern | None:
-        if readings.freeze is None:
+        if readings.freeze is None or readings.lag_after_hold() <= CLEARLY:
             return None
         first, last = readings.freeze
-        values, expected, pause = readings.values, readings.expected, last - first
-        if last + 1 == len(values):
-            return None
-        offset = np.nanmedian((values - expected)[: first + 1])
-        late, timely = (
-            np.nansum(np.square(values[last + 1 :] - offset - expected[last + 1 - lag : len(values) - lag]))
-            for lag in (pause, 0)
-        )
-        noise = max(late / (len(values) - last - 1), readings.usual_noise**2)
-        if timely - late <= CLEARLY * noise:
-            return None
-        seconds = pause * readings.period
+        seconds = (last - first) * readings.period
         return Pattern(
             seconds, f"The value paused, and has trailed the load by {seconds:.3g} s since.", first
         )

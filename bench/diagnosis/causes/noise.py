@@ -44,5 +44,5 @@ class Noise(Cause):
         last = first + int(np.argmax(rough[first:]))
         over = (len(rough) - last) * readings.period > MEASURED_SECONDS
         return Pattern(
-            noise, "The signal was several times rougher than before.", first + 2, last if over else None
+            noise, "The signal was several times rougher than before.", first + 2, last if over else None, fit=0.0
         )

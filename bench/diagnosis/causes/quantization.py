@@ -26,11 +26,8 @@ class Quantization(Cause):
         values = readings.values
         latest = values[min(readings.alarm, len(values) - FEWEST_ROWS) :]
         latest = latest[np.isfinite(latest)]
-        if len(latest) < FEWEST_ROWS:
-            return None
         levels = np.unique(latest)
-        # One level is a step of a grid only if the value jumped to it. A stuck sensor holds its last value.
-        if len(levels) == 1 and not (levels[0] and _jumped(readings)):
+        if len(latest) < FEWEST_ROWS or len(levels) < 2:
             return None
         step = float(np.diff(np.union1d(levels, [0.0])).min())
         off = abs(values / step - np.round(values / step)) > OFF_GRID
@@ -40,11 +37,3 @@ class Quantization(Cause):
         ):
             return None
         return Pattern(step, f"Every value lay on a grid of {step:.3g}.", first)
-
-
-def _jumped(readings: Readings) -> bool:
-    """Whether the held value began with a jump of a good part of what raises an alarm."""
-    if readings.hold is None or not readings.hold[0]:
-        return False
-    changes = abs(np.diff(readings.values[: readings.hold[0] + 1]))
-    return bool(changes[-1] > max(2 * np.nanmax(changes[:-1], initial=0), 6 * readings.usual_noise))

@@ -3,14 +3,12 @@
 import numpy as np
 
 from bench.diagnosis.cause import CAUSES, Cause
-from bench.diagnosis.evidence.readings import Pattern, Readings
+from bench.diagnosis.evidence.readings import NOISE_PEAK, Pattern, Readings
 from bench.diagnosis.evidence.shapes import outliers
 
 ALONE = 4.0
 """A spike stands this many times further out than the rows within `NEIGHBOURS` of it."""
 NEIGHBOURS = 5
-NOISE_PEAK = 6.0
-"""Healthy noise never reaches this many standard deviations."""
 
 
 @CAUSES.register("spike")

@@ -1,7 +1,12 @@
 """A sensor repeats one value."""
 
+import numpy as np
+
+from bench.core.samples import Array
 from bench.diagnosis.cause import CAUSES, Cause
-from bench.diagnosis.evidence.readings import Pattern, Readings
+from bench.diagnosis.causes.delay import Delay
+from bench.diagnosis.causes.quantization import Quantization
+from bench.diagnosis.evidence.readings import CLEARLY, NOISE_PEAK, Pattern, Readings
 
 
 @CAUSES.register("stuck")
@@ -21,4 +26,15 @@ class Stuck(Cause):
         first, last = readings.freeze
         seconds, over = (last - first) * readings.period, last + 1 < len(readings.values)
         words = "The value did not change at all, while the load did."
-        return Pattern(seconds, words, first, last if over else None)
+        alternatives: tuple[str, ...] = ()
+        if over and readings.lag_after_hold() > -CLEARLY:
+            alternatives = (Delay.kind,)  # the load changes too little to show whether it has caught up
+        elif not over and (_jumped(readings.values[: first + 1], readings.usual_noise) or not readings.values[first]):
+            alternatives = (Quantization.kind,)  # it may be one step of a grid that is coarser than the load
+        return Pattern(seconds, words, first, last if over else None, alternatives)
+
+
+def _jumped(values: Array, noise: float) -> bool:
+    """Whether the last value came with a jump. A sensor that sticks holds the value that it had."""
+    changes = abs(np.diff(values))
+    return bool(len(changes) and changes[-1] > max(np.nanmax(changes[:-1], initial=0), NOISE_PEAK * noise))

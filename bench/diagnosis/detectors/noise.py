@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bench.core.samples import Array
+from bench.core.samples import Array, Signal
 from bench.diagnosis.detector import DETECTORS, Detector, strain
-from bench.diagnosis.evidence.loads import LoadEvidence
 from bench.diagnosis.isolation.alarms import Alarm, Isolation
-from bench.diagnosis.isolation.patterns import find_pattern, review_pattern
+from bench.diagnosis.isolation.loads import NEAR_LIMIT, LoadInquiry
 from bench.diagnosis.residuals.history import ROUGH_WINDOWS, History
 from bench.diagnosis.residuals.loads import EFFORTS
 from bench.diagnosis.settings import MonitorSettings
@@ -16,8 +15,6 @@ from bench.identification.observations import CREEP
 
 EXTRA_MARGIN = 2.0
 """Ripple depends on pose, speed and load in ways that no model here predicts."""
-NEAR_LIMIT = 0.75
-"""A channel whose score is above this may share the fault of one that is beyond its limit."""
 
 
 @DETECTORS.register("noise")
@@ -52,13 +49,12 @@ class Noise(Detector):
     def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Isolation | None:
         signal, channels = self.suspects(alarm, now, least=NEAR_LIMIT)
         channels.sort(key=lambda channel: channel != alarm.channels[0])
-        evidence = LoadEvidence(history, signal, now, self.sensors.windows(self.memory))
-        return find_pattern(evidence, alarm.row, self._excursions(channels))
+        return self._inquiry(history, alarm, now, signal, channels).pattern()
 
     def review(self, history: History, alarm: Alarm, isolation: Isolation, now: int) -> Isolation:
         channels = [self.channels.index((isolation.signal, name)) for name in isolation.joints]
-        return review_pattern(history, alarm, isolation, now, self._excursions(channels))
+        return self._inquiry(history, alarm, now, isolation.signal, channels or alarm.channels).second_look(isolation, True)
 
-    def _excursions(self, channels: Sequence[int]) -> dict[int, float]:
-        """The second difference of white noise is on average twice its standard deviation."""
-        return {channel: self.limits[0, channel] / 2 for channel in channels}
+    def _inquiry(self, history: History, alarm: Alarm, now: int, signal: Signal, channels: list[int]) -> LoadInquiry:
+        # The second difference of white noise is on average twice its standard deviation.
+        return LoadInquiry(history, alarm, now, signal, channels, self.limits[0] / 2, ROUGH_WINDOWS)

@@ -10,7 +10,7 @@ from bench.diagnosis.causes.stuck import Stuck as StuckCause
 from bench.diagnosis.detector import DETECTORS, Detector
 from bench.diagnosis.fitting.statistics import largest
 from bench.diagnosis.isolation.alarms import Alarm, Isolation
-from bench.diagnosis.isolation.patterns import review_pattern
+from bench.diagnosis.isolation.loads import LoadInquiry
 from bench.diagnosis.residuals.history import STALE_WRENCH, History
 from bench.diagnosis.residuals.loads import WRENCH
 from bench.diagnosis.residuals.sensors import SensorModel
@@ -65,14 +65,14 @@ class Stuck(Detector):
         rows = int(self.limits[0, channels[0]])
         evidence = f"The value did not change at all in {rows * self.sensors.period:.2g} s of motion."
         held = Isolation(
-            signal, self.names(channels), self.proves, evidence=evidence, onset=now - rows, fit=1.0
+            signal, self.names(channels), self.proves, evidence=evidence, onset=now - rows, fit=1.0, certain=True
         )
         return self.review(history, alarm, held, now)
 
     def review(self, history: History, alarm: Alarm, isolation: Isolation, now: int) -> Isolation:
         """A pause may turn out to be the start of a delay, or the first step of a coarse grid."""
         columns = [self.channels.index((isolation.signal, name)) for name in isolation.joints]
-        return review_pattern(history, alarm, isolation, now, dict.fromkeys(columns, 0.0))
+        return LoadInquiry(history, alarm, now, isolation.signal, columns, np.zeros(len(self.channels)), 1).second_look(isolation, True)
 
 
 @kernel()

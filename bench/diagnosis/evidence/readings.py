@@ -13,6 +13,10 @@ from bench.diagnosis.residuals.history import HARD_STOP, STALE_WRENCH
 
 LEAD_SECONDS = 1.0
 """A pattern may begin this long before its alarm, which is more than any detector's window."""
+CLEARLY = 12.0
+"""One account of the readings is clearly better than another if it explains this much more χ²."""
+NOISE_PEAK = 6.0
+"""Healthy noise never reaches this many standard deviations."""
 SHORTEST_HOLD = 0.03
 """Seconds. Drivers repeat a value for about this long when their clocks beat."""
 JUMP = 0.7
@@ -24,13 +28,17 @@ HOLD_RATIO = 3
 
 
 class Pattern(NamedTuple):
-    """A fault in the readings. ``first`` and ``last`` index them, and ``last`` is None while it goes on."""
+    """A fault in the readings. ``first`` and ``last`` index them, and ``last`` is None while it goes on.
+
+    Its ``fit`` is 1 if it accounts for the channel's whole residual, and 0 if for nothing of its mean.
+    """
 
     size: float
     evidence: str
     first: int
     last: int | None = None
     alternatives: tuple[str, ...] = ()
+    fit: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -70,6 +78,18 @@ class Readings:
         least = max(HOLD_RATIO * (1 + lengths[:longest].max(initial=0)), SHORTEST_HOLD / self.period)
         return (int(firsts[longest]), int(lasts[longest])) if lengths[longest] >= least else None
 
+    def lag_after_hold(self) -> float:
+        """By how much χ² the values after the `hold` fit the load better if they are late by its length."""
+        assert self.hold is not None
+        (first, last), values, expected = self.hold, self.values, self.expected
+        offset = np.nanmedian((values - expected)[: first + 1])
+        late, timely = (
+            np.nansum(np.square(values[last + 1 :] - offset - expected[last + 1 - lag : len(values) - lag]))
+            for lag in (last - first, 0)
+        )
+        variance = max(min(late, timely) / max(len(values) - last - 1, 1), self.usual_noise**2)
+        return float((timely - late) / (variance + 1e-30))
+
     @property
     def freeze(self) -> tuple[int, int] | None:
         """The `hold`, if the load changed by enough meanwhile for that to have raised the alarm."""
@@ -90,7 +110,7 @@ def readings_of(evidence: LoadEvidence, column: int, alarm: int, excursion: floa
     values, late = rows[:, place], history.delay * (evidence.signal == "wrench")
     if evidence.signal == "wrench":
         values = np.where(
-            _unheard(rows[:, sensors.columns("wrench")], sensors.rows(STALE_WRENCH)), np.nan, values
+            _unheard(rows[:, sensors.columns("wrench")], 2 * history.window_rows, sensors.rows(STALE_WRENCH)), np.nan, values
         )
     first_row = now + 1 - len(values) - late
     centres = evidence.windows["row"] - history.delay - (history.window_rows - 1) / 2
@@ -135,9 +155,9 @@ def is_erratic(evidence: LoadEvidence, column: int, alarm: int, deviation: float
     return readings.freeze is not None or bool(jumps.any() if alone else jumps.all())
 
 
-def _unheard(wrench: Array, stale: int) -> np.ndarray:
-    """The rows for which no new wrench came: all zeros, or a repeat of all six axes for up to ``stale``."""
-    unheard = ~wrench.any(axis=1)
-    for first, last in zip(*repeats(np.nansum(wrench, axis=1)), strict=True):
-        unheard[first + 1 : last + 1] |= last - first <= stale + 1
+def _unheard(wrench: Array, fewest: int, most: int) -> np.ndarray:
+    """The rows for which no new wrench came: all zeros, or all six axes repeated for a number of rows."""
+    unheard, changes = ~wrench.any(axis=1), np.cumsum(np.diff(wrench, axis=0, prepend=np.nan).any(axis=1))
+    for first, last in zip(*repeats(changes), strict=True):
+        unheard[first + 1 : last + 1] |= fewest <= last - first <= most + 1
     return unheard

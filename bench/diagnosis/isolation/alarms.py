@@ -8,7 +8,6 @@ Channel = tuple[Signal, str]
 """A signal, and one of its joints or axes."""
 
 MOTION_SIGNALS = ("position", "velocity")
-PLANT_KINDS = ("joint_zero", "base", "tool", "payload", "contact", "friction", "torque_loss")
 GOOD_FIT = 0.8
 """An isolation that explains this share of its residual can be relied on."""
 
@@ -26,6 +25,7 @@ class Isolation:
         advice: Empty for the cause's own.
         removable: Whether its signature describes it so well that another fault can be found beside it.
         sharp: Whether the reading jumped from one row to the next, as a sensor's can and a load cannot.
+        certain: Whether the readings themselves show it, so that it does not rest on the load model.
     """
 
     signal: Signal
@@ -44,6 +44,7 @@ class Isolation:
     advice: str = ""
     removable: bool = False
     sharp: bool = False
+    certain: bool = False
 
 
 @dataclass

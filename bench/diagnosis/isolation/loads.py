@@ -37,6 +37,8 @@ AFTERMATH = 0.3
 CLOSE_FIT, LOOSE_FIT = 0.95, 0.5
 """Shares of the residual: a hand's push never fits a steady cause as well as the first, and a cause
 that explains less than the second is not named."""
+NEAR_LIMIT = 0.6
+"""A channel whose score is above this may share the fault of one that is beyond its limit."""
 LEFT_BY_KNOWN = 0.25
 """A known fault's signature may miss by this share of its effect."""
 
@@ -89,7 +91,7 @@ class LoadInquiry:
             != WEIGHING_WINDOWS - 1
         ):
             return None
-        if plain := self._mistake() or self._pattern():
+        if plain := self._mistake() or self.pattern():
             return plain
         if len(evidence) < evidence.sensors.windows(SHORTEST_LOOK) and not decide:
             return None
@@ -98,7 +100,7 @@ class LoadInquiry:
             return contacts.begin(evidence, alarm, bool(self._lasting))
         if (
             ranking
-            and ranking.share >= (GOOD_FIT if self._lasting else LOOSE_FIT)
+            and self._is_founded(ranking, GOOD_FIT if self._lasting else LOOSE_FIT)
             and (ranking.clear or decide)
         ):
             return self._isolation(ranking)
@@ -107,10 +109,8 @@ class LoadInquiry:
     def second_look(self, earlier: Isolation, thorough: bool) -> Isolation:
         """The isolation that stands now. Unless ``thorough``, only the event's end is looked for."""
         evidence = self.evidence
-        if patterns.is_pattern(earlier):
-            return patterns.review_pattern(
-                evidence.history, self._alarm, earlier, evidence.now, self._excursions
-            )
+        if earlier.certain:
+            return self._review_pattern(earlier)
         if earlier.end is None and earlier.kind == Contact.kind:
             earlier = contacts.follow(evidence, self._alarm, earlier, measure=thorough)
             if earlier.end is not None and not contacts.stands_still(evidence):
@@ -122,8 +122,8 @@ class LoadInquiry:
             earlier = self._ended(earlier)
         if earlier.end is not None or not thorough:
             return earlier
-        if plain := self._mistake() or self._pattern():
-            return plain
+        if plain := self._mistake() or self.pattern():
+            return plain if plain.fit or not earlier.removable else earlier
         ranking = self._rank()
         if ranking is None or not self._replaces(ranking, earlier):
             return earlier
@@ -198,11 +198,32 @@ class LoadInquiry:
             return None
         for cause in CAUSES.all().values():
             if cause.refuses and (words := cause.in_setup(self.evidence)):
-                return Isolation(self.evidence.signal, (), cause.kind, evidence=words, fit=1.0)
+                return Isolation(self.evidence.signal, (), cause.kind, evidence=words, fit=1.0, certain=True)
         return None
 
-    def _pattern(self) -> Isolation | None:
-        return patterns.find_pattern(self.evidence, self._alarm.row, self._excursions)
+    def pattern(self) -> Isolation | None:
+        """The fault that the suspects' own samples show, if any."""
+        return patterns.find_pattern(self.evidence, self._alarm.row, self._excursions) if len(self.evidence) else None
+
+    def _review_pattern(self, earlier: Isolation) -> Isolation:
+        """A longer look may find a more specific pattern, but only blurs one that has ended."""
+        later = self.pattern()
+        if later and cause_of(later.kind).precedence <= cause_of(earlier.kind).precedence:
+            earlier = later
+        # A pattern that leaves the mean alone may be the side effect of a fault that does not.
+        ranking = None if earlier.fit or self._age < SHORTEST_LOOK else self._rank()
+        if ranking and ranking.best.joints == earlier.joints and self._is_founded(ranking, LOOSE_FIT):
+            return self._isolation(ranking)
+        return earlier
+
+    def _is_founded(self, ranking: Ranking, share: float) -> bool:
+        """Whether the best cause explains a share of the residual, and is large enough to raise an alarm."""
+        return ranking.share >= share and self._strength(ranking) > (1.0 if self._lasting else NEAR_LIMIT)
+
+    def _strength(self, ranking: Ranking) -> float:
+        """The largest multiple of a limit that the best cause has reached around the alarm, or since."""
+        first = max(self.evidence.window(self._alarm.row) - self._span - 2, ranking.best.onset)
+        return float(abs(ranking.best.effect[first:] / self._limits).max(initial=0))
 
     @cached_property
     def _weight(self) -> Array:
@@ -265,7 +286,6 @@ class LoadInquiry:
         evidence, best = self.evidence, ranking.best
         if best.cause is Contact:
             return replace(contacts.begin(evidence, self._alarm, bool(self._lasting)), fit=ranking.share)
-        strength = abs(best.effect[-self._span :].mean(axis=0) / self._limits).max()
         return Isolation(
             evidence.signal,
             best.joints,
@@ -273,8 +293,8 @@ class LoadInquiry:
             best.size,
             best.signature.evidence.format(size=best.size[0], signal=evidence.signal),
             onset=evidence.row(best.onset),
-            fit=min(ranking.share, 0.999),
-            strength=float(strength),
+            fit=ranking.share,
+            strength=self._strength(ranking),
             uncertainty=best.error,
             alternatives=ranking.alternatives,
             removable=ranking.share >= GOOD_FIT,

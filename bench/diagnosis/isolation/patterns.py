@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 
-from bench.diagnosis.cause import CAUSES, Cause, cause_of
+from bench.diagnosis.cause import CAUSES, Cause
 from bench.diagnosis.evidence.loads import LoadEvidence
-from bench.diagnosis.evidence.readings import LEAD_SECONDS, Pattern, Readings, readings_of
-from bench.diagnosis.isolation.alarms import Alarm, Isolation
-from bench.diagnosis.residuals.history import History
+from bench.diagnosis.evidence.readings import Pattern, Readings, readings_of
+from bench.diagnosis.isolation.alarms import Isolation
 
 
 def find_pattern(evidence: LoadEvidence, alarm: int, excursions: Mapping[int, float]) -> Isolation | None:
@@ -32,25 +31,9 @@ def find_pattern(evidence: LoadEvidence, alarm: int, excursions: Mapping[int, fl
         onset=readings.first_row + pattern.first,
         end=None if pattern.last is None else readings.first_row + pattern.last,
         lasting=pattern.last is None,
-        fit=1.0,
+        fit=pattern.fit,
+        certain=True,
         alternatives=pattern.alternatives,
-    )
-
-
-def is_pattern(isolation: Isolation) -> bool:
-    """Whether `find_pattern` gave an isolation."""
-    return isolation.fit == 1 and not isolation.removable
-
-
-def review_pattern(
-    history: History, alarm: Alarm, earlier: Isolation, now: int, excursions: Mapping[int, float]
-) -> Isolation:
-    """The pattern that stands. A longer look may find a more specific one, but only blurs one that ended."""
-    windows = history.sensors.windows((now - alarm.row) * history.sensors.period + 2 * LEAD_SECONDS)
-    evidence = LoadEvidence(history, earlier.signal, now, windows)
-    later = find_pattern(evidence, alarm.row, excursions) if len(evidence) else None
-    return (
-        later if later and cause_of(later.kind).precedence <= cause_of(earlier.kind).precedence else earlier
     )
 
 

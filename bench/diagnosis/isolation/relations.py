@@ -29,7 +29,7 @@ def accounts_for(isolation: Isolation, channel: Channel, proves: str, fresh: boo
     (signal, name), cause = channel, cause_of(isolation.kind)
     same = isolation.signal == signal and name in isolation.joints and not _on_arm(isolation)
     if proves:
-        return same and not isolation.removable and (cause is Dropout) == (proves == Dropout.kind)
+        return same and (young or not isolation.removable) and (cause is Dropout) == (proves == Dropout.kind)
     if isolation.signal in MOTION_SIGNALS:
         # The controller's reaction shakes every load, until the arm has settled on an offset.
         shakes = fresh or not cause.settles
@@ -67,7 +67,7 @@ def mistaken_for(later: Isolation, earlier: Isolation) -> bool:
 
     The loads are predicted from the motion, so they may show a fault of position or velocity before it does.
     """
-    if earlier.signal in MOTION_SIGNALS or earlier.end is not None or earlier.fit == 1:
+    if earlier.signal in MOTION_SIGNALS or earlier.end is not None or earlier.certain:
         return False
     if cause_of(later.kind).refuses:
         return True
@@ -83,7 +83,9 @@ def recurs(later: Isolation, earlier: Isolation) -> bool:
 
 
 def undoes(step: Isolation, earlier: Isolation) -> bool:
-    """Whether a step takes a position bias back, and so marks its end."""
+    """Whether a step takes a fault of position back, and so marks its end."""
+    if step.signal in MOTION_SIGNALS and step.end is not None and earlier.end is None and earlier.lasting:
+        return (step.signal, step.joints, step.kind) == (earlier.signal, earlier.joints, earlier.kind)
     if not (is_step(step) and is_step(earlier)) or earlier.end is not None:
         return False
     if step.joints != earlier.joints or len(step.size) != len(earlier.size):

@@ -168,7 +168,7 @@ class AlarmTracker:
     def _is_credible(self, isolation: Isolation, now: int) -> bool:
         """The loads are predicted from the motion, so their isolation must outweigh any error in that."""
         misread = [case.isolation for case in self._cases if case.isolation.signal in MOTION_SIGNALS]
-        if not misread or isolation.signal in MOTION_SIGNALS or isolation.fit == 1:
+        if not misread or isolation.signal in MOTION_SIGNALS or isolation.certain:
             return True
         parity = dict(zip(self._sensors.joints, self._history.rows_until(now, 1)["parity"][0], strict=True))
         parted = sum(abs(parity[joint]) for joint in {joint for each in misread for joint in each.joints})
@@ -201,7 +201,7 @@ class AlarmTracker:
         now, isolation, rows = case.active, case.isolation, self._sensors.rows
         for other in reversed(self._cases):
             if relations.undoes(isolation, other.isolation):
-                other.isolation, other.due = replace(other.isolation, end=isolation.onset or now), NEVER
+                other.isolation, other.due = replace(other.isolation, end=isolation.onset or now, lasting=False), NEVER
             elif relations.recurs(isolation, other.isolation) and now - other.active < rows(FORGET_SECONDS):
                 other.isolation, other.due = replace(other.isolation, end=isolation.end), NEVER
             elif other.due != NEVER and other.number is not None and self._together(case, other):
