@@ -114,7 +114,8 @@ class Contact(LoadDetector):
         return np.where(loads.gain != 0, np.maximum(settings.margin * seen, floor), np.inf)
 
     def score(self, history: History) -> Array:
-        return self._test(history)[0]
+        scores = history.windows["score"][history.windows.latest, EFFORTS] = self._test(history)[0]
+        return scores
 
     def _test(self, history: History) -> Array:
         assert history.loads is not None

@@ -72,7 +72,8 @@ class Wrench(LoadDetector):
 
     def score(self, history: History) -> Array:
         deviations, limits = self._deviations(history)
-        return deviations / limits
+        scores = history.windows["score"][history.windows.latest, WRENCH] = deviations / limits
+        return scores
 
     def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Isolation | None:
         tare = history.windows_until(now, (now - alarm.row) // history.window_rows + 2)["tare"]

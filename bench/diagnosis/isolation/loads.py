@@ -156,19 +156,9 @@ class LoadInquiry:
     def _rose_quickly(self) -> bool:
         return self._is_quick and contacts.rose_quickly(self.evidence, self._alarm, self._suspects[0])
 
-    @cached_property
-    def _deviation(self) -> Array:
-        """How far each column has just been from its baseline."""
-        return abs(
-            (self.evidence.residual - self.evidence.windows["baseline"])[-contacts.MEAN_WINDOWS :].mean(
-                axis=0
-            )
-        )
-
     def _felt(self, share: float) -> np.ndarray:
-        """Whether each column deviates by more than a share of its limit."""
-        limits = self.evidence.windows["limit"][-1]
-        return (self._deviation > share * limits) & (limits > 0) & (self.evidence.weight[-1] > 0)
+        """Whether each column has just changed by more than a share of its limit."""
+        return (abs(self.evidence.windows["score"][-1]) > share) & (self.evidence.weight[-1] > 0)
 
     def _is_push(self) -> bool:
         """Whether nothing but a force on the arm is likely, so that there is no need to wait."""
@@ -180,7 +170,10 @@ class LoadInquiry:
         alone = bool(felt.sum() <= 1)
         if alone and not contacts.stands_still(self.evidence):
             return False
-        return not is_erratic(self.evidence, column, self._alarm.row, self._deviation[column], alone)
+        deviation = (self.evidence.residual - self.evidence.windows["baseline"])[
+            -contacts.MEAN_WINDOWS :, column
+        ]
+        return not is_erratic(self.evidence, column, self._alarm.row, abs(deviation.mean()), alone)
 
     def _may_be_push(self, ranking: Ranking | None) -> bool:
         """Whether a load rose quickly, and neither one joint nor a close fit accounts for it."""
@@ -203,7 +196,11 @@ class LoadInquiry:
 
     def pattern(self) -> Isolation | None:
         """The fault that the suspects' own samples show, if any."""
-        return patterns.find_pattern(self.evidence, self._alarm.row, self._excursions) if len(self.evidence) else None
+        return (
+            patterns.find_pattern(self.evidence, self._alarm.row, self._excursions)
+            if len(self.evidence)
+            else None
+        )
 
     def _review_pattern(self, earlier: Isolation) -> Isolation:
         """A longer look may find a more specific pattern, but only blurs one that has ended."""
@@ -269,6 +266,9 @@ class LoadInquiry:
     def _rank(self) -> Ranking | None:
         evidence = self.evidence
         onsets = int(np.count_nonzero(evidence.windows["row"] <= self._alarm.row))
+        onsets += (
+            0 < onsets < len(evidence)
+        )  # the window that raised the alarm may hold only part of the fault
         return rank(evidence, self._weight, self._known, onsets, sorted(self._suspects)) if onsets else None
 
     def _replaces(self, ranking: Ranking, earlier: Isolation) -> bool:

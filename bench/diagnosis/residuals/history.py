@@ -43,7 +43,7 @@ class History:
     - means of ``readings``, ``parity``, and the tracks in `MOTION` (J,);
     - for the efforts and the wrench (J + 6,): ``roughness``, ``predicted``, ``residual``, and ``slack``,
       by how much the prediction may be off; for the wrench alone, its ``tare``;
-    - for the same, from the detectors of sudden changes: the residual's ``baseline``, and their ``limit``.
+    - for the same, from the detectors of sudden changes: their ``baseline``, ``limit`` and ``score``.
 
     Args:
         sensors: How the sensors behave.
@@ -67,7 +67,9 @@ class History:
             self.room // self.window_rows + 1,
             {**both, "row": (), "tare": (6,)}
             | dict.fromkeys(MOTION, joints)
-            | dict.fromkeys(("roughness", "predicted", "residual", "slack", "baseline", "limit"), loaded),
+            | dict.fromkeys(
+                ("roughness", "predicted", "residual", "slack", "baseline", "limit", "score"), loaded
+            ),
         )
         self.rows["time"][:] = -1e30  # so that no wrench belongs to the rows before the first
         self.rows["blind"][:] = 1
