@@ -189,6 +189,7 @@ class _Reader:
 
         parser.StartElementHandler = start
         parser.EndElementHandler = builder.end
+        parser.CharacterDataHandler = builder.data
         parser.EntityDeclHandler = lambda *_: refuse("XML entities are not allowed in a URDF")
         text = _COMMENT_OR_DECLARATION.sub(lambda match: "\n" * match[0].count("\n"), text)
         try:
