@@ -22,6 +22,7 @@ from bench.experiments.motion.tracking import Tracker
 from bench.experiments.motion.truth import measure
 from bench.experiments.scoring import DEADLINE
 from bench.faults import Fault, Injector
+from bench.faults.fault import STAMP_TOLERANCE
 from bench.motion.control import Command, Controller, Setpoint
 from bench.motion.trajectory import Reference, Trajectory
 from bench.sim.closable import Closable
@@ -36,6 +37,8 @@ STANDSTILL_SECONDS = 0.25
 """A braked arm counts as stopped, and its episode ends, once it has stood still for this long."""
 LONGEST_STOP = 5.0
 """Seconds. An episode ends this long after a stop even if the arm still moves."""
+SHORTEST_LOOK, LONGEST_LOOK = 16, 256
+"""Ticks in a block of `Episode.look_ahead`. Those past the finding are wasted, and most come soon."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,6 +112,8 @@ class Episode(Closable):
         self.stage, self.rig, self.index, self.ticks = stage, rig, index, round(duration * rig.rate)
         self.stopped_at: float | None = None
         self._is_custom = bool(controller or control.code)
+        self._is_built_in = not (self._is_custom or plant)
+        self._faults: tuple[Fault, ...] | None = tuple(faults)  # None once they have been changed by hand
         code = None if controller else control.code
         controller = control.driven(rig, controller, command) if controller else control.build(rig)
         injector = Injector(faults, rig.robot.joints, stage.seed, index, origin=0.0)
@@ -180,6 +185,8 @@ class Episode(Closable):
             if span.page is not self._tracked.page:
                 self._track()
                 self._tracked = Span(span.page, 0, 0)
+                if monitor:
+                    monitor.limit_backlog()
             if monitor:
                 monitor.add(span)
             if loop.ticks == self._next_check:
@@ -200,9 +207,32 @@ class Episode(Closable):
 
     def run(self) -> EpisodeResult:
         """Run to the end, and return the `result`."""
+        self.look_ahead()
         while not self.done:
             self.advance()
         return self.result()
+
+    def look_ahead(self) -> None:
+        """Promise to change neither the faults nor the plan any more. It saves time, and changes no result.
+
+        One call of the built-in monitor costs as much as tens of ticks. So a copy runs ahead in long blocks
+        to find the first finding, and this episode feeds its monitor every period only from just before it.
+        """
+        monitor, faults = self._monitor, self._faults
+        if not (monitor and monitor.can_skip and self._is_built_in and self.stopped_at is None):
+            return
+        if faults is None or not self._precedes(faults) or self.done:
+            return
+        with self._copy(faults) as scout:
+            scout._next_check, scout._metrics, ticks = FOREVER, None, SHORTEST_LOOK
+            assert scout._monitor
+            while not (scout.done or scout._monitor.monitor.findings):
+                scout.advance(ticks)
+                scout._monitor.feed()
+                ticks = min(2 * ticks, LONGEST_LOOK)
+        first = min((finding.time for finding in scout._monitor.monitor.findings), default=scout.time)
+        quiet = round(first * self.rig.rate) // monitor.period_ticks * monitor.period_ticks
+        self._next_check = max(self._next_check, quiet)
 
     def inject(self, fault: Fault) -> None:
         """Add a fault whose ``start`` and ``end`` count from now. Raises `InputError` if it cannot act."""
@@ -210,11 +240,13 @@ class Episode(Closable):
         fault.check_robot(self.rig.robot)
         self._loop.before_faults_change()
         self._loop.injector.add(fault, self.time)
+        self._faults = None
 
     def clear_faults(self) -> None:
         """End every fault now, and cancel those still to come."""
         self._loop.before_faults_change()
         self._loop.injector.clear(self.time)
+        self._faults = None
 
     def follow(self, reference: Reference) -> None:
         """Take the setpoints from another plan, on the episode's clock, from the next tick on."""
@@ -244,24 +276,9 @@ class Episode(Closable):
         ``duration`` may shorten the copy. The controller and the monitor are copied with `copy.deepcopy`.
         A closed episode can still branch, so it serves as a snapshot that holds no world.
         """
-        loop = self._loop
-        if loop.injector.events or not loop.ticks or any(each.start < self.time - 1e-9 for each in faults):
+        if self._faults != () or not self._loop.ticks or not self._precedes(faults):
             raise ValueError("only a healthy episode that has begun can branch, and only into later faults")
-        self._track()
-        if self._monitor:
-            self._monitor.catch_up()
-        loop.before_faults_change()
-        plant = BulletPlant(self.rig.built, self.rig.rate)
-        plant.restore(loop.plant.save())
-        shared = (self.stage, self.rig, self.rig.built, loop.reference, loop.code, self._metrics)
-        memo: dict[int, Any] = {id(each): each for each in (*shared, self.stage.control.robot(self.rig))}
-        memo |= {id(loop.plant): plant, id(self._window): None}
-        if loop.code:
-            with loop.code.running("while it was copied for a trial, which takes copy.deepcopy"):
-                deepcopy(loop.controller, memo)
-        twin = deepcopy(self, memo)
-        for fault in faults:
-            twin._loop.injector.add(fault)
+        twin = self._copy(faults)
         if duration is not None and self.stopped_at is None:
             twin.ticks = twin._end = min(self.ticks, round(duration * self.rig.rate))
         return twin
@@ -296,6 +313,37 @@ class Episode(Closable):
         self._loop.close()
         if self._window:
             self._window.close()
+
+    def _precedes(self, faults: Sequence[Fault]) -> bool:
+        return all(fault.start >= self.time - STAMP_TOLERANCE for fault in faults)
+
+    def _copy(self, faults: Sequence[Fault]) -> "Episode":
+        """A copy with other faults. Neither its own nor these may have begun."""
+        loop, rig = self._loop, self.rig
+        self._track()
+        if self._monitor:
+            self._monitor.catch_up()
+        loop.before_faults_change()
+        plant = BulletPlant(rig.built, rig.rate)
+        plant.restore(loop.plant.save())
+        injector = Injector(faults, rig.robot.joints, self.stage.seed, self.index, origin=0.0)
+        shared = (
+            self.stage,
+            rig,
+            rig.built,
+            self.stage.control.robot(rig),
+            loop.reference,
+            loop.code,
+            self._metrics,
+        )
+        memo: dict[int, Any] = {id(each): each for each in shared}
+        memo |= {id(loop.plant): plant, id(loop.injector): injector, id(self._window): None}
+        if loop.code:
+            with loop.code.running("while it was copied for a trial, which takes copy.deepcopy"):
+                deepcopy(loop.controller, memo)
+        twin = deepcopy(self, memo)
+        twin._faults = tuple(faults)
+        return twin
 
     def _check(self) -> None:
         """What happens on a fixed grid of ticks, so that it does not depend on where blocks are cut."""

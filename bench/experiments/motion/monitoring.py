@@ -128,6 +128,7 @@ class Watch:
 
                 folder = self.bags / (f"bag-{index}" if index else "bag")
                 bag = stack.enter_context(Recorder(folder, rig.robot.urdf, wrench_frame=rig.robot.tip))
+            episode.look_ahead()
             began = time.monotonic()
             for block in episode.blocks(
                 max(1, int(rig.rate / FRAMES_PER_SECOND)) if self.gui else BLOCK_TICKS

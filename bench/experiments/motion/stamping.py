@@ -8,18 +8,25 @@ from bench.diagnosis.protocol import Monitor
 from bench.sim.loop import PAGE_TICKS
 from bench.sim.record import Block, Span, joined
 
+WORTH_SKIPPING = 20
+"""Ticks. With a longer period, the monitor's calls cost less than a second run of the ticks would."""
+
 
 class StampedMonitor:
     """A monitor in an episode. A finding's time is that of the last tick in the block that raised it.
 
     Without a period and a reaction, blocks are long and the monitor's own stamps stand. The monitors'
     conformance tests show that these are the ticks at which a feed of single ticks raises the findings.
+
+    Attributes:
+        can_skip: Whether periods that are known to raise no finding may be fed as one block.
     """
 
     def __init__(self, monitor: Monitor, rate: float, period: float | None, reacts: bool) -> None:
         self.monitor, self._rate = monitor, rate
         self._is_periodic = period is not None or reacts
         self.period_ticks = period_rows(period or DEFAULT_PERIOD, rate) if self._is_periodic else PAGE_TICKS
+        self.can_skip = period is None and reacts and self.period_ticks <= WORTH_SKIPPING
         self._waiting: list[Span] = []
         self._stamps: dict[int, float] = {}
         self._now, self._finished = 0.0, False
@@ -43,6 +50,11 @@ class StampedMonitor:
         for finding in news:
             self._stamps.setdefault(finding.number, self._now)
         return bool(news)
+
+    def limit_backlog(self) -> None:
+        """While periods are skipped, pass the waiting ticks on in long blocks, so that memory stays flat."""
+        if self.can_skip and len(Block(self._waiting)) >= PAGE_TICKS:
+            self.feed()
 
     def catch_up(self) -> None:
         """Feed now, if the moment makes no difference."""

@@ -164,3 +164,22 @@ def test_a_stop_is_the_same_in_any_blocks_and_in_a_branch(name):
     with watch.episode(0, faults=()) as lead_in:
         lead_in.advance(149)
         assert outcome(lead_in.branch([STEP]), 100) == whole
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "kind: stuck, joints: [shoulder], start: 1.234",
+        "kind: noise, joints: [elbow], size: 3e-3, start: 0",
+        "kind: drift, joints: [elbow], size: 0.004, start: 0.3",
+        "kind: push, axes: [x], size: 30, start: 2, ramp: 0.5",
+        "kind: bias, joints: [elbow], size: 1e-6, start: 1",
+    ],
+)
+def test_looking_ahead_changes_no_result(fault):
+    watch = scenario(
+        monitor=MONITORS["residuals"], on_finding="stop", rate=300, faults=[parse_fault(fault)]
+    ).watch()
+    with watch.episode(1) as episode:
+        episode.advance(10**6)
+    assert watch(1) == episode.result().without_pictures()
