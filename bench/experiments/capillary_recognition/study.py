@@ -112,13 +112,13 @@ class Study:
         count_label, columns = Label("Features", NUMBER), ("PCA", "FDA", "Published PCA", "Published FDA")
         return (
             Table(
-                "Table 1: separability on the plane",
+                "Separability on the plane",
                 (count_label, *_labels(NUMBER, *columns)),
                 indices,
                 "The ratio |Sb| / |Sw|.",
             ),
             Table(
-                "Table 2: estimated error",
+                "Estimated error",
                 (count_label, *_labels("%", *columns)),
                 errors,
                 "The overlap of Gaussians fitted on the plane.",
@@ -147,7 +147,7 @@ class Study:
         caption = (
             "Each projection is followed by SVM, and each classifier follows FDA. Times are for one pick."
         )
-        return Table("Table 3: two dimensions or one", columns, rows, caption)
+        return Table("Two dimensions or one", columns, rows, caption)
 
     def _plane_plot(self, plane: str) -> Plot:
         points = self._fit(plane=plane).project(self._features)

@@ -144,8 +144,14 @@ class Motion(MotionSetup, Experiment):
         if bags and watch.model and isinstance(self.monitor, MonitorChoice):
             watch.model.save(bags / MODEL_FILE)
         if self.episodes == 1:  # outside `map`, it shows its own progress
-            return Tally([watch(0)], context.unmet).outcome(watch.stage.rig.robot)
-        tally = Tally(context.map(watch, range(self.episodes), "Episodes", local=self.record), context.unmet)
+            tally = Tally([watch(0)], context.unmet)
+        else:
+            tally = Tally(
+                context.map(watch, range(self.episodes), "Episodes", local=self.record), context.unmet
+            )
         if tally.shown.index:
-            tally.shown = replace(watch, bags=None, gui=False).run(tally.shown.index, pictures=True)
-        return tally.outcome(watch.stage.rig.robot)
+            # Only the pictures are taken from the second run, which a user's code need not repeat exactly.
+            again = replace(watch, bags=None, gui=False).run(tally.shown.index, pictures=True)
+            tracking = replace(tally.shown.tracking, outline=again.tracking.outline)
+            tally.shown = replace(tally.shown, tracking=tracking, sections=again.sections)
+        return tally.outcome(watch.stage.rig.robot, self.obstacles, monitored=self.monitor is not None)

@@ -3,9 +3,11 @@
 import math
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
+
+import numpy as np
 
 from bench.core.display import cell_text, counted
 from bench.core.exhibits import Note
@@ -13,9 +15,10 @@ from bench.core.outcome import Metrics, Outcome
 from bench.core.uncertainty import share_error
 from bench.core.units import NUMBER, Metric
 from bench.experiments.motion.exhibits import episodes_section, truth_section
-from bench.experiments.motion.results import EpisodeResult, Tracking
-from bench.experiments.scoring import Score
+from bench.experiments.motion.results import STOP_METRICS, TRACKING_METRICS, EpisodeResult, Tracking
+from bench.experiments.scoring import Score, match
 from bench.robots import Robot
+from bench.robots.obstacles import Obstacle
 
 LISTED_EPISODES = 200
 """How many of the episodes that went well, and of those that did not, are kept for the report."""
@@ -70,24 +73,28 @@ class Tally:
         self._spreads = {name: _Spread() for name in (*MEANS, *MAXIMA)}
         self._own: dict[str, _Spread] = defaultdict(_Spread)
         self._listed: dict[bool, list[EpisodeResult]] = {True: [], False: []}
-        worst = (-1, False, -1)
+        worst: tuple[int, int, list[float], int] = (-1, 0, [], -1)
         for result in results:
             metrics, trouble = result.metrics(), result.trouble
             self._add(result, metrics)
             # A broken run comes first, then a missed expectation, then an error of the monitor.
-            rank = (trouble if trouble > 1 else 0, bool(self._missed(metrics)), trouble)
+            missed = self._missed(metrics)
+            sizes = [
+                math.inf if (size := metrics[name]) is None else size for name in missed if name in MAXIMA
+            ]
+            rank = (trouble if trouble > 1 else 0, len(missed), sizes, trouble)
             if len(listed := self._listed[any(rank)]) < LISTED_EPISODES:
                 listed.append(result)
             if rank > worst:
                 self.shown, worst = result, rank
 
-    def outcome(self, robot: Robot) -> Outcome:
+    def outcome(self, robot: Robot, obstacles: Sequence[Obstacle] = (), monitored: bool = True) -> Outcome:
         shown, several = self.shown, self._episodes > 1
         listed = [*self._listed[True], *self._listed[False]]
-        sections = [episodes_section(listed, self._episodes, shown.index)] if several else []
-        truth, where = truth_section(robot, shown), f"in episode {shown.index}, " * several
+        sections = [episodes_section(listed, self._episodes, shown.index, self._unmet)] if several else []
+        truth, where = truth_section(robot, shown, obstacles), f"in episode {shown.index}, " * several
         return Outcome(
-            self._summary(robot),
+            self._summary(robot, monitored),
             self._score.metrics() | self._tracking.metrics() | self._stop_metrics() | self._own_metrics(),
             [*sections, truth, *shown.sections],
             {"episodes": self._episodes, **_details(sorted(listed, key=lambda result: result.index))},
@@ -136,9 +143,12 @@ class Tally:
             metrics[name] = worst if spread.count == self._episodes else None
         return metrics
 
-    def _summary(self, robot: Robot) -> str:
+    def _summary(self, robot: Robot, monitored: bool) -> str:
         score, episodes = self._score, f" in {self._episodes:,} episodes" * (self._episodes > 1)
         ran = f"{robot.name} ran for {cell_text(score.seconds)} s{episodes}"
+        if not monitored:
+            faults = f"with {counted(score.faults, 'fault')}" if score.faults else "without a fault"
+            return f"{ran} {faults}. No monitor watched it.{self._summary_of_stops()}"
         alarms = counted(score.false_alarms, "false alarm") if score.false_alarms else "no false alarm"
         if not score.faults:
             return f"{ran} without a fault. The monitor raised {alarms}.{self._summary_of_stops()}"
@@ -180,16 +190,26 @@ class Tally:
 def _note(name: str, shown: EpisodeResult, section: str, several: bool) -> Note:
     """Why the episode that is shown misses the expectation on a metric, and when."""
     where, outline = f" in episode {shown.index}" * several, shown.tracking.outline
-    moment = min((event.start for event in shown.events), default=None)
-    if shown.metrics()[name] is not None:
-        if name == "tool_error" and outline and len(outline.time):
-            moment = float(outline.time[outline.tool_error.argmax()])
-        return Note(f"see {f'episode {shown.index}' if several else 'the episode'}", section, moment)
-    if name in shown.own or name in shown.tracking.metrics():
-        return Note(f"it could not be measured{where}", section)
-    if name.startswith("stop_") and (not shown.stop or shown.stop.standstill is None):
-        return Note(f"the arm was not brought to a stop{where}", section, moment)
-    return Note(f"the fault was missed{where}" if shown.events else f"no fault began{where}", section, moment)
+    moment, score = min((event.start for event in shown.events), default=None), shown.score
+    why = ""
+    if name in shown.own or name in TRACKING_METRICS:
+        why, moment = "it could not be measured" * (shown.metrics()[name] is None), None
+        if not why and outline and name in ("tool_error", "tool_speed", "contact_force"):
+            moment = float(outline.time[np.nanargmax(getattr(outline, name))])
+    elif name.startswith("false_"):
+        alarms = match(shown.findings, shown.events, shown.within).false_alarms
+        moment = alarms[0].time if alarms else None
+    elif not shown.events and not shown.stop:
+        why = "no fault began"
+    elif name in STOP_METRICS:
+        why = "the arm was not brought to a stop" * (not shown.stop or shown.stop.standstill is None)
+    elif score.detected < score.faults:
+        why = "the fault was missed" if score.reported < score.faults else "the fault was reported too late"
+    elif name.endswith("_rate") and score.identified < score.faults:
+        why = "the fault was reported " + (
+            "on other joints" if score.isolated < score.faults else "as another kind"
+        )
+    return Note((why + where).strip(), section, moment)
 
 
 def _details(results: list[EpisodeResult]) -> dict[str, Any]:

@@ -32,19 +32,23 @@ ALL_METRICS = {**scoring.METRICS, **TRACKING_METRICS, **STOP_METRICS}
 
 @dataclass(frozen=True, eq=False)
 class Outline:
-    """An episode in at most a thousand points, for the report.
+    """An episode in about a thousand points, for the report.
 
     Attributes:
         time: When each point's stretch begins, shape (N,).
-        tool_error: The largest in each stretch, m, shape (N,).
+        tool_error: The largest in each stretch, m, shape (N,); NaN once a stop has begun.
         tool_path: The true tool point, m, shape (N, 3).
         pose: The last planned joint positions, shape (J,).
+        tool_speed: The highest in each stretch, m/s, shape (N,).
+        contact_force: Likewise, N.
     """
 
     time: Array
     tool_error: Array
     tool_path: Array
     pose: Array
+    tool_speed: Array
+    contact_force: Array
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,8 @@ from bench.sim.record import Block
 from bench.sim.rig import Rig
 
 OUTLINE_POINTS = 1000
+ERROR, SPEED, FORCE = range(3)
+"""The rows of the peaks in each of those points."""
 LOST_SHARE = 0.1
 """A healthy arm that is off its plan by this share of a joint's range, or of a turn, is out of control."""
 LOST_SHARE_OF_CUSTOM = 0.25
@@ -45,8 +47,9 @@ class Tracker:
         self._tolerance = share * np.minimum(robot.upper - robot.lower, 2 * np.pi)
         self._swings = [deque[tuple[float, bool]](maxlen=UNSTABLE_REVERSALS + 1) for _ in robot.joints]
         self._ticks = self._planned_ticks = self._saturated = 0
-        self._squared_error = self._tool_speed = self._contact_force = self._braking_distance = 0.0
-        self._tool_error, self._tool_path = np.zeros(OUTLINE_POINTS), np.zeros((OUTLINE_POINTS, 3))
+        self._squared_error = self._braking_distance = 0.0
+        # A stop may outlast the duration, so there is room for as many points again.
+        self._peaks, self._tool_path = np.zeros((3, 2 * OUTLINE_POINTS)), np.zeros((2 * OUTLINE_POINTS, 3))
         self._pose, self._last_tool = (robot.lower + robot.upper) / 2, np.zeros((0, 3))
 
     def add(self, block: Block, healthy_until: float) -> None:
@@ -57,11 +60,16 @@ class Tracker:
         # A misalignment that sets in makes the tool jump, which is no travel.
         steps = _length(np.diff(tool, axis=0, prepend=self._last_tool if self._ticks else tool[:1]))
         steps[block.moved] = 0.0
-        self._tool_speed = max(self._tool_speed, float(steps.max()) * self._rig.rate)
-        self._contact_force = max(self._contact_force, float(force.max()))
-        if self.first_contact is None and self._contact_force > 0:
+        points, offsets = np.divmod(np.arange(self._ticks, self._ticks + len(block)), self._stride)
+        points = np.minimum(points, len(self._tool_path) - 1)
+        self._tool_path[points[offsets == 0]] = tool[offsets == 0]
+        np.maximum.at(self._peaks[SPEED], points, steps * self._rig.rate)
+        np.maximum.at(self._peaks[FORCE], points, force)
+        if self.first_contact is None and force.any():
             self.first_contact = float(block.true.time[(force > 0).argmax()])
         if self.stopped_at is None:
+            error = _length(tool - forward(_chain(self._rig), block.planned)[0])
+            np.maximum.at(self._peaks[ERROR], points, error)
             self._follow(
                 block, min(healthy_until, math.inf if self.first_contact is None else self.first_contact)
             )
@@ -72,17 +80,14 @@ class Tracker:
 
     def summary(self) -> Tracking:
         """The figures so far."""
-        points = math.ceil(self._planned_ticks / self._stride)
+        points = min(math.ceil(self._ticks / self._stride), len(self._tool_path))
         time = np.arange(points) * self._stride / self._rig.rate
-        outline = Outline(time, self._tool_error[:points].copy(), self._tool_path[:points].copy(), self._pose)
+        error, speed, force = self._peaks[:, :points].copy()
+        error[math.ceil(self._planned_ticks / self._stride) :] = np.nan
+        outline = Outline(time, error, self._tool_path[:points].copy(), self._pose, speed, force)
+        readings = self._planned_ticks * len(self._pose)
         return Tracking(
-            self._planned_ticks * len(self._pose),
-            self._squared_error,
-            self._saturated,
-            float(self._tool_error.max()),
-            self._tool_speed,
-            self._contact_force,
-            outline,
+            readings, self._squared_error, self._saturated, *self._peaks.max(axis=1).tolist(), outline
         )
 
     def stop(self, proof: float) -> Stop | None:
@@ -94,7 +99,7 @@ class Tracker:
         return Stop(self.stopped_at, still_since if stands else None, self._braking_distance)
 
     def _follow(self, block: Block, healthy_until: float) -> None:
-        true, planned, tool = block.true, block.planned, block.tool_position
+        true, planned = block.true, block.planned
         error, effort = true.signals["position"] - planned, true.signals["effort"]
         saturated = np.abs(effort) >= self._rig.nominal.effort_limit
         if self.lost is None and (healthy := int(true.time.searchsorted(healthy_until - 1e-6))):
@@ -105,10 +110,6 @@ class Tracker:
             self.lost = min(losses)[1] if losses else None
         self._squared_error = _sum_in_order(self._squared_error, (error * error).ravel())
         self._saturated += int(np.count_nonzero(saturated))
-
-        points, offsets = np.divmod(np.arange(self._ticks, self._ticks + len(block)), self._stride)
-        np.maximum.at(self._tool_error, points, _length(tool - forward(_chain(self._rig), planned)[0]))
-        self._tool_path[points[offsets == 0]] = tool[offsets == 0]
         self._pose, self._planned_ticks = planned[-1], self._ticks + len(block)
 
     def _brake(self, block: Block, steps: Array, stopped_at: float) -> None:
