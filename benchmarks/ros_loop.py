@@ -1,4 +1,4 @@
-"""A controller node in lock step, beside a bare ping-pong of two rclpy nodes. Run it by ``make bench-ros``."""
+"""A controller node in lock step, beside a bare rclpy ping-pong. Run it by ``make bench-ros``."""
 
 import json
 import shlex
@@ -42,6 +42,7 @@ node.create_subscription(JointState, "ping", node.create_publisher(JointState, "
 rclpy.spin(node)
 """
 CONTROLLER = """
+STIFFNESS, DAMPING = (600, 200, 4000), (60, 12, 120)
 node = rclpy.create_node("controller")
 out, plan, state = node.create_publisher(JointState, "joint_commands", 10), None, None
 
@@ -57,7 +58,7 @@ def on_state(message):
 
 def answer():
     if plan and state and plan.header.stamp == state.header.stamp:
-        rows = zip((600, 200, 4000), (60, 12, 120), plan.position, state.position, plan.velocity, state.velocity)
+        rows = zip(STIFFNESS, DAMPING, plan.position, state.position, plan.velocity, state.velocity)
         effort = [kp * (q0 - q) + kd * (v0 - v) for kp, kd, q0, q, v0, v in rows]
         out.publish(JointState(header=state.header, name=state.name, effort=effort))
         count()

@@ -18,5 +18,5 @@ $(ROS_VENV)/.installed: ros2_ws/test-requirements.txt $(VENV)/.dev
 test-ros: $(ROS_VENV)/.installed ## Test the ROS nodes as separate processes; ARGS goes to pytest
 	$(ROS_PYTHON) -m pytest tests/ros $(ARGS)
 
-bench-ros: $(ROS_VENV)/.installed ## Measure the diagnosis node's loss, latency and memory
-	$(ROS_PYTHON) -m benchmarks ros
+bench-ros: $(ROS_VENV)/.installed ## Measure the diagnosis node's loss, latency and memory, and the rate of lock step
+	$(ROS_PYTHON) -m benchmarks ros ros_loop

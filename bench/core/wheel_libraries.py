@@ -1,6 +1,6 @@
 """Keeps a sourced ROS from replacing the Pinocchio that pip installed with the bench.
 
-ROS's setup puts its folders on ``PYTHONPATH`` and ``LD_LIBRARY_PATH``, and both outrank a virtual environment.
+ROS's setup puts its folders on ``PYTHONPATH`` and ``LD_LIBRARY_PATH``, which outrank a virtual environment.
 ``ros-jazzy-pinocchio`` is built for NumPy 1, and its libraries have the same names as the wheel's. Either its
 modules or its libraries then crash the import.
 """

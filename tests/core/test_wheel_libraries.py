@@ -22,7 +22,9 @@ def test_neither_the_modules_nor_the_libraries_of_ros_are_used(tmp_path):
             (tmp_path / library.name).write_bytes(b"another build")
 
     def run(code, **paths):
-        return subprocess.run([sys.executable, "-c", code], env=os.environ | paths, capture_output=True, text=True)
+        return subprocess.run(
+            [sys.executable, "-c", code], env=os.environ | paths, capture_output=True, text=True
+        )
 
     assert "NumPy 1" in run("import pinocchio", PYTHONPATH=str(tmp_path)).stderr
     assert str(tmp_path) in run("import pinocchio", LD_LIBRARY_PATH=str(tmp_path)).stderr

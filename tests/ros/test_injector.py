@@ -39,8 +39,8 @@ def test_faults_come_and_go_on_the_copy_alone(graph, model):
     assert "only a simulation" in node.output
 
 
-def test_a_wrench_fault_has_the_sign_of_the_profile(graph):
-    (graph.folder / "arm.yaml").write_text("{joints: [a], wrench: {sign: -1}}")
+def test_a_wrench_fault_has_the_sign_and_the_scale_of_the_profile(graph):
+    (graph.folder / "arm.yaml").write_text("{joints: [a], wrench: {sign: -1}, scale: {wrench: 0.5}}")
     copies = graph.listen(WrenchStamped, "bench/faulty/wrench")
     graph.start("injector", profile="arm.yaml", fault="{kind: bias, signal: wrench, axes: [fz], size: 2}")
     joints, wrench = graph.publisher(JointState, "joint_states"), graph.publisher(WrenchStamped, "wrench")
@@ -49,7 +49,7 @@ def test_a_wrench_fault_has_the_sign_of_the_profile(graph):
         joints.publish(JointState(header=header(5), name=["a"], position=[0.0]))
         wrench.publish(WrenchStamped(header=header(5)))
 
-    assert graph.wait(lambda: copies and copies[-1].wrench.force.z, send) == -2
+    assert graph.wait(lambda: copies and copies[-1].wrench.force.z, send) == -4
 
 
 @pytest.mark.parametrize(

@@ -13,10 +13,10 @@ import psutil
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import JointState
 
 from bench.api.run import validate
 from bench.diagnosis.protocol import load_model
-from bench.experiments.capillary_recovery import STROKE
 from tests.ros.driver import Driver
 from tests.ros.graph import values
 from tests.ros.test_scenarios import ENDLESS, PICKS
@@ -48,7 +48,7 @@ def workspace(tmp_path_factory):
 def launch(graph, workspace):
     """Starts a launch file. At the test's end, nothing that it started may be left."""
 
-    def start(name, domain=True, **arguments):
+    def start(name, inherit_domain=True, **arguments):
         words = [f"{key}:={value}" for key, value in arguments.items()]
         command = [
             "bash",
@@ -57,7 +57,7 @@ def launch(graph, workspace):
             workspace / "install/setup.bash",
         ]
         environment = graph.environment | {"PYTHONPATH": without_sources(os.environ.get("PYTHONPATH", ""))}
-        if not domain:
+        if not inherit_domain:
             del environment["ROS_DOMAIN_ID"]
         return graph.run("launch", [*command, f"{name}.launch.py", *words], environment)
 
@@ -163,7 +163,7 @@ def test_hardware_gives_its_verdict_on_ctrl_c(graph, launch, model, healthy, fau
     driver = Driver(graph, healthy, "/driver/joints")
     graph.wait(lambda: "dexterity" in statuses)
     driver.play(600)
-    assert process.interrupt() == 0
+    assert graph.interrupt(process, driver) == 0
     result = json.loads((graph.folder / "out/result.json").read_text())
     assert [finding["joints"] for finding in result["findings"]] == ([["elbow"]] if fault else [])
 
@@ -178,7 +178,7 @@ def test_hardware_gives_advice_that_a_cell_can_follow(graph, launch):
     experiment = validate(graph.folder / scenario(graph, PICKS))[0].experiment
     experiment.recogniser().save(graph.folder / "picks.model")
     advice = graph.listen(DiagnosticArray, "bench/recovery")
-    stroke = f"{{joint: lift, level: {STROKE.level}, heading: [shoulder, elbow]}}"
+    stroke = f"{{joint: lift, level: {experiment.stroke.level}, heading: [shoulder, elbow]}}"
     process = launch("hardware", recogniser="picks.model", stroke=stroke, recovery="{retries: 1}")
     assert graph.exit_code(graph.start("simulator", scenario="case.yaml", followers=1)) == 0
     assert process.interrupt() == 0
@@ -193,5 +193,42 @@ def test_hardware_learns_an_arm_whose_joints_nobody_named(graph, launch, healthy
     )
     driver.play(2200)
     graph.wait(lambda: "elbow" in statuses and statuses["elbow"].message == "healthy", driver.step)
-    assert process.interrupt() == 0
+    driver.play(200)
+    assert graph.interrupt(process, driver) == 0
     assert set(load_model(graph.folder / "new.model").joints) == set(healthy.joints)
+
+
+def test_the_example_package_passes_in_a_private_domain_although_one_is_set(graph, launch, workspace):
+    heard = graph.listen(JointState, "joint_states")
+    process = launch("scenario", scenario=workspace / "src/bench_example/scenarios")
+    assert graph.exit_code(process, patience=600) == 0
+    assert process.output.count("Passed: ") == 4
+    assert "private ROS domain" in process.output
+    assert not heard
+
+
+def test_the_argument_domain_lets_a_users_nodes_be_seen(graph, launch):
+    heard = graph.listen(JointState, "joint_commands")
+    text = (
+        "{kind: motion, robot: scara, rate: 500, duration: 1, monitor: null, controller: {ros: commands}, "
+        "nodes: [ros2 run bench_example controller]}"
+    )
+    process = launch("scenario", scenario=scenario(graph, text), domain=graph.environment["ROS_DOMAIN_ID"])
+    assert graph.exit_code(process) == 0
+    assert heard
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL], ids=lambda each: each.name)
+def test_a_users_node_does_not_outlive_the_simulator(graph, launch, number):
+    text = "{kind: motion, robot: scara, duration: 1000, nodes: [ros2 run bench_example supervisor]}"
+    clock = graph.listen(Clock, "/clock")
+    process = launch("scenario", scenario=scenario(graph, text), domain=graph.environment["ROS_DOMAIN_ID"])
+    graph.wait(lambda: clock)
+    (simulator,) = (each for each in members(process) if "bench_ros/simulator" in " ".join(each.cmdline()))
+    started = simulator.children(recursive=True)
+    simulator.send_signal(number)
+    assert graph.exit_code(process) != 0
+    assert len(started) >= 3  # `ros2 run`, its node and the guard
+    graph.wait(
+        lambda: not any(each.is_running() and each.status() != psutil.STATUS_ZOMBIE for each in started)
+    )

@@ -1,9 +1,10 @@
 """The parameters that tell a node about a real arm."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bench.api.monitor import profile_for_model
+from bench.diagnosis.model import MonitorModel
 from bench.diagnosis.protocol import Model, load_model
 from bench.logs.profile import Profile, load_profile
 from bench.robots import Robot
@@ -42,6 +43,8 @@ def read_arm(node: BenchNode, load: bool = True) -> ArmParameters:
     path = node.path_setting("model", "A model file from `bench calibrate`", writable=True)
     model = load_model(path) if path and load else None
     profile = profile_for_model(model, source) if model else load_profile(source)
+    if isinstance(model, MonitorModel):  # the units that this profile states count
+        model = replace(model, profile={**(model.profile or {}), **profile.portable()})
     joint_topic = node.setting("joint_states", "", "The JointState topic. Default: the profile's")
     wrench_topic = node.setting("wrench", "", "The WrenchStamped topic. Default: the profile's")
     return ArmParameters(

@@ -68,7 +68,8 @@ class LiveCalibration:
         return self._calibration.result() if self._calibration and self._calibration.done() else None
 
     def _calibrate(self) -> Model:
-        model = calibrate([concatenate(self._joined)], self._robot, profile=self._profile.portable())
+        run, profile = concatenate(self._joined), self._profile.portable()
+        model = calibrate([run], self._robot, profile=profile, self_test=True)
         model.save(self._path)
         model.monitor()  # loads its kernels here, not in the loop that listens
         return model

@@ -7,8 +7,9 @@ from geometry_msgs.msg import WrenchStamped
 from sensor_msgs.msg import JointState
 
 from bench.core.errors import InputError, under
-from bench.core.samples import JOINT_SIGNALS
+from bench.core.samples import JOINT_SIGNALS, WRENCH_AXES, Array, Signal
 from bench.faults import Fault, Injector, SensorFault, parse_fault
+from bench.logs.units import Conversion
 from bench_ros import topics
 from bench_ros.arm_parameters import read_arm
 from bench_ros.fault_topics import FaultTopics
@@ -27,6 +28,7 @@ class FaultInjector(BenchNode):
         self._subscribers = self.setting("subscribers", 0, "Subscribers to the copy to wait for")
         self._seed = self.setting("seed", 0, "Fixes the random faults")
         self._injector = Injector((), arm.joints, self._seed)
+        self._conversion = Conversion(arm.profile)
         self._columns = {joint: column for column, joint in enumerate(arm.joints)}
         # A joint that a message leaves out keeps its last value, for the faults that remember.
         self._readings = {signal: np.full(len(arm.joints), np.nan) for signal in JOINT_SIGNALS}
@@ -90,20 +92,24 @@ class FaultInjector(BenchNode):
             if len(values := getattr(message, signal)) == len(message.name):
                 for index, column in ours:
                     readings[column] = values[index]
-                faulty = readings[None].copy()
-                self._injector.corrupt(signal, np.array([stamp]), faulty)
+                faulty = self._corrupted(signal, self._injector.joints, stamp, readings)
                 for index, column in ours:
-                    values[index] = faulty[0, column]
+                    values[index] = faulty[column]
 
     def _corrupt_wrench(self, message: WrenchStamped) -> None:
         stamp = seconds(message.header.stamp)
         if not self._columns:
             self._stamp = stamp
         if self._stamp is not None:  # time counts from the first joint state
-            sign = self._arm.profile.wrench.sign
-            faulty = sign * np.array([wrench_values(message.wrench)])
-            self._injector.corrupt("wrench", np.array([stamp]), faulty)
-            set_wrench(message.wrench, (sign * faulty[0]).tolist())
+            faulty = self._corrupted("wrench", WRENCH_AXES, stamp, np.array(wrench_values(message.wrench)))
+            set_wrench(message.wrench, faulty.tolist())
+
+    def _corrupted(self, signal: Signal, channels: tuple[str, ...], stamp: float, sent: Array) -> Array:
+        """A fault's size is in SI units, whatever the driver's are. A value that it spares keeps its bits."""
+        clean = self._conversion.to_si(signal, channels, sent[None])
+        faulty = clean.copy()
+        self._injector.corrupt(signal, np.array([stamp]), faulty)
+        return np.where(faulty == clean, sent, self._conversion.from_si(signal, channels, faulty))[0]
 
 
 def main() -> NoReturn:

@@ -21,15 +21,15 @@ class CapillaryPlayer:
         self._experiment, self._streams, self._node = experiment, streams, streams.node
         self._recovery = Inbox(self._node, DiagnosticArray, topics.RECOVERY)
         self._reset = self._node.create_client(Trigger, topics.RESET)
-        streams.connect()
+        streams.connect(streams.audience)
         self._node.wait_for("the diagnosis node", lambda: self._recovery.publishers or not streams.followers)
         self._earlier_picks = streams.followers.picks
 
     def play(self, index: int) -> EpisodeReport:
         streams = self._streams
-        with self._experiment.cell(index) as cell:
+        with self._experiment.open_cell(index) as cell:
             streams.describe(cell.robot)
-            streams.begin(index, RATE, for_users=streams.subscribers > 0)
+            streams.begin(index, RATE, for_users=streams.audience > 0)
             while not cell.done:
                 ticks = streams.next_block()
                 streams.faults.serve(cell.inject, cell.clear_faults)
@@ -37,7 +37,7 @@ class CapillaryPlayer:
                 streams.publish(*cell.advance(ticks))
                 if cell.waiting:
                     decision = self._decision()
-                    cell.act(decision.action, decision.offset_x, decision.offset_y)
+                    cell.act(decision.action, decision.offset_x, decision.offset_y, decision.reason)
             return EpisodeReport(streams.origin, cell.run, real_time=streams.real_time)
 
     def close(self) -> None:

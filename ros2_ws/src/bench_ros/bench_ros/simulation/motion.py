@@ -98,13 +98,13 @@ class MotionPlayer:
         """Start the user's nodes, and wait until they and the bench's own are listening."""
         if self._started:
             return
-        self._started, users = True, self._users
-        self._streams.connect(with_users=False)
+        self._started, users, streams = True, self._users, self._streams
+        streams.connect(users=0)
         users.start()
         for role in self._roles:
             users.require(role.connected, role.lack)
-        self._streams.connect()
-        if self._roles or self._streams.subscribers:
+        streams.connect(streams.subscribers if self._roles else streams.audience)
+        if self._roles or streams.audience:
             users.settle()
         if not self._detector:
             refuse_other_detectors(self._node)
@@ -153,7 +153,7 @@ class MotionPlayer:
         """Whether a node takes part that no tick waits for. A controller in lock step sets its own pace."""
         streams = self._streams
         if not self._commands or streams.realtime:
-            return self._experiment.needs_ros or streams.subscribers > 0
+            return self._experiment.needs_ros or streams.audience > 0
         nodes = max(streams.users_of(streams.joints), sum(len(each.nodes) for each in self._users.processes))
         return bool(nodes > 1 or self._detector or self._node.count_clients(topics.STOP))
 

@@ -51,7 +51,7 @@ class SimulatedStreams:
         self.faults, self.followers = FaultTopics(node), ProgressTracker(node)
         self.origin = 0
         self.pacer: Pacer | None = None
-        self.subscribers = subscribers if followers else max(1, subscribers)
+        self.subscribers = subscribers
         self._expected_followers = followers
         # A full lossless history blocks its publisher, so any subscriber that keeps all sets the pace.
         quality = STREAM if realtime else LOSSLESS
@@ -86,10 +86,14 @@ class SimulatedStreams:
         self._description.publish(String(data=robot.urdf))
         self._frame = robot.tip
 
-    def connect(self, with_users: bool = True) -> None:
-        """Wait until the bench's nodes listen, and the users' if they are asked for. Only once is enough."""
+    @property
+    def audience(self) -> int:
+        """How many users' nodes to wait for. A simulator without followers would otherwise play to nobody."""
+        return self.subscribers if self._expected_followers else max(1, self.subscribers)
+
+    def connect(self, users: int) -> None:
+        """Before the run's first tick, wait until the bench's nodes listen, and so many others."""
         if self._last_stamp is None:
-            users = self.subscribers if with_users else 0
             if users:
                 self.node.get_logger().info(f"waiting for subscribers to {self.joints.topic_name}")
             self.node.wait_for("subscribers", lambda: self._connected(users))
