@@ -36,7 +36,7 @@ def test_hadolint_finds_nothing(name):
 @pytest.mark.parametrize("name", ["Dockerfile", "Dockerfile.ros"])
 def test_whatever_an_image_copies_is_in_the_build_context(name):
     lines = [line.split() for line in (DOCKER / name).read_text().splitlines()]
-    sources = [s for line in lines if line[:1] == ["COPY"] and "--from=build" not in line for s in line[1:-1]]
+    sources = [s for line in lines if line[:1] == ["COPY"] and "--from=" not in line[1] for s in line[1:-1]]
     allowed = [line[1:] for line in (ROOT / ".dockerignore").read_text().split() if line.startswith("!")]
     assert sources
     for source in sources:

@@ -13,6 +13,7 @@ import psutil
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 from rosgraph_msgs.msg import Clock
+from ruamel.yaml import YAML
 from sensor_msgs.msg import JointState
 
 from bench.api.run import validate
@@ -232,3 +233,17 @@ def test_a_users_node_does_not_outlive_the_simulator(graph, launch, number):
     graph.wait(
         lambda: not any(each.is_running() and each.status() != psutil.STATUS_ZOMBIE for each in started)
     )
+
+
+def test_the_compose_files_command_builds_a_copied_package_and_tests_it(graph, workspace):
+    service = YAML().load(ROOT / "docker/compose.test.yaml")["services"]["test"]
+    program, *arguments = (word.replace("${SCENARIOS:-scenarios}", "scenarios") for word in service["command"])
+    shutil.copytree(ROOT / "ros2_ws/src/bench_example", graph.folder, dirs_exist_ok=True)
+    for path in (graph.folder / "scenarios").iterdir():
+        if path.stem != "detector":
+            path.unlink()
+    script = 'source "$0" && exec "$@"'
+    only_the_bench = workspace / "install/bench_ros/share/bench_ros/package.bash"
+    process = graph.run("test", ["bash", "-c", script, only_the_bench, ROOT / f"docker/{program}.sh", *arguments])
+    assert graph.exit_code(process) == 0
+    assert (graph.folder / "results/detector/report.html").exists()
