@@ -11,7 +11,12 @@ from bench.core.tables.layout import Layout
 from bench.core.tables.records import Records, split_record
 from bench.core.tables.table import Cells
 
-_DATE_FORMATS = ("%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d %H:%M:%S%.f%#z", "%d.%m.%Y %H:%M:%S%.f")
+_DATE_FORMATS = (
+    "%Y-%m-%d %H:%M:%S%.f",
+    "%Y-%m-%d %H:%M:%S%.f%#z",
+    "%d.%m.%Y %H:%M:%S%.f",
+    "%d %b %Y %H:%M:%S%.f",
+)
 """The spellings whose order of day and month is beyond doubt."""
 
 
@@ -124,7 +129,9 @@ def _numbers(cells: pl.Series, decimal: str) -> pl.Series:
 def _dates(cells: pl.Series) -> pl.Series:
     """A date without a time zone is taken as UTC."""
     plain = cells.str.replace(r"\s*(Z|UTC)$", "").str.replace_many(["T", "/", ","], [" ", "-", "."])
-    plain = plain.str.extract(r"^((\d{4}-|\d+\.\d+\.\d{4}).*)")  # A short year could be taken for the day.
+    plain = plain.str.extract(
+        r"^((\d{4}-|\d+[. ]\w+[. ]\d{4}).*)"
+    )  # A short year could be taken for the day.
     dates = pl.repeat(None, len(cells), dtype=pl.Datetime("ns"), eager=True)
     for form in _DATE_FORMATS:
         if dates.null_count() > cells.null_count():
