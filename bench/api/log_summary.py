@@ -59,7 +59,7 @@ def summarise(log: Log) -> LogSummary:
     guard.finish()
     rate = guard.usable / census.seconds if census.seconds else None
     if rate and rate < _SLOWEST_RATE:
-        cause = f"there are only {rate:.3g} rows a second; if stamps are not seconds, set columns.time_unit"
+        cause = f"there are only {rate:.3g} rows a second; if stamps are not seconds, set time_unit"
         census.problems.add("low_rate", cause)
     problems = log.problems + guard.problems + census.problems.problems()
     signals = [signal for signal in SIGNALS if signal in census.heard and census.heard[signal].any()]

@@ -50,6 +50,7 @@ _SPELLINGS = {
 }
 _BRACKETED = re.compile(r"(.+?)\s*[(\[]\s*([^\d\s()\[\]][^()\[\]]*)[)\]]")
 _ANGLE_AT_END = re.compile(r"(.+)_(deg|rad)", re.IGNORECASE)
+_FULL_WIDTH = str.maketrans("（）［］", "()[]")
 
 Stated = Mapping[tuple[Signal, str], float]
 """The SI value of one logged unit, for each signal and channel whose unit the file itself states."""
@@ -61,7 +62,7 @@ def split_unit(name: str) -> tuple[str, str]:
     >>> split_unit("elbow.position [deg]"), split_unit("q[0]")
     (('elbow.position', 'deg'), ('q[0]', ''))
     """
-    match = _BRACKETED.fullmatch(name) or _ANGLE_AT_END.fullmatch(name)
+    match = _BRACKETED.fullmatch(name.translate(_FULL_WIDTH)) or _ANGLE_AT_END.fullmatch(name)
     return (match[1], match[2].strip()) if match else (name, "")
 
 

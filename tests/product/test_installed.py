@@ -68,7 +68,7 @@ def test_quick_commands_import_nothing_slow(arguments):
     command = [sys.executable, "-X", "importtime", "-m", "bench", *arguments]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
     assert "typer" in imports
-    assert not {"matplotlib", "sklearn", "pybullet", "rosbags"}.intersection(imports)
+    assert not {"polars", "h5py", "sklearn", "pybullet", "rosbags"}.intersection(imports)
 
 
 def test_every_public_name_exists_and_is_documented():

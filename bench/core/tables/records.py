@@ -17,7 +17,7 @@ from bench.core.tables.workbook import WORKBOOK_SEPARATOR, is_workbook, workbook
 MAX_LINE = 2**20
 """Bytes in one row."""
 
-_FIRST_BLOCK, _BLOCK = 2**18, 2**22
+_FIRST_BLOCK, _BLOCK = 2**18, 2**21
 """Characters read at a time. Opening a log reads its start alone, while Polars gains from long blocks."""
 _EMPTY = ' \t,;"\0'
 _MAY_START_EMPTY_ROW = np.isin(np.arange(256), list(f"{_EMPTY}\n".encode()))

@@ -159,4 +159,4 @@ def _arrays(
             at += 1
         elif at < width and joints:
             columns[signal], at = [*range(at, at + joints)], at + joints
-    return columns if at == width else {}
+    return columns if at <= width and set(range(at, width)) <= set(blanks) else {}
