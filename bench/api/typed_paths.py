@@ -44,7 +44,7 @@ def _substituted(value: Any, pattern: re.Pattern[str], typed: Mapping[str, str])
         text, count = pattern.subn(lambda match: typed[match[0]], str(value))
         return text if count else value
     if type(value) in (list, tuple):
-        parts = dict(enumerate(value))
+        parts: dict[Any, Any] = dict(enumerate(value))
     elif isinstance(value, dict):
         parts = value
     elif is_dataclass(value):
@@ -62,4 +62,4 @@ def _substituted(value: Any, pattern: re.Pattern[str], typed: Mapping[str, str])
         type(value)((parts | changed).values())
         if isinstance(value, list | tuple)
         else replace(value, **changed)
-    )  # type: ignore[type-var]
+    )

@@ -26,7 +26,7 @@ class SamplesSource(Source):
                     f"the {signal} has the shape {values.shape}, but its stamps and names make {shape}"
                 )
         time, wrench_time = (np.asarray(samples.stamps(each), dtype=float) for each in ("position", "wrench"))
-        self._samples = Samples(time, tuple(samples.joints), wrench_time=wrench_time, **signals)  # type: ignore[arg-type]
+        self._samples = Samples(time, tuple(samples.joints), wrench_time=wrench_time, **signals)
         self.has_joints = any(signal in signals for signal in JOINT_SIGNALS)
 
     def read(self, problems: ProblemLog) -> Iterator[tuple[list[Batch], float]]:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,8 +11,6 @@ from bench.core.samples import WRENCH_AXES, Array, Signal
 
 if TYPE_CHECKING:
     from bench.logs.profile import Profile
-
-T = TypeVar("T")
 
 SECONDS_PER = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 RADIANS_PER = {"rad": 1.0, "mrad": 1e-3, "deg": math.pi / 180, "rev": math.tau}
@@ -126,7 +124,7 @@ class Conversion:
         sign = profile.wrench.sign if signal == "wrench" else 1
         return self._stated.get((signal, channel), unit) * scale * sign
 
-    def _pick(self, setting: T | list[T] | None, signal: Signal, channel: str, default: T) -> T:
+    def _pick(self, setting: Any, signal: Signal, channel: str, default: Any) -> Any:
         """One channel's value of a setting that holds one value for all, or a list with one for each."""
         if not isinstance(setting, list):
             return default if setting is None else setting

@@ -55,7 +55,7 @@ class RowReader:
             return np.zeros(len(blank), dtype=bool)
         clock = [self._index[column] for column in dialect.clock_columns]
         empty = np.delete(blank, clock, axis=1).all(axis=1) & ~blank[:, clock].any(axis=1)
-        return empty & (self._before > 0 or not empty.all())  # A log of nothing else has no samples.
+        return np.asarray(empty & (self._before > 0 or not empty.all()))  # Else the log has no samples.
 
     def _drop_broken_lines(self, table: Table, problems: ProblemLog) -> None:
         """Lines with too few or too many cells are cut or run together, and their values may be shifted."""
