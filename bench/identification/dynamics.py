@@ -116,7 +116,7 @@ class Dynamics:
         jacobians, poses = np.empty((len(position), 6, count)), np.empty((len(position), count + 1, 4, 4))
         for frame, q in enumerate(position):
             jacobians[frame] = pin.computeJointJacobians(model, data, q).reshape(6, count)
-            poses[frame] = [placement.homogeneous for placement in data.oMi]
+            poses[frame] = [data.oMi[body].homogeneous for body in range(count + 1)]
         world = np.einsum("fpab,pb->fpa", poses[:, bodies, :3], places)
         twists = jacobians.swapaxes(1, 2)[:, :, None]
         moves = np.arange(1, count + 1)[:, None] <= bodies

@@ -24,6 +24,8 @@ def dahl_step(state: float, travel: float, presliding: float) -> float:
     if travel == 0:
         return state
     direction = math.copysign(1.0, travel)
+    if state == direction:
+        return state
     return direction + (state - direction) * math.exp(-abs(travel) / presliding)
 
 

@@ -35,6 +35,7 @@ class Effort(LoadDetector):
     signals = ("effort",)
     title = "Effort against the dynamics"
     span = WINDOWS
+    repeat = 1.0
 
     @classmethod
     def calibrate(cls, histories: Sequence[History], settings: MonitorSettings) -> Array | None:

@@ -21,8 +21,10 @@ from bench.diagnosis.evidence.regression import Regression
 from bench.diagnosis.isolation import contacts, patterns
 from bench.diagnosis.isolation.alarms import GOOD_FIT, MOTION_SIGNALS, Alarm, Isolation
 from bench.diagnosis.isolation.hypotheses import CLEAR, Ranking, rank
+from bench.diagnosis.isolation.relations import acts_on_all
 from bench.diagnosis.residuals.history import History
 from bench.diagnosis.residuals.loads import EFFORTS, WRENCH
+from bench.identification.regression import smoothed
 
 LOOK_BACK = 3.5
 """The evidence begins this many seconds before the alarm."""
@@ -35,8 +37,8 @@ LONGEST_PUSH = 2.0
 AFTERMATH = 0.3
 """For this many seconds after an event, the residual is left out of the evidence for another."""
 CLOSE_FIT, LOOSE_FIT = 0.95, 0.5
-"""Shares of the residual: a hand's push never fits a steady cause as well as the first, and a cause
-that explains less than the second is not named."""
+"""Shares of the residual: a hand's push never fits a steady cause as well as the first, and a
+cause that explains less than the second is not named."""
 NEAR_LIMIT = 0.6
 """A channel whose score is above this may share the fault of one that is beyond its limit."""
 LEFT_BY_KNOWN = 0.25
@@ -143,14 +145,14 @@ class LoadInquiry:
         weight = self._weight
         regression = Regression(evidence.residual, weight, self._known, 1)
         zero = evidence.windows["baseline"] * (evidence.signal == "wrench")
+        recent = self._span + evidence.sensors.windows(contacts.RISE_SECONDS) * self._is_quick
         left, whole = (
-            values[-self._span :].mean(axis=0)
+            smoothed(np.pad(values[-recent:, self._suspects], ((self._span, 0), (0, 0))), self._span)
             for values in (regression.residual / (weight + 1e-30), (evidence.residual - zero) * (weight > 0))
         )
-        beyond = abs(left) > 0.8 * self._limits + LEFT_BY_KNOWN * abs(whole - left)
-        return any(
-            beyond[column] and abs(whole[column]) > 0.5 * self._limits[column] for column in self._suspects
-        )
+        limits = self._limits[self._suspects]
+        beyond = abs(left) > NEAR_LIMIT * limits + LEFT_BY_KNOWN * abs(whole - left)
+        return bool((beyond & (abs(whole) > NEAR_LIMIT * limits)).any())  # a return to zero is no news
 
     @cached_property
     def _rose_quickly(self) -> bool:
@@ -239,15 +241,20 @@ class LoadInquiry:
         """The effects that are there in any case: the wrench's zero, and the faults that last."""
         evidence, channels = self.evidence, self.evidence.weight.shape[1]
         effects = [np.tile(np.eye(channels)[:, WRENCH], (len(evidence), 1, 1))]
-        effects += [
-            self._effect(each, kind) for each in self._lasting for kind in (each.kind, *each.alternatives[:1])
-        ]
+        for other in self._lasting:
+            # On one channel, the runner-up may yet turn out to be the cause.
+            rivals = [
+                kind
+                for kind in other.alternatives
+                if len(self._columns(other)) < channels and not acts_on_all(kind)
+            ]
+            effects += [self._effect(other, kind) for kind in (other.kind, *rivals)]
         return np.concatenate(effects, axis=-1)
 
     def _columns(self, isolation: Isolation) -> list[int]:
         """The columns of the loads that an isolation acts on."""
-        channels, cause = self.evidence.sensors.channels("effort", "wrench"), cause_of(isolation.kind)
-        if not isolation.joints or (cause.of_plant and not cause.on_one_effort):
+        channels = self.evidence.sensors.channels("effort", "wrench")
+        if not isolation.joints or acts_on_all(isolation.kind):
             return list(range(len(channels)))
         return [channels.index((isolation.signal, name)) for name in isolation.joints]
 
@@ -337,7 +344,12 @@ class LoadInquiry:
         )
         likely = Contact.kind in earlier.alternatives and (brief or contacts.stands_still(evidence))
         if likely or (brief and not (earlier.sharp or steady)):
-            return replace(contacts.begin(evidence, self._alarm, False), end=ended.end, lasting=False)
+            return replace(
+                contacts.begin(evidence, self._alarm, False),
+                onset=earlier.onset,
+                end=ended.end,
+                lasting=False,
+            )
         return ended
 
 

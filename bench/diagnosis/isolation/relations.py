@@ -130,7 +130,11 @@ def without(isolation: Isolation, known: frozenset[Channel]) -> Isolation:
     return replace(isolation, joints=tuple(isolation.joints[i] for i in kept), size=sizes, uncertainty=errors)
 
 
+def acts_on_all(kind: str) -> bool:
+    """Whether a kind is a change that shows in all the loads."""
+    cause = cause_of(kind)
+    return cause.of_plant and not cause.on_one_effort
+
+
 def _on_arm(isolation: Isolation) -> bool:
-    """Whether it is a change that shows in all the loads."""
-    cause = cause_of(isolation.kind)
-    return cause.of_plant and not cause.on_one_effort and isolation.signal not in MOTION_SIGNALS
+    return acts_on_all(isolation.kind) and isolation.signal not in MOTION_SIGNALS

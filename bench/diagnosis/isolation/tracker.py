@@ -57,6 +57,7 @@ class AlarmTracker:
         self._findings: dict[int, Finding] = {}
         self._refusals: dict[str, Problem] = {}
         self._count = 0
+        self._resting = [0] * len(detectors)
         self._history, self._detectors, self._sensors = history, detectors, history.sensors
         self._inquiries: list[Inquiry] = []
         self._cases: list[Case] = []
@@ -119,7 +120,9 @@ class AlarmTracker:
             if inquiry.detector is detector:
                 inquiry.alarm.channels += [channel] * (channel not in inquiry.alarm.channels)
                 return
-        due = row + round(detector.wait / self._sensors.period)
+        due = max(
+            row + round(detector.wait / self._sensors.period), self._resting[self._detectors.index(detector)]
+        )
         self._inquiries.append(Inquiry(detector, Alarm(row, [channel]), due))
 
     def _in_force(self, detector: Detector, row: int, quiet: int = 0) -> Iterator[Case]:
@@ -163,6 +166,9 @@ class AlarmTracker:
         elif alarm.channels and not last_chance:
             inquiry.due = now + self._sensors.rows(detector.retry)
             return
+        elif detector.reviews_others and any(each.removable and each.end is None for each in alarm.others):
+            # A lasting fault raises alarms all the time, and each takes a fit to dismiss.
+            self._resting[self._detectors.index(detector)] = now + self._sensors.rows(detector.repeat)
         self._inquiries.remove(inquiry)
 
     def _is_credible(self, isolation: Isolation, now: int) -> bool:
@@ -201,7 +207,10 @@ class AlarmTracker:
         now, isolation, rows = case.active, case.isolation, self._sensors.rows
         for other in reversed(self._cases):
             if relations.undoes(isolation, other.isolation):
-                other.isolation, other.due = replace(other.isolation, end=isolation.onset or now, lasting=False), NEVER
+                other.isolation, other.due = (
+                    replace(other.isolation, end=isolation.onset or now, lasting=False),
+                    NEVER,
+                )
             elif relations.recurs(isolation, other.isolation) and now - other.active < rows(FORGET_SECONDS):
                 other.isolation, other.due = replace(other.isolation, end=isolation.end), NEVER
             elif other.due != NEVER and other.number is not None and self._together(case, other):
