@@ -22,6 +22,7 @@ from std_msgs.msg import String
 from bench.core.samples import Samples
 from bench.diagnosis.calibration import calibrate
 from bench.experiments.motion import MotionSetup
+from bench.experiments.motion.episode import Stage
 from bench.faults import Injector, parse_fault
 from benchmarks.harness import Measure, Row
 from tests.ros.graph import Graph, values
@@ -29,8 +30,10 @@ from tests.ros.graph import Graph, values
 RATE = 1000
 EPOCH = 1_700_000_000
 FAULT_PERIOD = 0.47
-TRIAL_SECONDS = 3.0
-CATCH_UP_SECONDS = 0.2
+SOAK_SECONDS = 15
+TRIAL_SECONDS = 1.0
+HIGHEST_RATE = 96_000
+CATCH_UP_SECONDS = 0.07
 """A subscriber that needs longer than this after a trial has only been filling its queue."""
 
 PLAIN = """
@@ -60,22 +63,39 @@ class Soak:
     """What a stream at 1 kHz did to the node.
 
     Attributes:
+        kinds: Those of the findings, as they were first published.
         latencies: From sending each finding's deciding sample to the finding's publication, in seconds.
         megabytes: The node's resident memory after a tenth of the stream, and at its end.
     """
 
     sent: int
     received: int
+    kinds: Sequence[str]
     latencies: Sequence[float]
     megabytes: tuple[float, float]
 
 
-def prepare(folder: Path, seconds: float) -> tuple[Path, Samples]:
-    """A model of the six-joint PUMA at 1 kHz, and a healthy run that it has not seen."""
+def prepare(folder: Path) -> tuple[Path, Stage]:
+    """A model of the six-joint PUMA at 1 kHz, and what simulates runs that it has not seen."""
     stage = MotionSetup(robot="puma560", rate=RATE, sensors={"wrench": None}).stage(seed=1)
     path = folder / "puma.model"
     calibrate([stage.simulate(-index, 25) for index in range(1, 5)], stage.rig.robot).save(path)
-    return path, stage.simulate(0, seconds)
+    return path, stage
+
+
+def with_steps(stage: Stage, seconds: float) -> Samples:
+    """A run with a 2 mrad step on one joint after another."""
+    healthy, starts = stage.simulate(0, seconds), np.arange(1.0, seconds - 0.1, FAULT_PERIOD)
+    step = "{{kind: bias, joints: [{}], size: 2e-3, start: {}}}"
+    faults = [parse_fault(step.format(healthy.joints[i % 6], start)) for i, start in enumerate(starts)]
+    return Injector(faults, healthy.joints).apply(healthy)
+
+
+def with_pushes(stage: Stage, seconds: float) -> Samples:
+    """A run in which the tool is pushed with 60 N for 0.2 s, once a second."""
+    push = "{{kind: push, axes: [x], size: 60, start: {}, end: {}}}"
+    starts = np.arange(1.0, seconds - 0.5)
+    return stage.simulate(0, seconds, [parse_fault(push.format(start, start + 0.2)) for start in starts])
 
 
 def serialised(samples: Samples) -> list[bytes]:
@@ -106,17 +126,14 @@ def connected(graph: Graph, qos: QoSProfile = BEST_EFFORT) -> Publisher:
     return publisher
 
 
-def soak(graph: Graph, model: Path, healthy: Samples, qos: QoSProfile = BEST_EFFORT) -> Soak:
-    """Stream in real time, with a 2 mrad step on one joint after another."""
-    starts = np.arange(1.0, healthy.time[-1] - 0.1, FAULT_PERIOD)
-    step = "{{kind: bias, joints: [{}], size: 2e-3, start: {}}}"
-    faults = [parse_fault(step.format(healthy.joints[i % 6], start)) for i, start in enumerate(starts)]
-    messages = serialised(Injector(faults, healthy.joints).apply(healthy))
-    published: dict[float, float] = {}
+def soak(graph: Graph, model: Path, samples: Samples, qos: QoSProfile = BEST_EFFORT) -> Soak:
+    """Stream in real time."""
+    messages = serialised(samples)
+    published: dict[float, tuple[float, str]] = {}
 
     def note(message: DiagnosticArray, info: dict) -> None:
-        for status in message.status:
-            published.setdefault(float(values(status)["time"]), info["source_timestamp"] / 1e9)
+        for finding in map(values, message.status):
+            published.setdefault(float(finding["time"]), (info["source_timestamp"] / 1e9, finding["kind"]))
 
     graph.node.create_subscription(DiagnosticArray, "bench/findings", note, 2000)
     process = graph.start("diagnosis", model=model)
@@ -138,13 +155,14 @@ def soak(graph: Graph, model: Path, healthy: Samples, qos: QoSProfile = BEST_EFF
     sent += send(publisher, messages[tenth:], RATE)
     late = memory().rss / 1e6
     graph.wait(lambda: received() > before + tenth)
-    latencies = [moment - sent[round((stamp - EPOCH) * RATE)] for stamp, moment in published.items()]
-    return Soak(len(sent), received() - before, latencies, (early, late))
+    latencies = [moment - sent[round((stamp - EPOCH) * RATE)] for stamp, (moment, _) in published.items()]
+    kinds = [kind for _, kind in published.values()]
+    return Soak(len(sent), received() - before, kinds, latencies, (early, late))
 
 
 def highest_rate(keeps_up: Callable[[int], bool], most: int) -> int:
     """Double the rate until messages are lost, and then close in on the limit."""
-    low, high = 0, RATE
+    low, high = 0, 8 * RATE
     while keeps_up(high):
         if high == most:
             return most
@@ -169,7 +187,7 @@ def our_rate(graph: Graph, model: Path, messages: Sequence[bytes]) -> int:
     problems = graph.listen(DiagnosticArray, "bench/problems", 1)
 
     def keeps_up(rate: int) -> bool:
-        time.sleep(1)  # for the last trial's backlog
+        time.sleep(0.5)  # for the last trial's backlog
         graph.trigger("bench/reset")
         count = trial(publisher, messages, rate)
         progress.clear()
@@ -197,19 +215,19 @@ def plain_rate(graph: Graph, messages: Sequence[bytes]) -> int:
 def rows() -> Iterator[Row]:
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        model, healthy = prepare(folder, 192)
-        with Graph(folder, echo=False) as graph:
-            run = soak(graph, model, healthy.between(0, 60))
-        stream = f"six joints at 1 kHz for 60 s: {run.sent - run.received} lost"
-        growth = f"memory grew {run.megabytes[1] - run.megabytes[0]:.1f} MB"
-        yield Row(
-            f"Sample to finding, 99th percentile of {len(run.latencies)}",
-            "ROS",
-            f"{stream}, {growth}",
-            Measure(float(np.percentile(run.latencies, 99)), run.megabytes[1]),
-            goal="under 5 ms",
-        )
-        messages = serialised(healthy)
+        model, stage = prepare(folder)
+        for what, faulty in (("an encoder's step", with_steps), ("a contact", with_pushes)):
+            with Graph(folder, echo=False) as graph:
+                run = soak(graph, model, faulty(stage, SOAK_SECONDS))
+            stream = f"six joints at 1 kHz for {SOAK_SECONDS} s: {run.sent - run.received} lost"
+            yield Row(
+                f"Deciding sample to finding of {what}, the longest of {len(run.latencies)}",
+                "ROS",
+                f"{stream}, memory grew {run.megabytes[1] - run.megabytes[0]:.1f} MB",
+                Measure(max(run.latencies), run.megabytes[1]),
+                goal="under 5 ms",
+            )
+        messages = serialised(stage.simulate(0, HIGHEST_RATE * TRIAL_SECONDS / RATE))
         with Graph(folder, echo=False) as graph:
             ours = our_rate(graph, model, messages)
         with Graph(folder, echo=False) as graph:
