@@ -190,9 +190,10 @@ def checked_finding(claim: object, now: float, joints: Sequence[str]) -> Finding
         **{key: str(given[key]) for key in ("kind", "evidence", "unit", "link", "advice") if key in given},
         **{key: tuple(map(float, np.ravel(given[key]))) for key in ("size", "uncertainty") if key in given},
         **{key: min(float(given[key]), now) for key in ("onset", "end") if key in given},
+        "signal": signal,
         "alternatives": _words(given.get("alternatives", ())),
     }
-    return Finding(now, names, signal, **{"kind": "unknown"} | checked)
+    return Finding(now, names, **checked)
 
 
 def _words(value: Any) -> tuple[str, ...]:

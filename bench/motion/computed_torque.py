@@ -61,28 +61,32 @@ class ComputedTorque:
 class Servo:
     """Follows the positions or velocities that ``source`` commands, as a drive's own control loop does.
 
-    A position's speed is its difference from the last one. A velocity is integrated from the first measured
-    position. Acceleration is not fed forward, since differences of differences would mostly be noise.
+    A position's speed is its difference from the last one, and a velocity is integrated from the first
+    measured position. A difference of speeds is mostly noise, so it is fed forward only as far as the
+    plan's acceleration bears it out.
     """
 
     def __init__(self, source: Controller, command: Command, drive: Controller, rate: float) -> None:
         self._source, self._is_position, self._drive, self._rate = source, command == "position", drive, rate
-        self._position: Array | None = None
+        self._last: tuple[Array, Array] | None = None
 
     def update(self, time: float, measured: Measured, setpoint: Setpoint) -> Array:
-        if self._position is None:
-            self._position = np.where(np.isfinite(measured.position), measured.position, setpoint.position)
+        if self._last is None:
+            start = np.where(np.isfinite(measured.position), measured.position, setpoint.position)
+            self._last = start, np.zeros(len(start))
+        (last_position, last_speed), rate = self._last, self._rate
         # The source may change the arrays that it is given.
         readings = _State(measured.position.copy(), measured.velocity.copy())
-        wanted, still = np.zeros((2, len(self._position)))
+        bounds = np.minimum(setpoint.acceleration, 0.0), np.maximum(setpoint.acceleration, 0.0)
+        wanted = np.empty(len(last_position))
         store_command(self._source.update(time, measured, setpoint), wanted)
-        if self._is_position:
-            target = Setpoint(wanted, (wanted - self._position) * self._rate, still)
-            self._position = wanted
-        else:
-            target = Setpoint(self._position, wanted, still)
-            self._position = self._position + wanted / self._rate
-        return self._drive.update(time, readings, target)
+        speed = (wanted - last_position) * rate if self._is_position else wanted
+        position = wanted if self._is_position else last_position + (last_speed + speed) / (2 * rate)
+        acceleration = np.minimum(np.maximum((speed - last_speed) * rate, bounds[0]), bounds[1])
+        self._last = position, speed
+        if self._is_position:  # a backward difference is the speed of half a tick ago
+            speed = speed + acceleration / (2 * rate)
+        return self._drive.update(time, readings, Setpoint(position, speed, acceleration))
 
 
 class _State:

@@ -190,7 +190,7 @@ def _inputs(page: Page) -> Iterator[Inputs]:
         tuple.__new__, repeat(Readings), zip(*page.trace[HANDED, :, rows.start :], repeat(page), rows)
     )
     setpoints = map(tuple.__new__, repeat(Setpoint), zip(*page.handed[:, rows.start :], strict=True))
-    return zip(rows, page.time[rows.start :].tolist(), readings, setpoints, strict=False)  # type: ignore[arg-type]
+    return zip(rows, page.time[rows.start :].tolist(), readings, setpoints, strict=False)
 
 
 def holding(position: Array) -> Reference:

@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bench.core.samples import JOINT_SIGNALS, SIGNALS, Array, Samples, Signal, concatenate
 from bench.faults import Injector
@@ -50,7 +51,9 @@ class Page:
             "wrench": (6,),
         }
         self._true = {name: np.empty((rows, *shape)) for name, shape in shapes.items()}
-        self._late = {name: sensor.lags(rows) for name, sensor in sensors.items() if name not in FED_BACK}
+        self._late: dict[str, Array] = {
+            name: sensor.lags(rows) for name, sensor in sensors.items() if name not in FED_BACK
+        }
         self.readings = {name: sensors[name].noise(rows) for name in self._late}
         self._done = dict.fromkeys(("motion", "true wrench", *self._late), 0)
         self.faults_changed()
@@ -72,8 +75,8 @@ class Page:
         for signal in self._late:
             self.read(signal, stop)
         position, velocity = self.trace[READING, :, start:stop].copy()
-        late = {name: values[start:stop].copy() for name, values in self.readings.items()}
-        return Samples(self.stamps[start:stop].copy(), self.joints, position, velocity, **late)  # type: ignore[arg-type]
+        late: dict[str, Array] = {name: values[start:stop].copy() for name, values in self.readings.items()}
+        return Samples(self.stamps[start:stop].copy(), self.joints, position, velocity, **late)
 
     def true(self, name: str, until: int) -> Array:
         """A true signal, or a field of `Block`, which is valid before the row ``until``."""
@@ -187,7 +190,7 @@ class Block:
         return self._true("contact_force")
 
     @property
-    def moved(self) -> Array:
+    def moved(self) -> NDArray:
         """Whether a fault changed the plant just before each tick, shape (N,)."""
         return self._rows(lambda page, stop: page.moved)
 

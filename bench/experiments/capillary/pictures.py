@@ -22,10 +22,15 @@ _WALL = np.array([(3.6, 0), (4.1, 0), (4.1, 22), (3.6, 22)])
 _JAW = np.array([(1.3, 0.2), (3.2, 0.2), (3.2, 2.2), (1.5, 2.2), (1.5, 11.9), (0.5, 11.9), (0.5, 1.9)])
 
 
+def words(label: str) -> str:
+    """A label as a report shows it."""
+    return label.replace("_", " ")
+
+
 def traces(examples: Mapping[str, Trial]) -> Plot:
     """The force and torque of one pick of each label."""
     shown = [(label, examples[label]) for label in LABELS if label in examples]
-    force = [Line(pick.time, pick.wrench[:, 2], label, COLOURS[label]) for label, pick in shown]
+    force = [Line(pick.time, pick.wrench[:, 2], words(label), COLOURS[label]) for label, pick in shown]
     torque = [Line(pick.time, np.hypot(*pick.wrench[:, 3:5].T), "", COLOURS[label]) for label, pick in shown]
     panels = [Panel(Label("Fz", "N"), [*force, ALARM]), Panel(Label("Tilting torque", "N·m"), torque)]
     return Plot("One pick of each kind", Label("Time in the window", "s"), panels)

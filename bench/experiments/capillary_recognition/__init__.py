@@ -24,7 +24,9 @@ class CapillaryRecognition(CapillaryExperiment):
         "trials": Metric(NUMBER, "The number of unseen picks.", "Picks tested"),
         "error_rate": Metric(FRACTION, "Picks with a wrong label, or with none.", "Wrong labels"),
         "strict_error_rate": Metric(FRACTION, "The same, whatever `boundary` is.", "Wrong labels, strictly"),
-        "failures_passed": Metric(NUMBER, "Failed picks that were labelled normal."),
+        "failures_passed": Metric(
+            NUMBER, "Failed picks that were labelled normal.", "Failed picks not noticed"
+        ),
         "unknown_rate": Metric(FRACTION, "Picks unlike any that was taught.", "Unknown picks"),
         "offset_error": Metric("m", "The 95th percentile of the offset estimate's error."),
         "paper_error_rate": Metric(

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from bench.core.exhibits import Band, Exhibit, Panel, Plot, Points, Section
+from bench.core.exhibits import Band, Exhibit, Note, Panel, Plot, Points, Section
 from bench.core.outcome import Outcome
 from bench.core.picks import LABELS, OFFSET_LABELS, UNKNOWN
 from bench.core.uncertainty import share_error
@@ -21,6 +21,7 @@ from bench.picks.paper import AUTHORS
 from bench.picks.validation import Confusion
 
 PLOTTED = 3000
+UNSEEN = "Unseen picks"
 
 
 def run(experiment: CapillaryRecognition, context: Context) -> Outcome:
@@ -49,18 +50,20 @@ def run(experiment: CapillaryRecognition, context: Context) -> Outcome:
         "paper_offset_error": offset_error(tested, papers),
         **{f"peak_{label}": float(np.median(peaks)) for label, peaks in study.peaks.items()},
     }
+    repeated = study.section()
     examples = {str(pick.label): pick for pick in reversed(picks)}
     return Outcome(
         f"{rates['error_rate']:.2%} of {len(tested):,} unseen picks got a wrong label. "
         f"The method of {AUTHORS} mislabelled {rates['paper_error_rate']:.1%} of the same picks.",
         metrics,
         [
-            Section("Unseen picks", [*_confusions(tested), _by_offset(tested, experiment.boundary)]),
+            Section(UNSEEN, [*_confusions(tested), _by_offset(tested, experiment.boundary)]),
             Section("The pick", [pictures.traces(examples), pictures.animation(experiment.seed)]),
-            study.section(),
+            repeated,
         ],
         {"boundaries": {" to ".join(pair): edge for pair, edge in unseen.boundaries(tested).items()}},
         {name: share_error(rate, len(tested)) for name, rate in rates.items()},
+        notes={name: Note("", repeated.title if name.startswith("peak") else UNSEEN) for name in metrics},
     )
 
 
@@ -81,7 +84,11 @@ def _by_offset(tested: Sequence[Tested], allowance: float) -> Plot:
         picks = [pick for pick in tested[:PLOTTED] if pick.truth == label]
         peaks.append(
             Points(
-                [1000 * pick.distance for pick in picks], [pick.peak for pick in picks], label, colour, size=6
+                [1000 * pick.distance for pick in picks],
+                [pick.peak for pick in picks],
+                pictures.words(label),
+                colour,
+                size=6,
             )
         )
         if label in OFFSET_LABELS:

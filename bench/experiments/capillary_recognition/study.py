@@ -7,13 +7,13 @@ from functools import partial
 
 import numpy as np
 
-from bench.core.exhibits import Exhibit, Folded, Panel, Plot, Points, Section, Table
+from bench.core.exhibits import Cell, Exhibit, Folded, Panel, Plot, Points, Section, Table
 from bench.core.picks import Trial
 from bench.core.seeds import stream
 from bench.core.units import NUMBER, Label
 from bench.experiments.base import Context
 from bench.experiments.capillary.picks import each, pick_on_slide
-from bench.experiments.capillary.pictures import COLOURS
+from bench.experiments.capillary.pictures import COLOURS, words
 from bench.learn.fda import separability
 from bench.picks import paper
 from bench.picks.recogniser import Recogniser, classes_of
@@ -88,7 +88,8 @@ class Study:
 
     def _peaks(self) -> Table:
         rows = [
-            (label, *np.percentile(peaks, (0, 50, 100)), *PEAKS[label]) for label, peaks in self.peaks.items()
+            (words(label), *np.percentile(peaks, (0, 50, 100)), *PEAKS[label])
+            for label, peaks in self.peaks.items()
         ]
         return Table(
             "Peak Fz",
@@ -127,7 +128,8 @@ class Study:
 
     def _dimensions(self) -> Table:
         """The published table gives only times, so the errors that decide the choice stand beside them."""
-        truths, rows = [self._labels.index(str(pick.label)) for pick in self._test], []
+        truths = [self._labels.index(str(pick.label)) for pick in self._test]
+        rows: list[Sequence[Cell]] = []
         for (key, name), published in SECONDS.items():
             errors, times = [], []
             for dimensions in (2, 1):
@@ -152,7 +154,7 @@ class Study:
     def _plane_plot(self, plane: str) -> Plot:
         points = self._fit(plane=plane).project(self._features)
         layers = [
-            Points(points[self._classes == k, 0], points[self._classes == k, 1], label, COLOURS[label])
+            Points(points[self._classes == k, 0], points[self._classes == k, 1], words(label), COLOURS[label])
             for k, label in enumerate(self._labels)
         ]
         return Plot(

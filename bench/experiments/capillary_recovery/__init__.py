@@ -35,10 +35,14 @@ class CapillaryRecovery(CapillaryExperiment):
     """The SCARA picks plates of capillaries, and recovers from failed picks by their wrench."""
 
     metrics: ClassVar[Mapping[str, str]] = {
-        "small_offsets": Metric(NUMBER, "The tubes whose first pick truly had a small offset."),
+        "small_offsets": Metric(
+            NUMBER, "The tubes whose first pick truly had a small offset.", "Tubes with a small offset"
+        ),
         "recovery_rate": Metric(FRACTION, "Those of them held within two retries. A stop is a failure."),
         "occupied_stop_rate": Metric(FRACTION, "Picks with an occupied gripper that stopped the cell."),
-        "failures_passed": Metric(NUMBER, "Failed picks after which the cell went on as normal."),
+        "failures_passed": Metric(
+            NUMBER, "Failed picks after which the cell went on as normal.", "Failed picks not noticed"
+        ),
         "stops": Metric(NUMBER, "How often the cell stopped for an operator."),
         "saved": Metric(FRACTION, "Tubes that were held and passed on.", "Tubes saved"),
         "saved_compared": Metric(

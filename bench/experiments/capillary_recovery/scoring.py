@@ -9,7 +9,7 @@ from string import ascii_uppercase
 import numpy as np
 
 from bench.core.display import counted
-from bench.core.exhibits import Cell, Colour, Exhibit, Heatmap, Section, Table
+from bench.core.exhibits import Cell, Colour, Exhibit, Heatmap, Note, Section, Table
 from bench.core.outcome import Outcome
 from bench.core.uncertainty import share_error
 from bench.core.units import Label
@@ -87,6 +87,7 @@ def outcome(runs: Sequence[PlateRun], rivals: Mapping[str, Sequence[PlateRun]], 
         },
         {name: share_error(sum(each) / len(each), len(each)) for name, each in successes.items() if each},
         next((run.divergence for run in runs if run.divergence), None),
+        notes=dict.fromkeys(metrics, Note("", "Recovery")),
     )
 
 
@@ -117,7 +118,7 @@ def _stop_table(stops: Sequence[tuple[int, Attempt]]) -> Sequence[Exhibit]:
     rows: list[Sequence[Cell]] = []
     for plate, attempt in stops[:LISTED_STOPS]:
         row, column = divmod(attempt.well, COLUMNS)
-        truth = attempt.truth.replace("_", " ")
+        truth = pictures.words(attempt.truth)
         rows.append(
             (plate, f"{ascii_uppercase[row]}{column + 1}", attempt.reason, truth, 1000 * attempt.offset)
         )

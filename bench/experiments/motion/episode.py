@@ -299,7 +299,7 @@ class Episode(Closable):
         if problems is None:
             problems = monitor.monitor.problems if monitor else []
         own = {}
-        if self._metrics and self._whole:
+        if self._metrics and self._whole and not self._loop.failure:
             own = measure(self._metrics, Block(joined(self._whole)), events, findings, self.stopped_at)
         blamed = bool(failure) and self._is_custom
         blamed |= bool(self._loop.failure and self._loop.failure.of_command)

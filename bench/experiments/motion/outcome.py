@@ -102,7 +102,7 @@ class Tally:
             incomplete=shown.incomplete and where + shown.incomplete,
             failed=shown.failed and where + shown.failed,
             notes={name: _note(name, shown, truth.title, several) for name in self._missed(shown.metrics())},
-            meanings=dict.fromkeys(self._own, OWN_METRIC),
+            meanings=dict.fromkeys(self._own, OWN_METRIC) | _rmse_in_its_unit(robot),
         )
 
     def _missed(self, metrics: Metrics) -> list[str]:
@@ -185,6 +185,13 @@ class Tally:
                 # More episodes sharpen a mean, but hardly a maximum.
                 errors[name] = spread.deviation / math.sqrt(spread.count if name in MEANS else 1)
         return errors
+
+
+def _rmse_in_its_unit(robot: Robot) -> dict[str, Metric]:
+    """An arm whose joints are all alike gives its tracking error one unit."""
+    units = {"m" if kind == "prismatic" else "rad" for kind in robot.types}
+    mixed = TRACKING_METRICS["tracking_rmse"]
+    return {"tracking_rmse": Metric(units.pop(), mixed, mixed.heading)} if len(units) == 1 else {}
 
 
 def _note(name: str, shown: EpisodeResult, section: str, several: bool) -> Note:

@@ -85,10 +85,9 @@ class Tracker:
         error, speed, force = self._peaks[:, :points].copy()
         error[math.ceil(self._planned_ticks / self._stride) :] = np.nan
         outline = Outline(time, error, self._tool_path[:points].copy(), self._pose, speed, force)
+        peaks: tuple[float, float, float] = tuple(self._peaks.max(axis=1).tolist())
         readings = self._planned_ticks * len(self._pose)
-        return Tracking(
-            readings, self._squared_error, self._saturated, *self._peaks.max(axis=1).tolist(), outline
-        )
+        return Tracking(readings, self._squared_error, self._saturated, *peaks, outline)
 
     def stop(self, proof: float) -> Stop | None:
         """The stop, if there was one. Standstill counts once it has lasted ``proof`` seconds."""
@@ -132,7 +131,7 @@ class Tracker:
         lost = f"the controller lost the arm: {what}"
         return [(time[tick], lost if self._is_custom else f"the simulation diverged: {what}. {cure}")]
 
-    def _swung(self, time: Array, effort: Array, saturated: Array) -> list[tuple[float, str]]:
+    def _swung(self, time: Array, effort: Array, saturated: np.ndarray) -> list[tuple[float, str]]:
         """The first moment, if any, of a limit cycle, in which an unstable arm stays near its plan."""
         for tick, joint in np.argwhere(saturated).tolist() if self._is_custom else ():
             swings, now, is_upper = self._swings[joint], time.item(tick), bool(effort[tick, joint] > 0)

@@ -51,9 +51,9 @@ def measure(
 ) -> dict[str, float | None]:
     """The user's metrics of an episode. A value that is None or not finite could not be measured."""
     truth = Truth(
-        whole.true.time,
-        whole.true.joints,
-        *(whole.true.signals[name] for name in ("position", "velocity", "effort", "wrench")),  # type: ignore[index]
+        time=whole.true.time,
+        joints=whole.true.joints,
+        **{str(name): values for name, values in whole.true.signals.items()},
         planned=whole.planned,
         tool_position=whole.tool_position,
         tool_rotation=whole.tool_rotation,

@@ -94,7 +94,7 @@ class CellSettings(Settings):
     def _read_gripper(self) -> Self:
         """Once, so that workers need no file."""
         try:
-            self._parts = self.gripper and (self._parts or read_gripper(self.gripper))
+            self._parts = (self._parts or read_gripper(self.gripper)) if self.gripper else None
         except InputError as error:
             raise refusal(str(error), "gripper") from None
         return self
