@@ -12,6 +12,7 @@ from bench.core.files import read_text, shipped
 from bench.robots.bodies import Body, lump_bodies
 from bench.robots.spatial import Inertial
 from bench.robots.tip import check_joint_names, choose_tip, free_joints
+from bench.robots.twin import TwinSettings, twin_in
 from bench.robots.urdf import MAX_BYTES, Description, parse_urdf
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ class Robot:
     description: Description = field(repr=False)  # every link and joint of the file
     bodies: tuple[Body, ...] = field(repr=False)  # the base first, parents before children
     source: Path | None = field(default=None, repr=False)  # the file near which its meshes are looked for
+    twin: TwinSettings | None = field(default=None, repr=False)  # what `bench fit` added to the URDF
 
     @classmethod
     def from_urdf(
@@ -47,6 +49,8 @@ class Robot:
             source: Where the text is from, for errors. Its stem names a robot that has no name.
         """
         description = parse_urdf(text, source)
+        if (twin := twin_in(text, source)) and tip in (None, twin.tip):
+            tip, joints = twin.tip, joints or twin.joints
         try:
             check_joint_names(description, joints or ())
             tip = tip or choose_tip(description, joints)
@@ -54,7 +58,7 @@ class Robot:
         except InputError as error:
             raise InputError(f"{source}: {error.message}", key=error.key) from None
         name = description.name or Path(source).name.partition(".")[0]
-        return cls(name, text, tip, tuple(ordered), description, tuple(bodies))
+        return cls(name, text, tip, tuple(ordered), description, tuple(bodies), twin=twin)
 
     def read_from(self, source: Path | None) -> "Robot":
         """The same arm, as if it had been read from that file."""
@@ -162,6 +166,12 @@ class Robot:
         bodies = (replace(b, inertial=inertials.get(n, b.inertial)) for n, b in enumerate(self.bodies))
         return replace(self, bodies=tuple(bodies))
 
+    def with_link_masses(self, inertials: Mapping[int, Inertial]) -> "Robot":
+        """The same arm, as if the URDF gave these masses to the first link of each of these empty bodies."""
+        links = {next(iter(self.bodies[number].frames)): mass for number, mass in inertials.items()}
+        description = replace(self.description, links=self.description.links | links)
+        return replace(self.with_inertials(inertials), description=description)
+
     def carrying(self, load: Inertial) -> "Robot":
         """The same arm with `load`, which is given in the tip frame, welded on."""
         last = self.tip_body
@@ -197,7 +207,7 @@ def load_robot(
     joints: Sequence[str] | None = None,
     xacro_args: Mapping[str, object] | None = None,
 ) -> Robot:
-    """Load a built-in robot, a URDF, or a file named `*.xacro`, which can run code.
+    """Load a built-in robot, a URDF, a twin, or a file named `*.xacro`, which can run code.
 
     `tip` and `joints` are as in `Robot.from_urdf`. `xacro_args` are the values of a xacro file's arguments.
 
@@ -216,4 +226,5 @@ def load_robot(
         return Robot.from_urdf(text, tip, joints, f"{path} (expanded)").read_from(path)
     if xacro_args:
         raise InputError(f"{path} is not a xacro file, so it takes no arguments", key=("xacro_args",))
-    return Robot.from_urdf(text, tip, joints, str(path)).read_from(path)
+    robot = Robot.from_urdf(text, tip, joints, str(path))
+    return robot.read_from(path.parent / robot.twin.meshes if robot.twin and robot.twin.meshes else path)

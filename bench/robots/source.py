@@ -20,7 +20,7 @@ def _resolve_unless_a_name(value: str, info: ValidationInfo) -> str:
 
 
 RobotSource = Annotated[str, Field(min_length=1), AfterValidator(_resolve_unless_a_name)]
-"""A built-in robot's name, or the path of a URDF or xacro file, relative to the file that names it."""
+"""A built-in robot's name, or the path of a URDF, xacro or twin file, relative to the file that names it."""
 
 XacroArguments = dict[str, str | bool | int | float]
 
@@ -55,7 +55,7 @@ class RobotSettings(Settings):
     """The keys that choose an arm, for a scenario kind to inherit."""
 
     robot: RobotSource
-    """A built-in robot, or the path of a URDF or xacro file."""
+    """A built-in robot, or the path of a URDF, xacro or twin file."""
     tip: str | None = None
     """The tool link. Needed only where several links could be meant."""
     joints: list[str] | None = None

@@ -36,8 +36,9 @@ def nominal(robot: Robot, settings: PlantSettings, obstacles: Sequence[Obstacle]
     limit = per_joint(settings.effort_limit, joints, robot.effort_limit)
     gravity, sized = _worst_loads(robot.carrying(tool))
     rated = np.minimum(limit, sized)
+    unfitted = ~np.isin(joints, robot.twin.joints if robot.twin else [])  # a twin's zero was measured
     defaults: dict[str, Array | float] = {
-        **{key: _or(getattr(robot, key), share * rated) for key, share in TYPICAL_DRIVE.items()},
+        **{key: _or(getattr(robot, key), share * rated * unfitted) for key, share in TYPICAL_DRIVE.items()},
         **dict.fromkeys(("load_friction", "root_friction", "presliding", "backlash"), 0.0),
         "stiffness": np.inf,
         "brake_effort": np.maximum(rated, BRAKE_MARGIN * gravity),

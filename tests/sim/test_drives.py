@@ -89,6 +89,17 @@ def test_the_motor_crosses_the_whole_play_before_the_link_follows(encoder):
     assert leads == pytest.approx([lead, -lead], abs=1e-6)
 
 
+def test_a_vanishing_play_leaves_the_timing_of_the_sensors_as_it_was():
+    lags = []
+    for play in (0, 1e-7):
+        with plant_of(flywheel(), rate=100, armature=0.4, backlash=play, **FRICTIONLESS) as plant:
+            position, velocity = trace(plant, lambda _: [2], 50)[10:, :2].T
+        lags.append(
+            (position[-1] - position[0] - np.trapezoid(velocity, dx=0.01)) / (velocity[-1] - velocity[0])
+        )
+    assert lags[1] == pytest.approx(lags[0], abs=1e-5)
+
+
 def test_a_very_stiff_gear_is_a_rigid_one():
     robot, paths = load_robot("puma560"), []
     for settings in ({}, {"stiffness": 1e9}):

@@ -46,7 +46,7 @@ class BulletPlant(Plant):
 
     def configure(self, parameters: PlantParameters) -> None:
         motion = self._motion.copy()
-        link_row = t.LINK_POSITION if parameters.flexible else t.POSITION
+        link_row = _link_row(parameters)
         if link_row != self._link_row:  # the rotors part from their links, or join them again
             for row in (t.POSITION, t.LINK_POSITION, t.MOTOR_POSITION):
                 self._table[row : row + 2] = motion
@@ -93,7 +93,7 @@ class BulletPlant(Plant):
 
     def _adopt(self, parameters: PlantParameters, braked: bool) -> None:
         self.parameters, self._mechanism = parameters, mechanism_of(parameters)
-        self._link_row = t.LINK_POSITION if parameters.flexible else t.POSITION
+        self._link_row = _link_row(parameters)
         coupled = len(self._mechanism.order) > self._joints
         self._linkage = Linkage(self._mechanism) if coupled else None
         self._wrist = Wrist(self._mechanism.sensor_chain, self._mechanism.tool, self._rate)
@@ -116,35 +116,31 @@ class BulletPlant(Plant):
 
     def _stepper(self) -> Callable[[Array], None]:
         """The plainest function that makes a tick, so that an arm pays only for what it has."""
-        table, flexible = self._table, self.parameters.flexible
-        physics_rate = max(self.parameters.physics_rate, flexible / gears.GEAR_SECONDS)
-        steps = math.ceil(physics_rate / self._rate - 1e-9)
+        steps = _steps_in(1 / self._rate, 1 / self.parameters.physics_rate)
         step, firsts = 1 / (self._rate * steps), [True] + [False] * (steps - 1)
         set_step, world, advance = pybullet.setTimeStep, self._world.engine.id, self._advancer(step)
         set_step(step, world)
-        outside, tail = self._surroundings, self.state[-t.TAIL :]
+        table, outside, tail = self._table, self._surroundings, self.state[-t.TAIL :]
+        fewest_parts = _steps_in(step, gears.GEAR_SECONDS) if self.parameters.flexible else 1
+        has_link_rows = self._link_row != t.POSITION
 
-        def in_free_space(command: Array) -> None:
+        def in_steps(command: Array) -> None:
             for first in firsts:
                 advance(command, first)
-            if flexible:
-                gears.sense(table)
 
-        if outside is None:
-            return in_free_space if steps > 1 or flexible else advance
-
-        def in_surroundings(command: Array) -> None:
+        def in_parts_of_steps(command: Array) -> None:
             tail[:] = 0
             for first in firsts:
-                parts = outside.parts(step)
+                parts = max(outside.parts(step), fewest_parts) if outside else fewest_parts
                 set_step(step / parts, world)
                 for part in range(parts):
-                    outside.act(step / parts, 1 / (steps * parts))
+                    if outside:
+                        outside.act(step / parts, 1 / (steps * parts))
                     advance(command, first and not part, step / parts)
-            if flexible:
-                gears.sense(table)
+                if has_link_rows:
+                    gears.sense(table, step)
 
-        return in_surroundings
+        return in_parts_of_steps if outside or has_link_rows else in_steps if steps > 1 else advance
 
     def _advancer(self, step: float) -> Advance:
         """The innermost function. It uses only local names and positional arguments, for speed."""
@@ -152,7 +148,7 @@ class BulletPlant(Plant):
         joints, leaders = tuple(self._mechanism.order), tuple(self._mechanism.order[: self._joints])
         store, memory = struct.Struct(f"{self._motion.size}d").pack_into, self._motion.data
         bodies, work = self._mechanism.bodies.copy(), np.zeros((self._joints + 3, self._joints))
-        prepare = gears.prepare if self.parameters.flexible else drives.prepare
+        prepare = drives.prepare if self._link_row == t.POSITION else gears.prepare
         efforts: Callable[[], list[float]] = table[t.NET_EFFORT].tolist
         if linkage := self._linkage:
 
@@ -171,3 +167,12 @@ class BulletPlant(Plant):
             store(memory, 0, *positions, *velocities)
 
         return advance
+
+
+def _link_row(parameters: PlantParameters) -> int:
+    """Where the table has the links' position. It is what the sensors read, unless steps are cut into parts."""
+    return t.LINK_POSITION if parameters.flexible or parameters.obstacles else t.POSITION
+
+
+def _steps_in(span: float, longest: float) -> int:
+    return math.ceil(span / longest - 1e-9)

@@ -69,7 +69,7 @@ def motor(own: Array, command: float, velocity: float, step: float) -> tuple[flo
     own[t.EFFORT] = 0.0 if switched_off else min(max(command, -available), available)
 
     # Friction is what it holds at rest, plus its secant slope times the velocity.
-    forecast = velocity + own[t.SPEED_GAIN]
+    forecast = velocity + own[t.MOTOR_ACCELERATION] * step
     speed = math.copysign(max(abs(forecast), CREEP_SPEED), forecast)
     if own[t.PRESLIDING] > 0:
         held = _friction(own, own[t.FRICTION_STATE], 0.0)
@@ -94,7 +94,7 @@ def hard_stop(own: Array, position: float, velocity: float, step: float) -> tupl
 @kernel(forceinline=True)
 def remember(own: Array, before: float, after: float, step: float) -> None:
     """Note what friction needs to know of a step, from the rotor's velocity before and after it."""
-    own[t.SPEED_GAIN] = after - before
+    own[t.MOTOR_ACCELERATION] = (after - before) / step
     if own[t.PRESLIDING] > 0:
         own[t.FRICTION_STATE] = dahl_step(own[t.FRICTION_STATE], after * step, own[t.PRESLIDING])
 

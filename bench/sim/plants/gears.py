@@ -72,16 +72,21 @@ def _settle(table: Array, extra_inertia: Array, acceleration: Array, step: float
             carried = own[t.GEAR_EFFORT] - own[t.GEAR_INERTIA] * acceleration[joint]
             own[t.MOTOR_VELOCITY] += (own[t.ROTOR_EFFORT] - carried) / own[t.ROTOR_INERTIA] * step
         own[t.MOTOR_POSITION] += own[t.MOTOR_VELOCITY] * step
+        own[t.MOTOR_TRAVEL] += own[t.MOTOR_VELOCITY] * step
         remember(own, before, own[t.MOTOR_VELOCITY], step)
 
 
 @kernel()
-def sense(table: Array) -> None:
-    """Fill POSITION and VELOCITY from the side of the gear on which each is measured."""
+def sense(table: Array, seconds: float) -> None:
+    """Fill POSITION and VELOCITY after a step of ``seconds``, from the side on which each is measured.
+
+    The engine's velocity is the mean over its last step. So is this one, however finely the step was cut:
+    or else a gear or an obstacle would shift the timing of every joint's sensors, and look like their fault.
+    """
     for joint in range(table.shape[1]):
         own = table[:, joint]
         own[t.POSITION] = own[t.MOTOR_POSITION] if own[t.MOTOR_ENCODER] else own[t.LINK_POSITION]
-        own[t.VELOCITY] = own[t.MOTOR_VELOCITY]
+        own[t.VELOCITY], own[t.MOTOR_TRAVEL] = own[t.MOTOR_TRAVEL] / seconds, 0.0
 
 
 @kernel(forceinline=True)

@@ -16,10 +16,10 @@ LOWER, UPPER, STOP_STIFFNESS = range(10, 13)
 GEAR_STIFFNESS, HALF_PLAY, MOTOR_ENCODER = range(13, 16)
 # ... what a step passes between its kernels, ...
 NET_EFFORT, OUTSIDE_EFFORT, ROTOR_EFFORT, ROTOR_INERTIA, GEAR_EFFORT, GEAR_INERTIA = range(16, 22)
-# ... and the state. A rigid arm keeps its links' motion in the first two rows, and needs no MOTOR or LINK.
-POSITION, VELOCITY, EFFORT, EARLIER_VELOCITY, SPEED_GAIN, FRICTION_STATE, LOAD = range(22, 29)
-LINK_POSITION, LINK_VELOCITY, MOTOR_POSITION, MOTOR_VELOCITY = range(29, 33)
-ROWS = 33
+# ... and the state. A rigid arm in free space keeps its motion in the first two rows, and needs no LINK or MOTOR.
+POSITION, VELOCITY, EFFORT, EARLIER_VELOCITY, MOTOR_ACCELERATION, FRICTION_STATE, LOAD = range(22, 29)
+LINK_POSITION, LINK_VELOCITY, MOTOR_POSITION, MOTOR_VELOCITY, MOTOR_TRAVEL = range(29, 34)
+ROWS = 34
 
 # After the table, the state goes on with what acted from outside in the last tick.
 TOOL_WRENCH, CONTACT_FORCE = slice(-7, -1), -1
