@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from bench.core.samples import Array
 
-LARGEST = 1e150
-"""Larger values are not drawn: their differences and squares would overflow."""
+LARGEST = 1e100
+"""Larger values are not drawn: they are garbage, and their ratios would overflow."""
 FINEST = 1e-9
 """A range that is a smaller fraction of its values than this is rounding, and is drawn as a constant."""
 VISIBLE_FRACTION = 0.1
@@ -38,11 +38,13 @@ class Scale:
         """The axis that holds every value that can be drawn, with a ``margin`` of its length at each end."""
         flat = np.concatenate([np.empty(0), *(np.ravel(np.asarray(each, float)) for each in values)])
         flat = flat[abs(flat) < LARGEST]
-        log = log and bool((flat > 0).any())
-        flat = np.log10(flat[flat > 0]) if log else flat
+        positive = flat[flat > 1 / LARGEST]
+        log = log and len(positive) > 0
+        flat = np.log10(positive) if log else flat
         low, high = (float(flat.min()), float(flat.max())) if len(flat) else (0.0, 1.0)
         constant = high - low <= max(FINEST * abs(high), 1 / LARGEST)
         pad = (abs(high) / 10 if abs(high) > 1 / LARGEST else 1.0) if constant else margin * (high - low)
+        pad = min(pad, 1.0) if log else pad
         return cls(10 ** (low - pad), 10 ** (high + pad), True) if log else cls(low - pad, high + pad)
 
     def fraction(self, values: ArrayLike) -> Array:
@@ -50,7 +52,7 @@ class Scale:
         points, ends = np.asarray(values, float), np.array([self.low, self.high])
         points = np.where(abs(points) < LARGEST, points, np.nan)
         if self.log:
-            points, ends = np.log10(np.where(points > 0, points, np.nan)), np.log10(ends)
+            points, ends = np.log10(np.where(points > 1 / LARGEST, points, np.nan)), np.log10(ends)
         return np.asarray((points - ends[0]) / (ends[1] - ends[0]))
 
     def stretched(self, length: float) -> "Scale":

@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from bench.core.exhibits import Cell, Note, Table
@@ -12,8 +12,10 @@ from bench.core.units import Quantity, column_text
 OPEN_ROWS = 20
 """The rows of a longer table are folded away from here on."""
 MAX_ROWS = 500
-WIDTHS = range(20, 150, 10)
-"""The widths at which a table may begin to stack, in digits. The last is more than the page has."""
+WIDTHS = range(20, 130, 5)
+"""The widths at which a table may begin to stack, in digits. A laptop's page has the last."""
+HEADING_SIZE = 0.85
+"""The width of a heading's letter, in digits."""
 HALF_PAGE = 62
 LONGEST_WORD = 24
 """A longer word may be broken anywhere."""
@@ -49,22 +51,39 @@ class Grid:
 
     @property
     def least_widths(self) -> list[int]:
-        """How many characters each column needs if its text wraps."""
+        """How many characters each column needs if its text wraps, with its padding."""
         return [
-            max([0 if self.upright else _longest_word(name), *map(_least_width, cells)])
+            (PADDING // 2 if self.upright else PADDING)
+            + max(
+                [
+                    0 if self.upright else math.ceil(HEADING_SIZE * _longest_word(name)),
+                    *map(_least_width, cells),
+                ]
+            )
             for name, cells in self._by_column()
         ]
 
     @property
     def stacks_below(self) -> int:
-        needed = sum(self.least_widths) + (1 if self.upright else PADDING) * len(self.columns)
-        return min(max(math.ceil(needed / WIDTHS.step) * WIDTHS.step, WIDTHS[0]), WIDTHS[-1])
+        return min(max(math.ceil(sum(self.least_widths) / WIDTHS.step) * WIDTHS.step, WIDTHS[0]), WIDTHS[-1])
 
     @property
     def is_broad(self) -> bool:
         """Whether it reads better on the whole width of the page."""
         unwrapped = sum(PADDING + max(len(cell.text) for cell in cells) for _, cells in self._by_column())
         return max(unwrapped, self.stacks_below) > HALF_PAGE
+
+    def parts(self) -> Iterator["Grid"]:
+        """The table, or if no page is wide enough for it, several that each repeat its first column."""
+        widths = self.least_widths
+        groups = [[0]]
+        for index, width in enumerate(widths[1:], 1):
+            if len(groups[-1]) > 1 and sum(widths[each] for each in groups[-1]) + width > WIDTHS[-1]:
+                groups.append([0])
+            groups[-1].append(index)
+        for group in groups:
+            rows = [[row[index] for index in group] for row in self.rows]
+            yield replace(self, columns=[self.columns[index] for index in group], rows=rows)
 
     def _by_column(self) -> list[tuple[str, Sequence[GridCell]]]:
         return list(zip(self.columns, zip(*self.rows, strict=True), strict=False))
@@ -92,4 +111,4 @@ def _least_width(cell: GridCell) -> int:
 
 
 def _longest_word(text: str) -> int:
-    return min(max(map(len, re.split(r"\s+|(?<=_)|(?<=[a-z]-)", text))), LONGEST_WORD)
+    return min(max(map(len, re.split(r"\s+|(?<=_)|(?<=[A-Za-z]-)", text))), LONGEST_WORD)

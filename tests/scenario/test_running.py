@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 from pathlib import Path
 
@@ -35,7 +36,8 @@ def test_one_failing_point_fails_a_sweep(scenario):
     assert [point["passed"] for point in result.outcome.details["points"]] == [True, False, True]
     assert (result.metrics["isolation_rate"], result.metrics["detection_delay"]) == (0, None)
     assert result.failures == [
-        "expected isolation_rate >= 1, but isolation_rate is 0 at faults.0.size=1e-09; 1 of 3 points fail"
+        "expected isolation_rate >= 100%, but isolation_rate is 0% (the fault was missed) "
+        "at faults.0.size=1e-09 rad; 1 of 3 points fail"
     ]
 
 
@@ -94,7 +96,7 @@ def test_pytest_collects_scenarios_and_nothing_else(pytester, scenario):
     pytester.makefile(".yaml", pod="apiVersion: v1\nkind: Pod", profile="robot: scara")
     done = pytester.runpytest_subprocess("--bench-out", "reports")
     done.assert_outcomes(passed=1, failed=2)
-    done.stdout.fnmatch_lines(["*broken.yaml:11: not valid YAML*", "*expected tool_error <= 1e-09, but*"])
+    done.stdout.fnmatch_lines(["*broken.yaml:11: not valid YAML*", "*expected tool_error <= 1e-09 m, but*"])
     assert (pytester.path / "reports/good/report.html").exists()
 
 
@@ -105,3 +107,39 @@ def test_a_sweep_plots_only_the_metrics_that_vary(scenario):
     plotted = [plot.panels[0].metric for plot in others.exhibits]
     assert "tool_error" in plotted
     assert "detection_delay" not in plotted  # One point has none, so there is a single value.
+
+
+def test_a_scenario_without_expectations_exits_0_but_is_no_pass(cli, scenario):
+    done = cli("run", scenario(), "--set", "expect.isolation_rate=null", "--set", "expect.false_alarms=null")
+    assert (done.code, done.out.splitlines()[0]) == (0, "Ran; nothing was checked: step")
+    assert "Passed" not in Path("results/step/report.html").read_text()
+
+
+def test_a_blank_expectation_is_refused_at_its_line_unless_it_is_removed_on_purpose(cli, scenario):
+    done = cli("validate", scenario("  tool_error:\n"))
+    assert done.code == 2 and "step.yaml:11" in done.err and "give its bounds" in done.err
+    assert cli("validate", scenario("  tool_error:\n"), "--set", "expect.tool_error=null").code == 0
+    assert cli("validate", scenario("  tool_error: null\n")).code == 0
+
+
+def test_a_missed_fault_is_said_so_and_linked(scenario, tmp_path):
+    done = bench.run(
+        scenario("  detection_delay: {max: 0.03}"), settings={"faults.0.size": 1e-9}, out=tmp_path / "out"
+    )
+    assert done.scenarios[0].failures[-1] == "expected detection_delay <= 0.03 s, but the fault was missed"
+    assert re.search(r'<a href="#part-1" data-time="1.0">See the evidence', done.reports[0].read_text())
+
+
+def test_a_users_metric_can_be_expected_and_a_misspelt_one_is_refused(cli, scenario):
+    Path("own.py").write_text("def metrics(truth):\n    return {'margin': 2.0}\n")
+    own = "\nmetrics: {python: 'own.py:metrics'}\nmonitor: {episodes: 1, duration: 10}"
+    assert cli("run", scenario("  margin: {min: 1}" + own)).code == 0
+    assert "margin is 2" in cli("run", scenario("  margin: {min: 3}" + own)).out
+    done = cli("run", scenario("  margn: {min: 1}" + own))
+    assert done.code == 2 and "did you mean 'margin'" in done.err
+
+
+def test_a_sweep_shows_the_findings_of_every_point(scenario, tmp_path):
+    sweep = "sweep: {faults.0.joints: [[shoulder], [elbow], [lift]]}"
+    page = bench.run(scenario(sweep), out=tmp_path / "out", jobs=1).reports[0].read_text()
+    assert re.findall("<h3>Finding 1: position bias on (\\w+)", page) == ["shoulder", "elbow", "lift"]

@@ -1,6 +1,7 @@
 """The parts of a motion report that need the ground truth."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from bench.core.exhibits import Cell, Exhibit, Layer, Line, Note, Panel, Plot, Rule, Section, Table
 from bench.core.findings import Event, Finding
@@ -84,6 +85,12 @@ def truth_section(robot: Robot, result: EpisodeResult, obstacles: Sequence[Obsta
         panels = [
             Panel(Label("Distance from the planned tool point", "mm"), [error, *marks], metric="tool_error")
         ]
+        unnamed = [replace(mark, label="") for mark in marks]
+        if obstacles or outline.contact_force.any():
+            force = Line(outline.time, outline.contact_force)
+            panels.append(Panel(Label("Contact force", "N"), [force, *unnamed], metric="contact_force"))
+        speed = Line(outline.time, outline.tool_speed)
+        panels.append(Panel(Label("Speed", "m/s"), [speed, *unnamed], metric="tool_speed"))
         caption = "This is ground truth, which the monitor never sees."
         exhibits += [
             Plot("What the tool really did", time_axis(), panels, caption),
