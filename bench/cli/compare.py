@@ -1,12 +1,12 @@
 """``bench compare``."""
 
-from dataclasses import astuple
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from bench.cli.common import Json, columns, finish
+from bench.core.units import Quantity
 
 
 def register(app: typer.Typer) -> None:
@@ -24,7 +24,16 @@ def compare(
 
     comparison = api.compare(old, new, tolerance)
     moved = comparison.moved
-    rows = [astuple(change) for change in comparison.metrics if change.status != "same"]
+    rows = [
+        (
+            each.scenario,
+            each.metric,
+            *(Quantity(value, each.unit) for value in (each.old, each.new, each.noise)),
+            each.status,
+        )
+        for each in comparison.metrics
+        if each.status != "same"
+    ]
     lines = columns(("scenario", "metric", "old", "new", "noise", ""), rows) if rows else []
     lines.append(f"{len(moved)} of {len(comparison.metrics)} metrics moved beyond their noise")
     finish(as_json, {"moved": moved, "metrics": comparison.metrics}, lines, int(bool(moved)))

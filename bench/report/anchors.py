@@ -33,7 +33,7 @@ class Place:
         """
         if note.within:
             holder = next((place for place in self._all() if place.title == note.within), None)
-            return holder and (holder.target(replace(note, within="")) or holder.anchor)
+            return (holder.target(replace(note, within="")) or holder.anchor) if holder else None
         found = [place.anchor for place in self._all() if note.section and place.title == note.section]
         return max(found, key=lambda anchor: _common_depth(anchor, here), default=None)
 

@@ -102,7 +102,8 @@ def _chart(plot: Plot, expected: Expected) -> Chart:
 
 
 def _axes(panel: Panel, x_label: str, expected: Expected, legend: dict[str, str]) -> Axes:
-    series, marks = [], []
+    series: list[Series] = []
+    marks: list[Mark] = []
     for layer in [*panel.layers, *_bounds(panel, expected)]:
         if isinstance(layer, Rule | Band):
             ends = (layer.at, layer.at) if isinstance(layer, Rule) else sorted((layer.low, layer.high))

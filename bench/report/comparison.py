@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from bench.core.errors import InputError, in_file
 from bench.core.jsontext import dumps
 from bench.core.settings import parse
+from bench.core.units import NUMBER, Quantity
 from bench.report.folder import RECORD
 from bench.report.record import read_record
 
@@ -26,6 +27,7 @@ class Change:
 
     Attributes:
         noise: The difference that chance can explain, or None if the metric has no standard error.
+        unit: That of all three values. Results of format version 1 state none.
     """
 
     scenario: str
@@ -34,6 +36,7 @@ class Change:
     new: float | None
     noise: float | None
     status: Status
+    unit: str = NUMBER
 
 
 class _Measured(BaseModel):
@@ -48,10 +51,12 @@ class _Point(_Measured):
 
 class _Stored(_Measured):
     name: str
+    units: dict[str, str] = {}
     points: list[_Point] = []
 
 
-Readings = Mapping[tuple[str, str], tuple[float | None, float | None]]
+Readings = Mapping[tuple[str, str], Quantity]
+_ABSENT = Quantity(None, NUMBER)
 
 
 def read_metrics(source: Path) -> Readings:
@@ -61,22 +66,24 @@ def read_metrics(source: Path) -> Readings:
         raise InputError(f"the folder holds no {RECORD}", source)
     stored = [_read(path) for path in files]
     names = [result.name for result in stored]
-    readings: dict[tuple[str, str], tuple[float | None, float | None]] = {}
+    readings: dict[tuple[str, str], Quantity] = {}
     for path, result in zip(files, stored, strict=True):
         name = result.name if names.count(result.name) == 1 else path.parent.name
         parts = {f"{name} {dumps(point.values)}": point for point in result.points}
         for label, part in {name: result, **parts}.items():
             for metric, value in {"passed": float(part.passed), **part.metrics}.items():
-                readings[label, metric] = value, part.standard_errors.get(metric)
+                unit = result.units.get(metric, NUMBER)
+                readings[label, metric] = Quantity(value, unit, part.standard_errors.get(metric))
     return readings
 
 
 def changes(old: Readings, new: Readings, tolerance: float) -> Iterator[Change]:
     """Compare every metric. A relative difference up to ``tolerance`` counts as noise too."""
     for key in {**old, **new}:
-        (before, error_before), (after, error_after) = (side.get(key, (None, None)) for side in (old, new))
-        known = error_before is not None or error_after is not None
-        noise = SIGMAS * math.hypot(error_before or 0, error_after or 0) if known else None
+        earlier, later = old.get(key, _ABSENT), new.get(key, _ABSENT)
+        before, after = earlier.value, later.value
+        errors = [each.error for each in (earlier, later) if each.error is not None]
+        noise = SIGMAS * math.hypot(*errors) if errors else None
         status: Status
         if key not in old or key not in new:
             status = "added" if key in new else "removed"
@@ -90,7 +97,7 @@ def changes(old: Readings, new: Readings, tolerance: float) -> Iterator[Change]:
                 if math.isclose(before, after, rel_tol=tolerance, abs_tol=noise or 0)
                 else "moved"
             )
-        yield Change(*key, before, after, noise, status)
+        yield Change(*key, before, after, noise, status, later.unit or earlier.unit)
 
 
 def _read(path: Path) -> _Stored:

@@ -108,10 +108,7 @@ def rank():
 
 COMMANDS = {
     "diagnose": lambda: bench.diagnose(log("today.csv", [STEP]), model(), out="out"),
-    "wear": lambda: bench.diagnose([log(f"day{n}.csv", episode=n) for n in (3, 4, 5)], model(), out="out"),
-    "score": score,
     "search": search,
-    "fit": lambda: bench.fit([log(f"day{n}.csv", episode=n) for n in (3, 4, 5)], profile=PROFILE, out="out"),
     "align": align,
     "rank": rank,
     "indices": lambda: bench.indices("puma560", samples=1024, out="out"),

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from bench.core.display import cell_text
 from bench.core.exhibits import Card, Cell, Exhibit, Folded, Note, Section, Table, Text
 from bench.core.findings import Event, Finding, Problem
+from bench.core.samples import Signal
 from bench.core.units import FRACTION, Label
 from bench.diagnosis.protocol import Unobservable
 from bench.diagnosis.reporting.wording import facts, moment, origin_of, size_text, subject
@@ -56,7 +57,7 @@ def finding_sections(
     problems: Sequence[Problem],
     unobservable: Sequence[Unobservable],
     start: float = 0.0,
-    judged: Mapping[str, float] | None = None,
+    judged: Mapping[Signal, float] | None = None,
     trace: "Trace | None" = None,
     events: Sequence[Event] = (),
 ) -> list[Section]:
@@ -73,7 +74,7 @@ def finding_sections(
         from bench.diagnosis.reporting.signal_plots import SignalPlots
 
         plots = SignalPlots(trace, origin_of(start), events)
-    found = _findings(findings, start, plots) if findings else [Text("The monitor raised no finding.")]
+    found = _findings(findings, start, plots)
     if problems:
         rows: list[list[Cell]] = [
             [
@@ -106,6 +107,8 @@ def trace_sections(trace: "Trace", findings: Sequence[Finding], events: Sequence
 
 
 def _findings(findings: Sequence[Finding], start: float, plots: "SignalPlots | None") -> list[Exhibit]:
+    if not findings:
+        return [Text("The monitor raised no finding.")]
     cards: list[Exhibit] = []
     for number, finding in enumerate(findings[:MOST_CARDS], 1):
         told: dict[str, Cell] = {**facts(finding, start)}
@@ -114,7 +117,7 @@ def _findings(findings: Sequence[Finding], start: float, plots: "SignalPlots | N
         cards.append(Card(_card_title(number, finding), told, plots.close_up(finding) if plots else ()))
     if len(findings) <= OPEN_CARDS:
         return cards
-    rows = [
+    rows: list[Sequence[Cell]] = [
         (Note(str(number), _card_title(number, finding)), *finding_row(finding, start)[:3])
         for number, finding in enumerate(findings, 1)
     ]

@@ -58,7 +58,7 @@ def fault_tables(
             [
                 fault_name(fault.event.kind, fault.event.signal, fault.event.joints),
                 moment(fault.event.start, start),
-                fault.finding and _link(fault.finding, findings),
+                _link(fault.finding, findings) if fault.finding else None,
                 None if fault.delay is None else 1000 * fault.delay,
                 _verdict(fault, within),
             ]
