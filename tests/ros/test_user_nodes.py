@@ -87,6 +87,7 @@ def run(tmp_path_factory):
         "pd_wall_clock": controlled_by("1 wall-clock"),
         "pd_position": controlled_by("1 position"),
         "missing": ARM | {"nodes": ["no_such_program --now"]},
+        "quitter": ARM | {"nodes": ["echo goodbye"]},
         "supervisor": example("supervisor", faults=[SLIP], expect={"stop_time": {"max": 2}}),
         "supervisor_late": example("supervisor", faults=[SLIP], monitor=None) | started("late.py 3.2 stop"),
         "detector": example("detector", faults=[SLIP], duration=1.5, expect={"isolation_rate": {"min": 1}}),
@@ -127,6 +128,7 @@ def test_the_example_controller_passes(run):
         ("pd_wall_clock", "Copy their header, or launch with realtime:=true"),
         ("pd_position", "say `command: position`"),
         ("missing", "`no_such_program --now` could not be started"),
+        ("quitter", "`echo goodbye` exited without starting a ROS node. Its last output: goodbye"),
     ],
 )
 def test_a_node_that_misbehaves_fails_the_run_by_name(run, name, cause):
@@ -150,6 +152,7 @@ def test_a_supervisor_stops_the_arm_as_the_built_in_reaction_does(run):
         standstill = episode.run().stop.standstill
     assert result["metrics"]["stop_time"] == pytest.approx(standstill - SLIP["start"])
     assert result["stops"][0]["began"] > result["findings"][0]["time"] >= SLIP["start"]
+    assert f"Detected: {result['findings'][0]['time']:.3f} s" in result["nodes"][0]["output"]
 
 
 @pytest.mark.acceptance

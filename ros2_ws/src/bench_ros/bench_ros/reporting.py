@@ -6,10 +6,11 @@ from pathlib import Path
 
 from bench.core.outcome import Result
 from bench.report.folder import ReportFolder, report_folder
+from bench_ros import topics
 from bench_ros.node import BenchNode
 
 HARDWARE_LAUNCH = ("ros2", "launch", "bench_ros", "hardware.launch.py")
-LAUNCH_ARGUMENTS = ("model", "profile", "joint_states", "wrench", "recogniser", "stroke", "recovery")
+LAUNCH_ARGUMENTS = ("model", "profile", "joint_states", "wrench", "fault", "recogniser", "stroke", "recovery")
 """The parameters that say what was watched, and that the launch file takes under the same names."""
 
 
@@ -31,7 +32,8 @@ class ReportOutput:
         given = {
             name: node.get_parameter(name).value for name in LAUNCH_ARGUMENTS if node.has_parameter(name)
         }
-        return [*HARDWARE_LAUNCH, *(f"{name}:={value}" for name, value in given.items() if value)]
+        unsaid = ("", topics.FAULTY_JOINT_STATES, topics.FAULTY_WRENCH)
+        return [*HARDWARE_LAUNCH, *(f"{name}:={value}" for name, value in given.items() if value not in unsaid)]
 
 
 def announce(result: Result, report: Path | None) -> None:

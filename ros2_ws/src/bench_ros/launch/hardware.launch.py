@@ -24,7 +24,7 @@ def nodes(context: LaunchContext) -> list[Action]:
     if given["fault"]:
         copies = {"joint_states": topics.FAULTY_JOINT_STATES, "wrench": topics.FAULTY_WRENCH}
         plots = {"conducted": True, "out": given["out"] and str(Path(given["out"], "diagnosis"))}
-        judge = node(context, "evaluation", known | copies | verdict | {"score": True})
+        judge = node(context, "evaluation", known | copies | verdict | chosen("fault") | {"score": True})
         helpers = [
             node(context, "diagnosis", diagnosis | copies | plots | chosen("force")),
             node(context, "injector", known | chosen("fault") | {"subscribers": 2}),

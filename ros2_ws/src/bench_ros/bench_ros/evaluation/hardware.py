@@ -34,6 +34,7 @@ class HardwareEvaluation:
         self._node, self._output = node, output
         self._scoring = node.setting("score", False, "Score the findings against the injector's truth")
         self._duration = node.setting("duration", 0.0, "End after so many seconds; 0 waits for Ctrl-C")
+        node.setting("fault", "", "The injector's fault, for the command that the report shows")
         self._arm = read_arm(node)
         robot = self._arm.robot()
         self._dexterity = DexterityStatus(Diagnostics(node), robot) if robot else None

@@ -77,7 +77,8 @@ class Analysis:
             return []
         rows, news = monitor.rows, monitor.feed(block)
         if monitor.rows > rows and len(block):
-            self.start = float(block.time[0]) if self.judged_at is None else self.start
+            if self.judged_at is None:  # the first rows may have been held back to be checked
+                self.start = monitor.judged.span[0] if monitor.judged.elapsed else float(block.time[0])
             self._silence.note_rows(float(block.time[0]), float(block.time[-1]), self._elapsed())
         return news
 

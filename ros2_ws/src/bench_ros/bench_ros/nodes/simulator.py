@@ -18,6 +18,7 @@ from bench_ros.node import BenchNode, NodeFailure, run
 from bench_ros.simulation.capillary import CapillaryPlayer
 from bench_ros.simulation.motion import MotionPlayer
 from bench_ros.simulation.streams import SimulatedStreams
+from bench_ros.simulation.user_nodes import UserNodes
 from bench_ros.transport import LATCHED, Inbox
 
 Player = MotionPlayer | CapillaryPlayer
@@ -32,13 +33,14 @@ class Simulator(BenchNode):
         self._overrides = self.seed_setting()
         self._gui = self.setting("gui", False, "Show PyBullet's window")
         self._conducted = self.setting("conducted", False, "Play what the evaluation node asks for")
-        self._timeout = self.setting("timeout", 60.0, "Give up on a user's node after so many seconds")
+        timeout = self.setting("timeout", 60.0, "Give up on a user's node after so many seconds")
         self._streams = SimulatedStreams(
             self,
             self.setting("realtime", False, "Keep to the wall clock"),
             followers=2 if self._conducted else self.setting("followers", 0, "Diagnosis nodes to wait for"),
             subscribers=self.setting("subscribers", 0, "Other subscribers to the joint states to wait for"),
         )
+        self._users = UserNodes(self, timeout, self._streams.heartbeat)
         self._requests = Inbox(self, String, topics.PLAY, LATCHED)
         self._reports = self.create_publisher(String, topics.TRUE_EPISODE, LATCHED)
         self._player: Player | None = None
@@ -72,7 +74,7 @@ class Simulator(BenchNode):
             while True:
                 self.wait_for("a request", self._requests.take)
                 request = json.loads(self._requests.latest.data)
-                self._timeout = request["timeout"]
+                self._users.timeout = request["timeout"]
                 try:
                     report = self._play(request["point"], request["episode"])
                 except RunError as error:
@@ -94,7 +96,7 @@ class Simulator(BenchNode):
         self._close_player()
         self._point, experiment = point, self._experiments[point]
         if isinstance(experiment, Motion):
-            self._player = MotionPlayer(experiment, self._streams, self._gui, self._timeout)
+            self._player = MotionPlayer(experiment, self._streams, self._users, self._gui)
         elif isinstance(experiment, CapillaryRecovery):
             self._player = CapillaryPlayer(experiment, self._streams)
         else:

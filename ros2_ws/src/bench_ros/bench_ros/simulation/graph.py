@@ -4,13 +4,12 @@ from contextlib import suppress
 
 from rclpy.node import NodeNameNonExistentError
 
-from bench_ros import topics
 from bench_ros.node import BenchNode
 
 NodeName = tuple[str, str]
 """A node's name and namespace."""
 
-HOUSEKEEPING = ("/rosout", "/parameter_events", topics.CLOCK)
+HOUSEKEEPING = ("/rosout", "/parameter_events")
 """Topics that a node is on without a line of its author's."""
 
 

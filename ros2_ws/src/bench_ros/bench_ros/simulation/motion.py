@@ -30,12 +30,12 @@ LOCK_STEP_TICKS = 100
 class MotionPlayer:
     """Plays the episodes of one experiment. The user's nodes run from its first episode to its last."""
 
-    def __init__(self, experiment: Motion, streams: SimulatedStreams, gui: bool, timeout: float) -> None:
+    def __init__(self, experiment: Motion, streams: SimulatedStreams, users: UserNodes, gui: bool) -> None:
         self.episodes = experiment.episodes
         self._experiment, self._streams, self._node = experiment, streams, streams.node
-        self._episode: Episode | None = None
-        self._stop_was_called = self._started = False
-        self._users = users = UserNodes(streams.node, experiment.nodes, timeout, streams.heartbeat)
+        self._stop_is_due = self._stop_was_called = self._started = False
+        self._takes_stops = True
+        self._users = users
         self._watch = replace(self._calibrated(), gui=gui)
         robot, controller = self._watch.stage.rig.robot, experiment.controller
         streams.describe(robot)
@@ -74,7 +74,8 @@ class MotionPlayer:
         except NodeFailure as failure:
             report = EpisodeReport(streams.origin, failure=str(failure))
         finally:
-            self._episode = None
+            # A call that comes late for one episode must not stop the next.
+            self._takes_stops = self._stop_is_due = False
         if goals := self._trajectories:
             report = replace(report, goals=goals.results, goal_counts={**goals.follower.counts})
         pace_matters = self._experiment.needs_ros or self._stop_was_called
@@ -100,7 +101,7 @@ class MotionPlayer:
             return
         self._started, users, streams = True, self._users, self._streams
         streams.connect(users=0)
-        users.start()
+        users.start(self._experiment.nodes, may_be_brief=self._trajectories is not None)
         for role in self._roles:
             users.require(role.connected, role.lack)
         streams.connect(streams.subscribers if self._roles else streams.audience)
@@ -128,11 +129,13 @@ class MotionPlayer:
 
     def _run(self, episode: Episode) -> None:
         streams, commands, goals = self._streams, self._commands, self._trajectories
-        streams.begin(episode.index, episode.rig.rate, for_users=self._users_run_freely())
-        self._episode = episode
+        streams.begin(episode.index, episode.rig.rate, self._users_run_freely(), self._experiment.record)
+        self._takes_stops = True
         while not episode.done:
             ticks = streams.next_block()
             self._users.check()
+            if self._stop_is_due:
+                episode.stop()
             streams.faults.serve(episode.inject, episode.clear_faults)
             streams.publish_events(episode.events)
             if goals:
@@ -158,10 +161,8 @@ class MotionPlayer:
         return bool(nodes > 1 or self._detector or self._node.count_clients(topics.STOP))
 
     def _on_stop(self, request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        if not self._episode:
-            return Trigger.Response(success=False, message="no episode is running")
-        self._episode.stop()
-        self._stop_was_called = True
-        return Trigger.Response(
-            success=True, message=f"the brakes came on at {self._episode.stopped_at:.3f} s"
-        )
+        """A call may be served in the middle of a tick, so it only takes note."""
+        if not self._takes_stops:
+            return Trigger.Response(success=False, message="the episode has ended")
+        self._stop_is_due = self._stop_was_called = True
+        return Trigger.Response(success=True, message="the brakes come on at the next tick")

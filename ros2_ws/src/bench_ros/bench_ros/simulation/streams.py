@@ -65,7 +65,8 @@ class SimulatedStreams:
         self._block_ends: deque[float] = deque(maxlen=BLOCKS_AHEAD)
         self._last_stamp: float | None = None
         self._looking_around = Interval(0.1)
-        self._frame, self._rate, self._rows, self._tick_by_tick = "", 1.0, 0, False
+        self._frame, self._rate, self._rows = "", 1.0, 0
+        self._tick_by_tick = self._recorded = False
 
     def users_of(self, publisher: Publisher) -> int:
         """How many of a sensor topic's subscribers are not the bench's own."""
@@ -99,13 +100,18 @@ class SimulatedStreams:
             self.node.wait_for("subscribers", lambda: self._connected(users))
             self.clock.check()
 
-    def begin(self, index: int, rate: float, for_users: bool) -> None:
-        """Start an episode. ``for_users`` says that users' nodes follow it without holding it up."""
+    def begin(self, index: int, rate: float, for_users: bool, recorded: bool = False) -> None:
+        """Start an episode.
+
+        Args:
+            for_users: Whether users' nodes follow it without holding it up.
+            recorded: Whether the evaluation node needs every row of the truth, and not only the latest pose.
+        """
         self.origin = self.clock.latest.sec + 1 if self.clock.latest else 0
         self._episode.publish(Header(stamp=self.stamp(0), frame_id=str(index)))
         if self._episode.get_subscription_count():
             self.node.pause(EPISODE_NOTICE)
-        self._rate, self._tick_by_tick = rate, for_users
+        self._rate, self._tick_by_tick, self._recorded = rate, for_users, recorded
         self.pacer = Pacer(self.node, rate, self.realtime) if self.realtime or for_users else None
 
     def stamp(self, moment: float) -> Time:
@@ -142,7 +148,8 @@ class SimulatedStreams:
         if measured.wrench is not None:
             self._send_all(self.wrench, wrench_messages(measured, stamps, self._frame, wrenches_sent))
         self._send_all(self.joints, joint_messages(measured, stamps, joints_sent))
-        self._send_all(self._truth, joint_messages(true, ticks))
+        is_read = self._recorded or self._truth.get_subscription_count() > int(self._expected_followers > 1)
+        self._send_all(self._truth, joint_messages(true, ticks, 0 if is_read else len(ticks) - 1))
         self._last_stamp = min(seconds(stamps[-1]), seconds(ticks[-1]))
         self._rows += len(stamps)
         if self._rows >= BLOCK_ROWS:

@@ -18,31 +18,42 @@ from bench_ros.simulation.process import UserProcess
 SETTLE_SECONDS = 0.5
 """Discovery counts as complete once the graph has not changed for this long."""
 LOOK_SECONDS = 0.05
+LEASE_SECONDS = 25.0
+"""A node that was killed stays in the graph until its lease runs out, which takes 20 s on Fast DDS."""
 PING_AGAIN_SECONDS = 1.0
 """A request can be lost while its client is still being discovered, so it is repeated."""
 
 
 class UserNodes:
-    """The user's processes for one scenario. Any method may raise `NodeFailure`. Close it when done.
+    """The user's processes, one scenario at a time. Any method but `close` may raise `NodeFailure`.
 
     Args:
-        timeout: The seconds of wall time for which the bench waits for any one thing.
         beat: Is called while it waits.
+
+    Attributes:
+        timeout: The seconds of wall time for which the bench waits for any one thing.
     """
 
-    def __init__(
-        self, node: BenchNode, commands: Sequence[NodeCommand], timeout: float, beat: Callable[[], None]
-    ) -> None:
+    def __init__(self, node: BenchNode, timeout: float, beat: Callable[[], None]) -> None:
         self.timeout = timeout
         self.processes: list[UserProcess] = []
-        self._node, self._commands, self._beat = node, commands, beat
+        self._node, self._beat = node, beat
         self._looking = Interval(LOOK_SECONDS)
+        self._strangers: list[graph.NodeName] = []
+        self._ended: set[graph.NodeName] = set()
 
-    def start(self) -> None:
-        """Start the processes in turn, so that each new ROS node is known by its process."""
-        self._strangers = set(self._node.get_node_names_and_namespaces())
-        for command in self._commands:
-            self._start(command)
+    def start(self, commands: Sequence[NodeCommand], may_be_brief: bool) -> None:
+        """Start the processes in turn, so that each new ROS node is known by its process.
+
+        Args:
+            may_be_brief: Whether a process may send its goal and exit before its node has been noticed.
+        """
+        names, latest = self._node.get_node_names_and_namespaces, time.monotonic() + LEASE_SECONDS
+        # The endpoints of an earlier scenario's node must not pass for those of this one's.
+        self._wait_briefly(lambda: self._ended.isdisjoint(names()), latest)
+        self._strangers, self._ended = names(), set()
+        for command in commands:
+            self._start(command, may_be_brief)
         for process in self.processes:
             self.wait(
                 partial(self._is_linked, process),
@@ -61,20 +72,18 @@ class UserNodes:
             ends = {each: self._links(each) for each in nodes if not each[0].startswith("_")}
             if ends != seen:
                 seen, since = ends, time.monotonic()
-            return time.monotonic() >= min(since + SETTLE_SECONDS, latest)
+            return time.monotonic() >= since + SETTLE_SECONDS
 
-        latest = time.monotonic() + 10 * SETTLE_SECONDS
-        self.wait(is_still, "", patience=float("inf"))
+        self._wait_briefly(is_still, time.monotonic() + 10 * SETTLE_SECONDS)
 
     def wait(
         self,
         condition: Callable[[], object],
         complaint: str,
         suspect: UserProcess | None = None,
-        patience: float | None = None,
     ) -> None:
         """Wait for something that the user's nodes must do. ``complaint`` says what they have not done."""
-        end = time.monotonic() + (patience or self.timeout)
+        end = time.monotonic() + self.timeout
         while not condition():
             self.check()
             if time.monotonic() > end:
@@ -137,42 +146,46 @@ class UserNodes:
     def close(self) -> None:
         processes, self.processes = self.processes, []
         for process in processes:
+            self._ended.update(process.nodes)
             process.interrupt()
         interrupted_at = time.monotonic()
         for process in processes:
             process.end(interrupted_at)
 
-    def _start(self, command: NodeCommand) -> None:
-        names = self._node.get_node_names_and_namespaces
-        before = Counter(names())
+    def _wait_briefly(self, condition: Callable[[], object], latest: float) -> None:
+        """Wait for the condition, but go on without it at the `time.monotonic` ``latest``."""
+        while not condition() and time.monotonic() < latest:
+            self.check()
+            self._node.pause(LOOK_SECONDS)
+
+    def _start(self, command: NodeCommand, may_be_brief: bool) -> None:
         try:
             self.processes.append(process := UserProcess(command))
         except OSError as error:
             raise NodeFailure(f"`{command.text}` could not be started: {error.strerror}") from None
-
-        def has_joined() -> bool:
-            nonlocal before
-            now = Counter(names())
-            before &= now  # the nodes of an earlier scenario leave the graph some time after their end
-            process.nodes = [each for each in now - before if each[0] not in topics.OWN_NODES]
-            return bool(process.nodes) or process.exit_code == 0
-
-        self.wait(has_joined, f"`{process.name}` has started no ROS node", process)
+        self.wait(
+            lambda: self._adopt_new_nodes() or process.exit_code == 0,
+            f"`{process.name}` has started no ROS node",
+            process,
+        )
+        if not (process.nodes or may_be_brief):
+            raise self.failure(f"`{process.name}` exited without starting a ROS node", process)
         self.settle()
-        has_joined()
+        self._adopt_new_nodes()
+
+    def _adopt_new_nodes(self) -> list[graph.NodeName]:
+        """The nodes of the process that was started last, with any that have appeared since."""
+        known = Counter(self._strangers) + Counter(each for other in self.processes for each in other.nodes)
+        new = Counter(self._node.get_node_names_and_namespaces()) - known
+        self.processes[-1].nodes += [each for each in new.elements() if each[0] not in topics.OWN_NODES]
+        return self.processes[-1].nodes
 
     def _links(self, name: graph.NodeName) -> list[str]:
         lookups = (graph.heard_topics, graph.told_topics, graph.linked_services)
         return [link for lookup in lookups for link in lookup(self._node, name)]
 
     def _is_linked(self, process: UserProcess) -> bool:
-        if process is self.processes[-1]:  # a launch file goes on starting nodes
-            known = {each for other in self.processes for each in other.nodes}
-            process.nodes += [
-                each
-                for each in self._node.get_node_names_and_namespaces()
-                if each not in known and each not in self._strangers and each[0] not in topics.OWN_NODES
-            ]
+        self._adopt_new_nodes()  # a launch file goes on starting them
         return process.exit_code == 0 or any(map(self._links, process.nodes))
 
     def _must_spin(self, name: graph.NodeName) -> bool:
