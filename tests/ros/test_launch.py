@@ -237,13 +237,17 @@ def test_a_users_node_does_not_outlive_the_simulator(graph, launch, number):
 
 def test_the_compose_files_command_builds_a_copied_package_and_tests_it(graph, workspace):
     service = YAML().load(ROOT / "docker/compose.test.yaml")["services"]["test"]
-    program, *arguments = (word.replace("${SCENARIOS:-scenarios}", "scenarios") for word in service["command"])
+    program, *arguments = (
+        word.replace("${SCENARIOS:-scenarios}", "scenarios") for word in service["command"]
+    )
     shutil.copytree(ROOT / "ros2_ws/src/bench_example", graph.folder, dirs_exist_ok=True)
     for path in (graph.folder / "scenarios").iterdir():
         if path.stem != "detector":
             path.unlink()
     script = 'source "$0" && exec "$@"'
     only_the_bench = workspace / "install/bench_ros/share/bench_ros/package.bash"
-    process = graph.run("test", ["bash", "-c", script, only_the_bench, ROOT / f"docker/{program}.sh", *arguments])
+    process = graph.run(
+        "test", ["bash", "-c", script, only_the_bench, ROOT / f"docker/{program}.sh", *arguments]
+    )
     assert graph.exit_code(process) == 0
     assert (graph.folder / "results/detector/report.html").exists()

@@ -33,7 +33,10 @@ class ReportOutput:
             name: node.get_parameter(name).value for name in LAUNCH_ARGUMENTS if node.has_parameter(name)
         }
         unsaid = ("", topics.FAULTY_JOINT_STATES, topics.FAULTY_WRENCH)
-        return [*HARDWARE_LAUNCH, *(f"{name}:={value}" for name, value in given.items() if value not in unsaid)]
+        return [
+            *HARDWARE_LAUNCH,
+            *(f"{name}:={value}" for name, value in given.items() if value not in unsaid),
+        ]
 
 
 def announce(result: Result, report: Path | None) -> None:

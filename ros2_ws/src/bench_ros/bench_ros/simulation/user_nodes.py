@@ -40,6 +40,8 @@ class UserNodes:
         self._node, self._beat = node, beat
         self._looking = Interval(LOOK_SECONDS)
         self._strangers: list[graph.NodeName] = []
+        self._graph: dict[graph.NodeName, list[str]] = {}
+        self._changed_at = 0.0
         self._ended: set[graph.NodeName] = set()
 
     def start(self, commands: Sequence[NodeCommand], may_be_brief: bool) -> None:
@@ -51,7 +53,7 @@ class UserNodes:
         names, latest = self._node.get_node_names_and_namespaces, time.monotonic() + LEASE_SECONDS
         # The endpoints of an earlier scenario's node must not pass for those of this one's.
         self._wait_briefly(lambda: self._ended.isdisjoint(names()), latest)
-        self._strangers, self._ended = names(), set()
+        self._strangers, self._ended, self._graph = names(), set(), {}
         for command in commands:
             self._start(command, may_be_brief)
         for process in self.processes:
@@ -64,17 +66,7 @@ class UserNodes:
 
     def settle(self) -> None:
         """Wait until discovery has had time to reach both ends of every topic."""
-        seen, since = None, 0.0
-
-        def is_still() -> bool:
-            nonlocal seen, since
-            nodes = self._node.get_node_names_and_namespaces()
-            ends = {each: self._links(each) for each in nodes if not each[0].startswith("_")}
-            if ends != seen:
-                seen, since = ends, time.monotonic()
-            return time.monotonic() >= since + SETTLE_SECONDS
-
-        self._wait_briefly(is_still, time.monotonic() + 10 * SETTLE_SECONDS)
+        self._wait_briefly(self._is_still, time.monotonic() + 10 * SETTLE_SECONDS)
 
     def wait(
         self,
@@ -151,6 +143,12 @@ class UserNodes:
         interrupted_at = time.monotonic()
         for process in processes:
             process.end(interrupted_at)
+
+    def _is_still(self) -> bool:
+        nodes = self._node.get_node_names_and_namespaces()
+        if (graph_now := {each: self._links(each) for each in nodes}) != self._graph:
+            self._graph, self._changed_at = graph_now, time.monotonic()
+        return time.monotonic() >= self._changed_at + SETTLE_SECONDS
 
     def _wait_briefly(self, condition: Callable[[], object], latest: float) -> None:
         """Wait for the condition, but go on without it at the `time.monotonic` ``latest``."""
