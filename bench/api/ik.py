@@ -31,10 +31,9 @@ _TOO_FAR = 20  # times the arm's length: a file whose targets are all this far a
 
 
 class Solved(NamedTuple):
-    """The answers, and what the command says about them."""
-
     solutions: Solutions
-    summary: dict[str, object]
+    coordinates: tuple[str, ...]
+    """What a file's columns were taken for."""
     unused_columns: list[str]
 
 
@@ -134,7 +133,7 @@ def solve_targets(
         raise InputError("--no-refine shows the guess of a --model; --robot has none")
     if tolerance is not None and not 0 < tolerance < 1:
         raise InputError(f"the tolerance must lie between 0 and 1 m, not {tolerance:g}")
-    if isinstance(targets, str | os.PathLike):
+    if isinstance(targets, (str, os.PathLike)):
         table = PoseTable(Path(targets), solver.robot, need_header=False)
         table.check_frame(solver.frame)
         columns, targets = table.poses(solver.choices)
@@ -147,8 +146,8 @@ def solve_targets(
         solutions = solver.solve(rows, refine)
     else:
         solutions = solver.solve(rows, start, coordinates=columns, tolerance=tolerance or MARGIN)
-    columns = columns or next(choice for choice in solver.choices if len(choice) == rows.shape[1])
     if out is not None:
+        columns = columns or next(choice for choice in solver.choices if len(choice) == rows.shape[1])
         header = [*columns, "reachable", *solutions.joint_names, "error", "angle_error", "branch"]
         fields = (
             solutions.reachable,
@@ -158,7 +157,7 @@ def solve_targets(
             solutions.branch,
         )
         write_table(out, header, zip(*(column.tolist() for column in (*rows.T, *fields)), strict=True))
-    return Solved(solutions, solver.summary(columns), unused)
+    return Solved(solutions, columns or (), unused)
 
 
 def check_answers_file(out: PathLike | None, inputs: Sequence[object], force: bool) -> None:

@@ -25,7 +25,7 @@ _SPELLINGS = {  # as ROS, trackers and people name the columns
 # Orientations whose order or convention a name does not settle: rx is a rotation vector on a UR, and an Euler
 # angle on most other arms.
 _OTHER_ORIENTATION = re.compile(
-    r"(r|rot|angle|euler)_?[xyz]|r_?[0-3][0-3]|(q|quat)_?[0w]|w|theta|psi|angle|heading|"
+    r"(r|rot|angle|euler)_?[xyz]|r_?[0-3][0-3]|w|theta|psi|angle|heading|"
     r"(orientation|quaternion|quat|rotation|rotvec|euler|rpy).*|.*[._](q[xyzw]|roll|pitch|yaw)"
 )
 _OTHER_TRIPLES = ({"a", "b", "c"}, {"alpha", "beta", "gamma"})
@@ -118,8 +118,8 @@ class PoseTable:
         keys = {key for key in self._columns if key.partition(".")[0] not in self._joint_keys} - {*QUATERNION}
         found = [key for key in self._columns if key in keys and _OTHER_ORIENTATION.fullmatch(key)]
         found += [key for names in _OTHER_TRIPLES if names <= keys for key in sorted(names)]
-        if {"q1", "q2", "q3", "q4"} <= keys and "q5" not in keys:  # ABB's quaternion, and not joints
-            found.append("q1")
+        numbered = [key for key in self._columns if key in keys and re.fullmatch(r"q_?\d", key)]
+        found += numbered * (len(numbered) == 4)  # a quaternion as ABB writes it, or with q0 first
         if found:
             name = self.table.header[self._columns[found[0]][0][0]]
             raise InputError(

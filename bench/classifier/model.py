@@ -98,7 +98,9 @@ def from_file(file: ModelFile) -> ClassifierModel:
     healthy_step = checked("healthy_step", file.arrays["healthy_step"], (len(sensors.joints),))
     classifier = METHODS[file.meta["method"]].from_arrays(file.group("classifier/"))
     watched = tuple(file.meta["watched"])
-    meta = file.meta if file.version > 1 else {"residual": "parity", "units": ["rad or m"] * len(watched)}
+    meta: dict[str, Any] = {"residual": "parity", "units": ["rad or m"] * len(watched)}
+    if file.version > 1:
+        meta = dict(file.meta)
     if meta["residual"] not in get_args(Residual) or len(meta["units"]) != len(watched):
         raise ValueError("its residual or its units are unknown")
     features = StepFeatures(sensors, healthy_step, meta["residual"])

@@ -121,7 +121,10 @@ def solve(
 
     api.check_answers_file(out, [targets, model, api.robot_file(robot)], force)
     solver = api.solver_of(model, robot, tip, joint, parse_xacro_arguments(xacro_arg or []))
-    solutions, summary, unused = api.solve_targets(targets, solver, _numbers(start), tolerance, refine, out)
+    solutions, coordinates, unused = api.solve_targets(
+        targets, solver, _numbers(start), tolerance, refine, out
+    )
+    summary = solver.summary(coordinates)
     rows, count = solutions.records(None if as_json else PRINTED_ROWS), len(solutions.reachable)
     extras = {"error": Label("error", "m")}
     extras |= {"angle_error": Label("angle error", "rad")} if solutions.angle_error.any() else {}

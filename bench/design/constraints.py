@@ -96,7 +96,7 @@ class Grid:
         """The requirements that rule out a design's next neighbours."""
         cell, reasons = np.unravel_index(design, self.shape), []
         for axis, choices in enumerate(self.choices):
-            line = self.ruled_out.reshape(self.shape)[(*cell[:axis], slice(None), *cell[axis + 1 :])]
+            line = np.moveaxis(self.ruled_out.reshape(self.shape), axis, -1)[cell[:axis] + cell[axis + 1 :]]
             order = np.argsort(choices).tolist()
             at = order.index(cell[axis])
             reasons += line[order[max(at - 1, 0) : at + 2]].tolist()

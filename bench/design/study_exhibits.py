@@ -28,8 +28,8 @@ def winners_text(grid: Grid, ranking: Ranking, units: Sequence[str]) -> str:
         if varied
     ]
     return (
-        f"{len(tied):,} of {len(ranking.rows):,} designs tie for first by the {ranking.settings.method} method, "
-        f"within sampling error: {', '.join(spans)}."
+        f"{len(tied):,} of {len(ranking.rows):,} designs tie for first by the {ranking.settings.method} "
+        f"method, within sampling error: {', '.join(spans)}."
     )
 
 

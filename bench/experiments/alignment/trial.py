@@ -66,10 +66,8 @@ def run_trial(study: "AlignmentStudy", robot: Robot, index: int) -> Trial:
     q = rng.uniform(robot.lower, robot.upper, (study.poses, size))
     points = rng.normal(arm.points(q), study.noise)
     wild = rng.choice(study.poses, round(study.wild * study.poses), replace=False)
-    directions, distances = (
-        rng.normal(size=(len(wild), 3)),
-        np.exp(rng.uniform(*np.log(_WILD_DISTANCES), len(wild))),
-    )
+    least, most = _WILD_DISTANCES
+    directions, distances = rng.normal(size=(len(wild), 3)), least * (most / least) ** rng.random(len(wild))
     points[wild] += directions * (distances / np.linalg.norm(directions, axis=1))[:, None]
     with under("poses"):
         found = align_robot(robot, Measurements(q, points))

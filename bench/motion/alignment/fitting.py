@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from bench.motion.alignment.linkage import SHIFTS, TURNS, Linkage
 from bench.robots.spatial import rotations_of
@@ -139,6 +138,8 @@ def linearised(linkage: Linkage, seen: Measurements, free: np.ndarray) -> tuple[
     frames, twists = linkage.place(seen.q, free)
     residuals = [seen.points - frames[:, :3, 3]]
     if seen.rotations is not None:
+        from scipy.spatial.transform import Rotation
+
         residuals.append(Rotation.from_matrix(seen.rotations @ frames[:, :3, :3].swapaxes(1, 2)).as_rotvec())
     return np.stack(residuals, axis=1), twists.reshape(len(frames), 2, 3, -1)[:, : seen.groups]
 

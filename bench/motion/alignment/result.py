@@ -108,7 +108,7 @@ def align_robot(robot: Robot, seen: Measurements) -> Alignment:
         },
         links=[
             names.link_error(at, linkage.errors[at], intervals[at])
-            for at in map(tuple, np.argwhere(linkage.links).tolist())
+            for at in [(frame, part) for frame, part in np.argwhere(linkage.links).tolist()]
             if at not in found.confounded
         ],
         base=placement(linkage.fitted_base(), BASE),
