@@ -123,14 +123,14 @@ def rank(
 
 
 def _report_ranking(report: "ReportFolder", folder: Path, source: Path, ranking: "Ranking") -> None:
-    from bench.design.kernel_study import kernel_section
+    from bench.design.kernel_study import kernels_compared
     from bench.design.ranking_exhibits import ranking_sections, write_ranking
 
     settings = plain(ranking.settings)
     options = {name: settings[name] for name in ("method", "parameter", "scaling", "resamples", "seed")}
     options |= {"cost": settings["costs"], "weight": settings["weights"]}
     options |= dict(zip(("good", "poor"), settings["groups"] or (), strict=False))
-    sections = [*ranking_sections(ranking), kernel_section(ranking)]
+    sections = ranking_sections(ranking, [kernels_compared(ranking)])
     outcome = Outcome(ranking.summary, {}, sections, ranking.document())
     for name in RANKING_FILES:
         write_ranking(folder / name, ranking)

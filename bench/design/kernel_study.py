@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from bench.core.errors import InputError
-from bench.core.exhibits import Cell, Exhibit, Folded, Line, Panel, Plot, Section, Table, Text
+from bench.core.exhibits import Cell, Exhibit, Folded, Line, Panel, Plot, Table, Text
 from bench.core.units import FRACTION, NUMBER, Label
 from bench.design.comparison import rank_correlation
 from bench.design.kernel_pca import KernelMethod, spread_rows
@@ -33,11 +33,11 @@ TIMED_COLUMNS = 6
 STUDIED_ROWS = 300
 
 
-def kernel_section(ranking: Ranking) -> Section:
+def kernels_compared(ranking: Ranking) -> Folded:
     """Contribution rates, stability over the parameter, and time against the number of rows."""
     title, table = "Kernels compared", ranking.table
     if not len(table.counted):
-        return Section(title, [Text("No column varies, so there is nothing to compare.")])
+        return Folded(title, [Text("No column varies, so there is nothing to compare.")])
     whole = table.criteria()
     rows = spread_rows(whole.values, STUDIED_ROWS)
     varying = np.ptp(whole.values[rows], axis=0) > 0
@@ -49,15 +49,7 @@ def kernel_section(ranking: Ranking) -> Section:
     ]
     if len(rows) < len(table.names):
         exhibits.insert(0, Text(f"On {len(rows):,} rows, spread evenly from the worst to the best."))
-    return Section(
-        title,
-        [
-            Folded(
-                "Four kernels on this table",
-                [Text(f"This repeats the comparisons in “{SOURCE}”."), *exhibits],
-            )
-        ],
-    )
+    return Folded(title, [Text(f"This repeats the comparisons in “{SOURCE}”."), *exhibits])
 
 
 def inverted_share(values: np.ndarray, scores: np.ndarray) -> float | None:

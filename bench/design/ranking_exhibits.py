@@ -1,6 +1,6 @@
 """What a report shows of a ranking."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -40,19 +40,19 @@ def write_ranking(path: Path, ranking: Ranking) -> None:
     write_table(path, [*PLACE_COLUMNS, *ranking.table.columns], rows)
 
 
-def ranking_sections(ranking: Ranking) -> list[Section]:
-    """The order, how it came about, how firm it is, and what to improve."""
+def ranking_sections(ranking: Ranking, method: Sequence[Exhibit] = ()) -> list[Section]:
+    """The order, how firm it is, what to improve, and how it came about, with more on the `method`."""
     order = Section("Ranking", list(_order(ranking)))
     if not len(ranking.table.counted):
         return [order]
     firmness = Section("How firm the ranking is", list(_firmness(ranking)))
     if len(ranking.table.counted) == 1:  # The score is that column, and there is nothing to trade off.
-        return [order, firmness]
+        return [order, firmness, *[Section("Method", method)] * bool(method)]
     return [
         order,
         firmness,
         Section("What to improve", list(_improvements(ranking))),
-        Section("How the score is made", [Folded("The principal components", list(_components(ranking)))]),
+        Section("Method", [Folded("How the score is made", list(_components(ranking))), *method]),
     ]
 
 
@@ -162,7 +162,10 @@ def _firmness(ranking: Ranking) -> Iterator[Exhibit]:
         for each in opinions
     ]
     ties = " Rows tie within sampling error." * ranking.measured
-    caption = f"Agreement is the rank correlation with the {ranking.settings.method} method.{ties}"
+    caption = (
+        "A method is named as for --method: pca is principal component analysis, and kpca its kernel form. "
+        f"Agreement is the rank correlation with the {ranking.settings.method} method.{ties}"
+    )
     yield Table("What each method says", [*header, *_plain("Kernel parameter")], rows, caption)
     leaders = dict.fromkeys([row.index for row in ranking.rows[:LEADERS]] + [each.first for each in opinions])
     ranks = Table(

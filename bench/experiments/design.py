@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field, field_validator
 
 from bench.core.errors import InputError, Key, under, unknown
+from bench.core.exhibits import Note
 from bench.core.files import write_text
 from bench.core.outcome import Outcome
 from bench.core.settings import refusal
@@ -89,7 +90,7 @@ class Design(Experiment, RobotSettings, Sampling):
         return super().unit_of(key)
 
     def run(self, context: Context) -> Outcome:
-        from bench.design.kernel_study import kernel_section
+        from bench.design.kernel_study import kernels_compared
         from bench.design.ranking import rank_rows
         from bench.design.ranking_exhibits import ranking_sections, write_ranking
         from bench.design.study_exhibits import designs_section, limits_text, winners_text
@@ -132,13 +133,15 @@ class Design(Experiment, RobotSettings, Sampling):
             "edges": grid.edges(on_grid),
             "binding_constraints": grid.binding(on_grid),
         }
-        sections = [designs_section(grid, ranking.scores, units), *ranking_sections(ranking)]
+        kernels = [kernels_compared(ranking)] if self.compare_kernels else []
+        sections = [designs_section(grid, ranking.scores, units), *ranking_sections(ranking, kernels)]
         return Outcome(
             winners_text(grid, ranking, units) + limits_text(grid, on_grid, units),
             metrics,
-            [*sections, kernel_section(ranking)] if self.compare_kernels else sections,
+            sections,
             details | ranking.document(),
             dict(zip(self.indices, standard_error(replicates[:, best]).tolist(), strict=True)),
+            notes={name: Note("", sections[name in self.indices].title) for name in metrics},
             meanings=meanings,
         )
 

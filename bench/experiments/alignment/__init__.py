@@ -21,13 +21,19 @@ class AlignmentStudy(Experiment, RobotSettings):
 
     metrics: ClassVar[dict[str, str]] = {
         "error_before": Metric(
-            "m", "The RMS miss at new targets by the URDF, with base and tool fitted: the worst arm's."
+            "m",
+            "The RMS miss at new targets by the URDF, with base and tool fitted: the worst arm's.",
+            "Tool error before",
         ),
-        "error_after": Metric("m", "The RMS miss at those targets by the corrected URDF: the worst arm's."),
+        "error_after": Metric(
+            "m", "The RMS miss at those targets by the corrected URDF: the worst arm's.", "Tool error after"
+        ),
         "zero_error": Metric("rad", "The RMS error of the measurable zeros of turning joints."),
-        "coverage": Metric(FRACTION, "How often a zero's 95% interval covers the truth."),
-        "wild_missed": Metric(NUMBER, "Wild rows that were fitted.", "Wild rows missed"),
-        "sound_dropped": Metric(NUMBER, "Sound rows that were set aside.", "Sound rows dropped"),
+        "coverage": Metric(
+            FRACTION, "How often a zero's 95% interval covers the truth.", "Zeros within their interval"
+        ),
+        "wild_missed": Metric(NUMBER, "Wild rows that were fitted.", "Outliers missed"),
+        "sound_dropped": Metric(NUMBER, "Sound rows that were set aside.", "Good rows dropped"),
     }
     costs: ClassVar[frozenset[str]] = frozenset(metrics) - {"coverage"}
 

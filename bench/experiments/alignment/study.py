@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bench.core.display import counted
-from bench.core.exhibits import Cell, Line, Panel, Plot, Section, Table
+from bench.core.exhibits import Cell, Line, Note, Panel, Plot, Section, Table
 from bench.core.outcome import Outcome
 from bench.core.units import NUMBER, Label
 from bench.experiments.alignment.trial import Trial, run_trial
@@ -51,7 +51,7 @@ def run_study(study: "AlignmentStudy", context: Context) -> Outcome:
     scored = Section(
         "Before and after correction", [_misses(before, after), _zeros(trials[worst], worst + 1)]
     )
-    return Outcome(summary, metrics, [scored, *details])
+    return Outcome(summary, metrics, [scored, *details], notes=dict.fromkeys(metrics, Note("", scored.title)))
 
 
 def _rms(values: np.ndarray) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from bench.classifier.model import joints_of
-from bench.core.exhibits import Bars, Folded, Heatmap, Line, Panel, Plot, Rule, Section, Table, Text
+from bench.core.exhibits import Bars, Folded, Heatmap, Line, Note, Panel, Plot, Rule, Section, Table, Text
 from bench.core.outcome import Outcome
 from bench.core.uncertainty import standard_error
 from bench.core.units import NUMBER, Label
@@ -37,8 +37,8 @@ def outcome(dataset: Dataset, results: Results, svm: SvmSettings) -> Outcome:
                 errors[name] = float(standard_error(by_fold))
     samples, episodes = len(dataset.raw.labels), len(np.unique(dataset.raw.episodes))
     summary = (
-        f"On unseen episodes, KNN labels {metrics['knn_accuracy']:.2%} and the SVM "
-        f"{metrics['svm_accuracy']:.2%} of {samples:,} samples rightly, from "
+        f"On unseen episodes, k nearest neighbours (KNN) label {metrics['knn_accuracy']:.2%} and a support "
+        f"vector machine (SVM) {metrics['svm_accuracy']:.2%} of {samples:,} samples rightly, from "
         f"{FEATURES[dataset.features.residual]}."
     )
     method_text = Text(
@@ -62,7 +62,9 @@ def outcome(dataset: Dataset, results: Results, svm: SvmSettings) -> Outcome:
         ),
     ]
     details = {"samples": samples, "episodes": episodes, "classes": _class_names(dataset)}
-    return Outcome(summary, metrics, sections, details, errors)
+    return Outcome(
+        summary, metrics, sections, details, errors, notes=dict.fromkeys(metrics, Note("", sections[0].title))
+    )
 
 
 def _others(confusions: list[Heatmap]) -> list[Folded]:

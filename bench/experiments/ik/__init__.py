@@ -23,7 +23,9 @@ class IkStudy(Experiment, RobotSettings):
         "rmse": Metric(
             "rad", "ANFIS alone: the worst joint's RMS error over its range (m if it slides)", "RMS error"
         ),
-        "patch_error": Metric("rad", "ANFIS alone: the largest joint error on the test patch"),
+        "patch_error": Metric(
+            "rad", "ANFIS alone: the largest joint error on the test patch", "Largest error on the test patch"
+        ),
         "paper_rmse": Metric(
             "rad", "The RMS error of Singh and Banga's recipe", "Published recipe's RMS error"
         ),
@@ -40,7 +42,7 @@ class IkStudy(Experiment, RobotSettings):
         "measured_gain": Metric(
             NUMBER,
             "The URDF's median tool error on a misaligned arm, over that of ANFIS",
-            "Gain from measuring",
+            "Error reduction from measured data (times)",
         ),
     }
     costs: ClassVar[frozenset[str]] = frozenset(metrics) - {"solved_rate", "measured_gain"}

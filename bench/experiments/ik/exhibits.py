@@ -143,5 +143,6 @@ def rules(solver: IkSolver) -> Section:
             shown.append(Plot(f"Memberships for {joints}", axis, [panel]))
     name = solver.branches[0]
     lines = solver.rules(name)
-    listing = Folded(f"The {len(lines)} rules, in metres and radians", [Text("\n".join(lines), code=True)])
-    return Section(f"Rules of the branch {name!r}", [*shown, listing])
+    shown.append(Text("\n".join(lines), code=True))
+    title = f"The {len(lines)} rules of the branch {name!r}, in metres and radians"
+    return Section("What ANFIS learnt", [Folded(title, shown)])

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bench.core.errors import InputError
+from bench.core.exhibits import Note
 from bench.core.outcome import Outcome
 from bench.core.seeds import stream
 from bench.experiments.ik import exhibits
@@ -69,11 +70,13 @@ def run_study(study: "IkStudy") -> Outcome:
         )
         sections.append(exhibits.misaligned(study.measured, errors))
     summary = (
-        f"With {solver.most_rules} rules, ANFIS alone is within {metrics['rmse']:.2g} rad RMS of the "
-        f"closed form on {robot.name}. Refined, {metrics['solved_rate']:.2%} of {len(ours.targets):,} "
+        f"ANFIS, a neuro-fuzzy model with {solver.most_rules} rules, is within {metrics['rmse']:.2g} rad RMS of "
+        f"the exact solution on {robot.name}. Refined, {metrics['solved_rate']:.2%} of {len(ours.targets):,} "
         "targets are within 1 µm."
     )
-    return Outcome(summary, metrics, [*sections, exhibits.rules(solver)])
+    shown_in = {"false_reachable": 1, "solved_rate": 2, "newton_steps": 2, "measured_gain": 3}
+    notes = {name: Note("", sections[shown_in.get(name, 0)].title) for name in metrics}
+    return Outcome(summary, metrics, [*sections, exhibits.rules(solver)], notes=notes)
 
 
 def _on_patch(solver: IkSolver, ranges: dict[str, tuple[float, float]]) -> Guesses:

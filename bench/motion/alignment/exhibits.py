@@ -9,11 +9,14 @@ from bench.motion.alignment.result import Alignment, Placement
 
 METRICS = {
     "error_before": Metric(
-        "m", "The RMS distance of the measured points from the URDF's arm, with its base and tool fitted."
+        "m",
+        "The RMS distance of the measured points from the URDF's arm, with its base and tool fitted.",
+        "Tool error before",
     ),
     "error_after": Metric(
         "m",
         "Their RMS distance from the corrected arm, each predicted from the others. It includes the noise.",
+        "Tool error after",
     ),
     "noise": Metric("m", "The standard deviation of one measured coordinate, with all that is not modelled."),
     "uncertainty": Metric("m", "The corrected arm's RMS standard error, over the whole joint ranges."),
@@ -47,7 +50,7 @@ def summary(found: Alignment) -> str:
     else:
         text += "No joint's zero is off by more than its error bar."
     if wild := len(found.wild_rows):
-        text += f" {counted(wild, 'wild row')} {'was' if wild == 1 else 'were'} set aside."
+        text += f" {counted(wild, 'outlier')} {'was' if wild == 1 else 'were'} set aside."
     return text
 
 
