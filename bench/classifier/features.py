@@ -50,6 +50,11 @@ class StepFeatures:
         """What a stream must hold."""
         return ("position", "velocity") if self.residual == "parity" else ("position",)
 
+    @property
+    def delay(self) -> int:
+        """The rows after a step at which it shows."""
+        return int(self.residual == "jumps")
+
     def squash(self, steps: Array) -> Array:
         """The features of ``steps`` (N, J)."""
         return np.tanh(np.abs(steps) / (SATURATION * self.healthy_step))

@@ -49,7 +49,7 @@ class Dataset:
         classes: The labels, single joints first.
         raw: Each joint's position, velocity and effort.
         residual: What ``features`` makes of them, for each joint that may fail.
-        with_healthy: ``residual`` and healthy episodes, labelled 0.
+        with_healthy: ``residual`` and healthy episodes, labelled 0, less the rows at which a step cannot show yet.
     """
 
     joints: tuple[str, ...]
@@ -78,7 +78,7 @@ def simulate_dataset(
 
     columns = [stage.rig.robot.joints.index(joint) for joint in joints]
     watched = [block[:, columns] for block in (*residual, *map(features.of_episode, healthy))]
-    with_healthy = Rows.of(watched, labels + [0] * len(healthy))
+    with_healthy = Rows.of([block[features.delay :] for block in watched], labels + [0] * len(healthy))
     return Dataset(
         joints, classes, features, Rows.of(raw, labels), Rows.of(watched[: len(raw)], labels), with_healthy
     )

@@ -97,7 +97,10 @@ class Classifiers(MotionSetup, Experiment):
 
         robot = self.checked_robot()
         units = tuple(joint_unit(robot, joint) for joint in dataset.joints)
-        trained = train(dataset.with_healthy, "unseen", self.knn, self.svm, stream(self.seed, 0, "monitors"))
+        # Cosine and correlation see only a direction, in which noise on one joint looks like its fault.
+        sized = [name for name in self.knn.distances if name in ("euclidean", "cityblock")] or ["euclidean"]
+        knn = self.knn.model_copy(update={"distances": sized})
+        trained = train(dataset.with_healthy, "unseen", knn, self.svm, stream(self.seed, 0, "monitors"))
         for name, classifier in (("knn", trained.neighbours[trained.distance]), ("svm", trained.svm)):
             ClassifierModel(dataset.features, classifier, dataset.joints, units).save(
                 folder / f"{name}.model"

@@ -70,9 +70,9 @@ def run_study(study: "IkStudy") -> Outcome:
         )
         sections.append(exhibits.misaligned(study.measured, errors))
     summary = (
-        f"ANFIS, a neuro-fuzzy model with {solver.most_rules} rules, is within {metrics['rmse']:.2g} rad RMS of "
-        f"the exact solution on {robot.name}. Refined, {metrics['solved_rate']:.2%} of {len(ours.targets):,} "
-        "targets are within 1 µm."
+        f"ANFIS, a neuro-fuzzy model with {solver.most_rules} rules, is within {metrics['rmse']:.2g} rad "
+        f"RMS of the exact solution on {robot.name}. Refined, {metrics['solved_rate']:.2%} of "
+        f"{len(ours.targets):,} targets are within 1 µm."
     )
     shown_in = {"false_reachable": 1, "solved_rate": 2, "newton_steps": 2, "measured_gain": 3}
     notes = {name: Note("", sections[shown_in.get(name, 0)].title) for name in metrics}
