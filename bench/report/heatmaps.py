@@ -12,11 +12,9 @@ from bench.report.colours import colour_of, ink_on, shade, shade_steps
 from bench.report.paths import cells_path
 from bench.report.plots import Frame, Stroke
 from bench.report.scales import Scale, Tick, category_ticks, common
-from bench.report.tables import Grid, GridCell
+from bench.report.tables import SHORT_TEXT, Grid, GridCell
 
 MAX_LABELLED_CELLS = 150
-SHORT_LABEL = 4
-"""Over cells with no more characters than this, the headings stand upright."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,9 @@ def maps_of(heatmaps: Sequence[Heatmap]) -> list[Map]:
     scales = [Scale.around([own], each.log, 0) for each, own in zip(heatmaps, values, strict=True)]
     maps = []
     for heatmap, own, scale in zip(heatmaps, values, scales, strict=True):
-        alike = [s for other, s in zip(heatmaps, scales, strict=True) if other.value_label == heatmap.value_label]
+        alike = [
+            s for other, s in zip(heatmaps, scales, strict=True) if other.value_label == heatmap.value_label
+        ]
         shared = common(alike)
         maps.append(_map(heatmap, own, shared or scale, "" if shared or heatmap.categories else OWN_SCALE))
     return maps
@@ -56,7 +56,9 @@ def _map(heatmap: Heatmap, values: Array, scale: Scale, remark: str) -> Map:
         strokes = [Stroke(cells_path(steps == step), colour, "cells") for step, colour in colours.items()]
         rows = [Tick(1 - tick.at, tick.text) for tick in category_ticks(heatmap.rows, 12)]
         longest = max(len(str(name)) for name in heatmap.columns)
-        frame = Frame(heatmap.y_label, category_ticks(heatmap.columns, max(2, 36 // (longest + 2))), rows, strokes)
+        frame = Frame(
+            heatmap.y_label, category_ticks(heatmap.columns, max(2, 36 // (longest + 2))), rows, strokes
+        )
         return Map(heatmap, None, frame, key, legend, remark)
 
     def cell(text: str, step: int) -> GridCell:
@@ -67,9 +69,15 @@ def _map(heatmap: Heatmap, values: Array, scale: Scale, remark: str) -> Map:
         [GridCell(str(name)), *map(cell, texts, own)]
         for name, texts, own in zip(heatmap.rows, labels, steps.tolist(), strict=True)
     ]
-    short = max(len(text) for row in labels for text in row) <= SHORT_LABEL
-    upright = short and sum(len(str(name)) for name in heatmap.columns) > 30
-    return Map(heatmap, Grid([heatmap.y_label, *map(str, heatmap.columns)], cells, upright=upright), None, key, legend, remark)
+    short = max(len(text) for row in labels for text in row) <= SHORT_TEXT
+    return Map(
+        heatmap,
+        Grid([heatmap.y_label, *map(str, heatmap.columns)], cells, compact=short),
+        None,
+        key,
+        legend,
+        remark,
+    )
 
 
 def _short(value: float) -> str:

@@ -39,6 +39,8 @@ class PlacedMark:
 
     @property
     def leftwards(self) -> bool:
+        if self.mark.axis == "y":  # High up, the left is where the labels of moments begin.
+            return self.high > 0.7
         return self.low + CHARACTER * len(self.mark.label) > 1 and self.low > 0.5
 
 

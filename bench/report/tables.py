@@ -22,6 +22,7 @@ LONGEST_WORD = 24
 PROSE = 22
 """Sentences get a column at least this wide."""
 PADDING = 2
+SHORT_TEXT = 4
 
 
 @dataclass(frozen=True)
@@ -36,13 +37,17 @@ class GridCell:
 
 @dataclass(frozen=True)
 class Grid:
-    """A table as text. ``upright`` turns the headings, over columns of short values."""
+    """A table as text. A ``compact`` one has short values, over which long headings stand upright."""
 
     columns: Sequence[str]
     rows: Sequence[Sequence[GridCell]]
     marked: frozenset[int] = frozenset()
     left_out: int = 0
-    upright: bool = False
+    compact: bool = False
+
+    @property
+    def upright(self) -> bool:
+        return self.compact and any(len(name) > SHORT_TEXT for name in self.columns[1:])
 
     @property
     def numeric(self) -> list[bool]:
@@ -53,7 +58,7 @@ class Grid:
     def least_widths(self) -> list[int]:
         """How many characters each column needs if its text wraps, with its padding."""
         return [
-            (PADDING // 2 if self.upright else PADDING)
+            (PADDING // 2 if self.compact else PADDING)
             + max(
                 [
                     0 if self.upright else math.ceil(HEADING_SIZE * _longest_word(name)),

@@ -51,7 +51,7 @@
       }
       const width = ctx.measureText(mark.label).width + 6 * ratio;
       const right = bbox.left + bbox.width;
-      let [x, y] = [bbox.left + ratio, Math.max(b - line - ratio, bbox.top)];
+      let [x, y] = [b - bbox.top < 0.3 * bbox.height ? right - width : bbox.left + ratio, Math.max(b - line - ratio, bbox.top)];
       if (mark.axis === "x") {
         x = a + width > right ? a - width : a + ratio;
         const lane = taken.findIndex((spans) => spans.every(([from, to]) => to < x || from > x + width));
