@@ -33,6 +33,17 @@ class Quantity:
         return f"{cell_text(factor * self.value)}{spread}{suffix}"
 
     @property
+    def handy(self) -> "Quantity":
+        """The same in thousandths, if it is a small length, angle or time.
+
+        >>> print(Quantity(0.000054, "m").handy, Quantity(0.3, "s").handy)
+        0.054 mm 0.3 s
+        """
+        if f"m{self.unit}" not in _MULTIPLES or not self.value or abs(self.value) >= 0.1:
+            return self
+        return Quantity(1000 * self.value, f"m{self.unit}", self.error and 1000 * self.error)
+
+    @property
     def estimate(self) -> "Quantity":
         """The value alone."""
         return Quantity(self.value, self.unit)
