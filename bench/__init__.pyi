@@ -1,10 +1,12 @@
 from .api.align import align as align
+from .api.calibrate import calibrate as calibrate
 from .api.catalogue import catalogue as catalogue
 from .api.catalogue import schema as schema
 from .api.compare import compare as compare
 from .api.design import indices as indices
 from .api.design import rank as rank
 from .api.detectability import detectability as detectability
+from .api.diagnose import diagnose as diagnose
 from .api.ik import ChainSolver as ChainSolver
 from .api.ik import IkSolver as IkSolver
 from .api.ik import ik_solve as ik_solve
@@ -14,10 +16,9 @@ from .api.logs import check as check
 from .api.logs import inject as inject
 from .api.logs import open_log as open_log
 from .api.logs import write_log as write_log
-from .api.monitor import calibrate as calibrate
-from .api.monitor import diagnose as diagnose
 from .api.run import run as run
 from .api.run import validate as validate
+from .api.score import score as score
 from .api.search import search as search
 from .api.simulate import simulate as simulate
 from .api.trials import recognize as recognize

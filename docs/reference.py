@@ -1,8 +1,10 @@
 """Writes the reference pages from the code. Run it with ``make reference``."""
 
 import inspect
+import pkgutil
 import re
-from collections.abc import Iterator, Mapping
+import textwrap
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
@@ -12,18 +14,39 @@ from pydantic import BaseModel
 import bench
 from bench.cli.main import build_app
 from bench.core.jsontext import dumps
+from bench.core.units import Unit, unit_of
 from bench.experiments.base import KINDS, Experiment
+from bench.faults import KINDS as FAULTS
+from bench.faults import Fault, SensorFault
 from bench.logs.profile import Profile
-from bench.motion.trajectory import TRAJECTORIES
+from bench.motion.trajectory import TRAJECTORIES, Trajectory
 from bench.scenario.frame import Frame
 
 FOLDER = Path(__file__).parent / "reference"
 NOTICE = "<!-- Written from the code by `make reference`. -->\n"
+CONTRACTS = (
+    "bench.motion.control:Controller",
+    "bench.motion.control:Measured",
+    "bench.motion.control:Setpoint",
+    "bench.diagnosis.protocol:Monitor",
+    "bench.experiments.motion.truth:Truth",
+    "bench.sim.plants:Plant",
+    "bench.experiments.motion.episode:Episode",
+    "bench.diagnosis.detector:Detector",
+    "bench.faults:SensorFault",
+    "bench.faults:PlantChange",
+    "bench.experiments.base:Experiment",
+)
 
 
 def pages() -> dict[str, str]:
     """The text of each file, by name."""
-    texts = {"commands.md": commands(), "settings.md": settings(), "python.md": python()}
+    texts = {
+        "commands.md": commands(),
+        "settings.md": settings(),
+        "python.md": python(),
+        "contracts.md": contracts(),
+    }
     return {name: NOTICE + "\n\n".join(parts) + "\n" for name, parts in texts.items()} | {
         f"{of}.schema.json": dumps(bench.schema(of)) + "\n" for of in ("scenario", "profile")
     }
@@ -45,60 +68,85 @@ def _help(command: Any, name: str, parent: Any) -> Iterator[str]:
 
 def settings() -> Iterator[str]:
     shown: dict[type[BaseModel], str] = {}
-    common = {*Experiment.model_fields, "kind"}
     yield "# Settings"
     yield "A dotted key is nested in the file. `*` stands for a list's item or a name of your own."
     yield "## Every scenario"
-    yield _table([*_keys(Experiment, shown), *_keys(Frame, shown)])
-    for name, model in KINDS.all().items():
-        yield from (f"## kind: {name}", _summary(model), _table(list(_keys(model, shown, name, skip=common))))
-        metrics = [f"| `{metric}` | {_cell(meaning)} |" for metric, meaning in model.metrics.items()]
-        yield "\n".join(["| Metric | Meaning |", "|---|---|", *metrics])
+    yield _table([*_keys(Experiment, shown, "every scenario"), *_keys(Frame, shown, "every scenario")])
+    for name in sorted(KINDS.all(), key=lambda name: name != "motion"):  # The others build on its keys.
+        model = KINDS.get(name)
+        keys = _keys(model, shown, f"`kind: {name}`", skip=Experiment.model_fields)
+        yield from (f"## kind: {name}", _summary(model), _table(list(keys)))
+        rows = [f"| `{metric}` | {unit_of(text)} | {_cell(text)} |" for metric, text in model.metrics.items()]
+        yield "\n".join(["| Metric | Unit | Meaning |", "|---|---|---|", *rows])
     for name, trajectory in TRAJECTORIES.all().items():
         yield from (
             f"## trajectory: {name}",
             _summary(trajectory),
             _table(list(_keys(trajectory, {}, skip={"kind"}))),
         )
-    yield "## Faults"
-    yield "See [Faults](../faults.md)."
+    yield from ("## Every fault", _table(list(_keys(Fault, {}))))
+    yield from ("## Every sensor fault", _table(list(_keys(SensorFault, {}, skip=Fault.model_fields))))
+    for name, fault in FAULTS.all().items():
+        inherited = (SensorFault if issubclass(fault, SensorFault) else Fault).model_fields
+        rows = list(_keys(fault, {}, skip=inherited))
+        yield from (f"## fault: {name}", _summary(fault), *([_table(rows)] if rows else []))
     yield from ("## Profiles", _table(list(_keys(Profile, {}))))
 
 
 def _keys(
     model: type[BaseModel],
     shown: dict[type[BaseModel], str],
-    kind: str = "",
+    place: str = "",
     prefix: str = "",
     skip: Any = (),
 ) -> Iterator[str]:
-    """A row for each key. A group of keys that an earlier kind has too is not spelt out again."""
+    """A row for each key. A group of keys that an earlier ``place`` has too is not spelt out again."""
     for name, field in model.model_fields.items():
         if name in skip:
             continue
-        key, inner = prefix + (field.alias or name), _model_in(field.annotation)
-        default = (
-            "required" if field.is_required() else f"`{dumps(field.get_default(call_default_factory=True))}`"
+        key, meaning = prefix + (field.alias or name), _cell(field.description or "")
+        unit = next((mark.symbol for mark in field.metadata if isinstance(mark, Unit)), "")
+        default = None if field.is_required() else field.get_default(call_default_factory=True)
+        if isinstance(default, BaseModel) and not hasattr(default, "kind"):
+            default = default.model_dump(exclude_defaults=True) or ...
+        text = "required" if field.is_required() else "" if default is ... else f"`{dumps(default)}`"
+        forms = [form for form in _models_in(field.annotation) if not issubclass(form, Fault | Trajectory)]
+        new = [form for form in forms if shown.setdefault(form, place) == place]
+        also = f" Its keys are as under {shown[forms[0]]}." if forms and not new else ""
+        yield f"| `{key}` | {text} | {unit} | {meaning}{also} |"
+        many = any(
+            get_origin(each) in (list, dict) for each in (field.annotation, *get_args(field.annotation))
         )
-        meaning = _cell(field.description or "")
-        if inner is None or "kind" in inner.model_fields:
-            yield f"| `{key}` | {default} | {meaning} |"
-            continue
-        if not field.is_required():
-            preset = isinstance(field.default, BaseModel) and field.default.model_dump(exclude_defaults=True)
-            default = f"`{dumps(preset)}`" if preset else ""
-        if shown.setdefault(inner, kind) != kind:
-            yield f"| `{key}` | {default} | {meaning} Its keys are as in `{shown[inner] or 'rank'}` above. |"
-        else:
-            yield f"| `{key}` | {default} | {meaning} |"
-            many = get_origin(field.annotation) in (list, dict, tuple, Mapping)
-            yield from _keys(inner, shown, kind, f"{key}.{'*.' * many}")
+        for form in new:
+            if len(forms) > 1:
+                yield f"| `{key}`, form {forms.index(form) + 1} | | | *{_summary(form)}* |"
+            yield from _keys(form, shown, place, f"{key}.{'*.' * many}")
 
 
-def _model_in(annotation: Any) -> type[BaseModel] | None:
+def _models_in(annotation: Any) -> list[type[BaseModel]]:
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        return annotation
-    return next(filter(None, map(_model_in, get_args(annotation))), None)
+        return [annotation]
+    return [model for part in get_args(annotation) for model in _models_in(part)]
+
+
+def contracts() -> Iterator[str]:
+    yield "# Contracts"
+    yield "What the bench calls, and the values that it passes. A class of your own needs no base class."
+    for entry in map(pkgutil.resolve_name, CONTRACTS):
+        methods = [
+            f"{name}{_signature(member)}\n{textwrap.indent(inspect.getdoc(member) or '', '    ')}"
+            for name, member in vars(entry).items()
+            if inspect.isfunction(member) and not name.startswith("_")
+        ]
+        text = "\n\n".join([inspect.getdoc(entry) or "", *methods])
+        yield from (f"## {entry.__name__}", f"Defined in `{entry.__module__}`.", f"```text\n{text}\n```")
+
+
+def _signature(function: Any) -> inspect.Signature:
+    parameters = inspect.signature(function).parameters.values()
+    return inspect.Signature(
+        [each.replace(annotation=each.empty) for each in parameters if each.name != "self"]
+    )
 
 
 def python() -> Iterator[str]:
@@ -106,17 +154,12 @@ def python() -> Iterator[str]:
     yield "Each command is a call. Bad input raises `InputError`; work that cannot finish, `RunError`."
     for name in bench.__all__:
         entry = getattr(bench, name)
-        heading = ""
-        if inspect.isfunction(entry):
-            bare = [
-                each.replace(annotation=each.empty) for each in inspect.signature(entry).parameters.values()
-            ]
-            heading = f"bench.{name}{inspect.Signature(bare)}\n\n"
+        heading = f"bench.{name}{_signature(entry)}\n\n" if inspect.isfunction(entry) else ""
         yield from (f"## {name}", f"```text\n{heading}{inspect.getdoc(entry)}\n```")
 
 
 def _table(rows: list[str]) -> str:
-    return "\n".join(["| Key | Default | Meaning |", "|---|---|---|", *rows])
+    return "\n".join(["| Key | Default | Unit | Meaning |", "|---|---|---|---|", *rows])
 
 
 def _summary(model: type) -> str:

@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 
 from bench.cli.common import Jobs, Json, Profile, ReportFolder, columns, finish, given
+from bench.cli.force import Force
+from bench.cli.monitor import ModelFile, OwnMonitor
 
 
 def register(app: typer.Typer) -> None:
@@ -14,7 +16,8 @@ def register(app: typer.Typer) -> None:
 
 def detectability(
     logs: Annotated[list[Path], typer.Argument(help="Healthy logs.", metavar="LOG...")],
-    model: Annotated[Path, typer.Option(help="A monitor from 'bench calibrate', or a trained classifier.")],
+    model: ModelFile = None,
+    monitor: OwnMonitor = None,
     profile: Profile = None,
     signals: Annotated[
         list[str] | None, typer.Option("--signal", help="Try only this signal. Repeatable.")
@@ -28,6 +31,7 @@ def detectability(
     seed: Annotated[int, typer.Option(help="Fixes the moments.")] = 0,
     jobs: Jobs = None,
     out: ReportFolder = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Map the smallest sensor faults that a monitor would isolate.
@@ -40,6 +44,8 @@ def detectability(
     chart = api.detectability(
         *logs,
         model=model,
+        monitor=monitor,
+        force=force,
         profile=profile,
         seed=seed,
         jobs=jobs,

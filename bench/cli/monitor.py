@@ -11,6 +11,7 @@ from bench.cli.force import Force
 from bench.core.display import counted
 
 if TYPE_CHECKING:
+    from bench.api.diagnose import Diagnosis
     from bench.diagnosis.model import MonitorModel
     from bench.diagnosis.protocol import Unobservable
 
@@ -51,7 +52,7 @@ def calibrate(
     as_json: Json = False,
 ) -> None:
     """Learn a monitor from healthy logs."""
-    from bench.api import monitor as api
+    from bench.api import calibrate as api
 
     learnt = api.calibrate(
         logs, model, profile, ignore=ignore or (), force=force, **given(margin=margin, detectors=detector)
@@ -78,7 +79,7 @@ def calibrate(
 
 
 def diagnose(
-    log: Annotated[Path, typer.Argument(help="The log to judge.")],
+    logs: Annotated[list[Path], typer.Argument(help="The logs to judge.", metavar="LOG...")],
     model: ModelFile = None,
     profile: Profile = None,
     out: ReportFolder = None,
@@ -88,12 +89,14 @@ def diagnose(
     force: Force = False,
     as_json: Json = False,
 ) -> None:
-    """Look for faults in a log. Exits 1 if there is one, and 3 if too little could be judged."""
-    from bench.api import monitor as api
-    from bench.diagnosis.reporting.wording import finding_lines
+    """Look for faults in logs. Exits 1 if there is one, and 3 if too little could be judged.
+
+    Given several logs, it also follows each joint's friction and backlash, and the payload, over time.
+    """
+    from bench.api import diagnose as api
 
     diagnosis = api.diagnose(
-        log, model, profile, out, monitor=monitor, healthy=healthy or (), ignore=ignore or (), force=force
+        logs, model, profile, out, monitor=monitor, healthy=healthy or (), ignore=ignore or (), force=force
     )
     result = diagnosis.result
     document = {
@@ -102,15 +105,22 @@ def diagnose(
         **result.outcome.details,
         "report": diagnosis.report,
     }
+    lines = [f"{result.verdict}. {result.outcome.summary}", *([] if diagnosis.logs else _lines(diagnosis))]
+    for own in diagnosis.logs:
+        lines += [f"{own.result.name}: {own.result.verdict}", *(f"  {line}" for line in _lines(own))]
+    lines += [f"Report: {diagnosis.report}"] if diagnosis.report else []
+    finish(as_json, document, lines, diagnosis.exit_code)
+
+
+def _lines(diagnosis: "Diagnosis") -> list[str]:
+    from bench.diagnosis.reporting.wording import finding_lines
+
     judged = ", ".join(f"{signal} {share:.1%}" for signal, share in diagnosis.judged.items())
-    lines = [
-        f"{result.verdict}. {result.outcome.summary}",
+    return [
         *(line for each in diagnosis.findings for line in finding_lines(each, diagnosis.span[0])),
         *(f"Problem: {problem.message}" for problem in diagnosis.problems),
         *([f"Time judged: {judged}"] if judged else []),
-        *([f"Report: {diagnosis.report}"] if diagnosis.report else []),
     ]
-    finish(as_json, document, lines, diagnosis.exit_code)
 
 
 def _limit_lines(model: "MonitorModel") -> list[str]:

@@ -13,6 +13,7 @@ from bench.core.findings import Event, Finding
 from bench.core.samples import SIGNALS, WRENCH_AXES, Array
 from bench.core.tables import Table, name_key, read_table
 from bench.experiments.scoring import UNKNOWN
+from bench.logs.tables.dialect import read_stamps
 
 NO_EVENT = {"", "false", "no", "none", "normal", "healthy", "ok"}
 """The words in a label column that mean the same as zero."""
@@ -47,12 +48,11 @@ def read_events(path: Path, recordings: Sequence[Recording]) -> list[list[Event]
     """Each recording's events, from the columns ``start`` and ``end``, and any of kind, joints and signal."""
     table = read_table(path)
     events: list[list[Event]] = [[] for _ in recordings]
-    starts, ends = table.numbers(["start"])[:, 0], table.read(["end"])
+    starts, ends = _stamps(table, "start"), read_stamps(table, "end")
     for row, owner, keys in _rows(table, recordings, starts):
-        end = None if ends.blank[row, 0] else float(ends.values[row, 0])  # A blank end: it lasted.
-        if end is not None and not end >= starts[row]:
-            cause = "the event ends before it starts" if np.isfinite(end) else table.complaint(row, "end")
-            raise InputError(cause, table.where(row, "end"))
+        end = None if np.isnan(ends[row]) else float(ends[row])  # A blank end: it lasted.
+        if end is not None and end < starts[row]:
+            raise InputError("the event ends before it starts", table.where(row, "end"))
         events[owner].append(Event(float(starts[row]), end, keys["joints"], keys["signal"], keys["kind"]))
     return events
 
@@ -62,11 +62,18 @@ def read_findings(path: Path, recordings: Sequence[Recording]) -> list[list[Find
     table = read_table(path)
     findings: list[list[Finding]] = [[] for _ in recordings]
     column = "start" if table.find("time") is None and table.find("start") is not None else "time"
-    times = table.numbers([column])[:, 0]
+    times = _stamps(table, column)
     for row, owner, keys in _rows(table, recordings, times):
         signal, kind = keys["signal"] or "position", keys["kind"] or UNKNOWN
         findings[owner].append(Finding(float(times[row]), keys["joints"], signal, kind, number=row))
     return findings
+
+
+def _stamps(table: Table, column: str) -> Array:
+    stamps = read_stamps(table, column)
+    for row in np.flatnonzero(~np.isfinite(stamps))[:1]:
+        raise InputError(table.complaint(row, column), table.where(row, column))
+    return stamps
 
 
 def _kind_of_label(label: str) -> str | None:

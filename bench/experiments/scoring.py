@@ -180,6 +180,22 @@ class Score:
     total_delay: float = 0.0
     seconds: float = 0.0
 
+    @classmethod
+    def of(cls, matching: Matching, duration: float) -> Score:
+        """The totals of one episode or log that lasted ``duration`` seconds."""
+        delays = [fault.delay for fault in matching.faults if fault.delay is not None]
+        return cls(
+            faults=len(matching.faults),
+            reported=len(delays),
+            detected=sum(fault.detected for fault in matching.faults),
+            isolated=sum(fault.isolated for fault in matching.faults),
+            identified=sum(fault.identified for fault in matching.faults),
+            false_alarms=len(matching.false_alarms),
+            longest_delay=max(delays, default=0.0),
+            total_delay=sum(delays),
+            seconds=duration,
+        )
+
     def __add__(self, other: Score) -> Score:
         return Score(
             self.faults + other.faults,
@@ -222,16 +238,4 @@ def score(
     findings: Iterable[Finding], events: Sequence[Event], duration: float = 0.0, within: float = DEADLINE
 ) -> Score:
     """Score one episode that lasted ``duration`` seconds. A fault must be reported ``within`` seconds."""
-    matching = match(findings, events, within)
-    delays = [fault.delay for fault in matching.faults if fault.delay is not None]
-    return Score(
-        faults=len(events),
-        reported=len(delays),
-        detected=sum(fault.detected for fault in matching.faults),
-        isolated=sum(fault.isolated for fault in matching.faults),
-        identified=sum(fault.identified for fault in matching.faults),
-        false_alarms=len(matching.false_alarms),
-        longest_delay=max(delays, default=0.0),
-        total_delay=sum(delays),
-        seconds=duration,
-    )
+    return Score.of(match(findings, events, within), duration)

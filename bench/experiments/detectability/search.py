@@ -10,7 +10,9 @@ from math import ceil
 import numpy as np
 
 from bench.core.samples import Signal
+from bench.diagnosis.custom import CustomModel
 from bench.diagnosis.protocol import Monitor
+from bench.diagnosis.screened import ScreenedModel
 from bench.experiments.boundary import Ladder, explore
 from bench.experiments.detectability.moments import Moment
 from bench.experiments.detectability.settings import MapSettings
@@ -61,7 +63,9 @@ def find_smallest(
     moments: Sequence[Moment], settings: MapSettings, seed: int, targets: Sequence[Target]
 ) -> list[Smallest]:
     """Search each of ``targets``. They share their warm monitors, as many as `CACHE_BYTES` allows."""
-    room = CACHE_BYTES // len(pickle.dumps(moments[0].warm_monitor()))
+    # A user's detector need not be picklable, so its size is unknown.
+    is_custom = isinstance(moments[0].model, CustomModel | ScreenedModel)
+    room = None if is_custom else CACHE_BYTES // len(pickle.dumps(moments[0].warm_monitor()))
     warm = lru_cache(room)(Moment.warm_monitor)
     return [
         _smallest(_Trials(_suitable(moments, target)[: settings.trials], warm, target, settings.share, seed))
