@@ -5,6 +5,10 @@ The public names are listed in ``__init__.pyi``. Each is imported when it is fir
 
 import lazy_loader
 
-__version__ = "0.1.0"
+from bench.core.wheel_libraries import prefer_wheels
+
+__version__ = "0.2.0"
+
+prefer_wheels()
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

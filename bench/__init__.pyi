@@ -7,6 +7,7 @@ from .api.design import indices as indices
 from .api.design import rank as rank
 from .api.detectability import detectability as detectability
 from .api.diagnose import diagnose as diagnose
+from .api.fit import fit as fit
 from .api.ik import ChainSolver as ChainSolver
 from .api.ik import IkSolver as IkSolver
 from .api.ik import ik_solve as ik_solve

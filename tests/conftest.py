@@ -3,7 +3,6 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-import matplotlib
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -43,7 +42,6 @@ def data():
 def own_cache_folder(tmp_path_factory):
     """No test resumes from another run's journal, or leaves one in the user's home."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("MPLCONFIGDIR", matplotlib.get_cachedir())
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         yield
 

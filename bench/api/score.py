@@ -44,7 +44,7 @@ def score(
         model: A calibrated monitor or a trained classifier.
         events: A table with the columns ``start`` and ``end``, and any of ``kind``, ``joints`` and ``log``.
         label: In place of ``events``, the logs' column that is not zero during an event.
-        findings: Another tool's output, to score in the monitor's place: ``time``, and the same other columns.
+        findings: Another tool's output, to score instead. It has ``time``, and the same optional columns.
         monitor: Your own class in the model's place, as ``FILE.py:NAME`` or ``module:NAME``.
         healthy: Logs for that class's ``calibrate``.
         profile: Default: the one that the model remembers.

@@ -58,7 +58,7 @@ def read_events(path: Path, recordings: Sequence[Recording]) -> list[list[Event]
 
 
 def read_findings(path: Path, recordings: Sequence[Recording]) -> list[list[Finding]]:
-    """Each recording's findings, from the column ``time`` or ``start``, and any of kind, joints and signal."""
+    """Each recording's findings, from the column ``time`` or ``start`` and any kind, joints and signal."""
     table = read_table(path)
     findings: list[list[Finding]] = [[] for _ in recordings]
     column = "start" if table.find("time") is None and table.find("start") is not None else "time"

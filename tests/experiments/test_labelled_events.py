@@ -14,14 +14,15 @@ class Far:
         self.limit = 2 * max(abs(run.effort).max() for run in runs)
 
     def feed(self, block):
-        return [{"joints": [j]} for j, peak in zip(block.joints, abs(block.effort).max(axis=0)) if peak > self.limit]
+        peaks = abs(block.effort).max(axis=0)
+        return [{"joints": [joint]} for joint, peak in zip(block.joints, peaks) if peak > self.limit]
 """
 PUSHES = [(103.0, 103.5), (108.0, 108.4), (114.0, 114.6)]
 
 
 @pytest.fixture
 def logs(cli):
-    """20 s from the stamp 100. The first two pushes show in the elbow's effort 50 ms late, and so does a knock."""
+    """20 s from the stamp 100. Two pushes show in the elbow's effort 50 ms late, and so does a knock."""
     time = 100 + np.arange(2000) / 100
     values = np.random.default_rng(0).uniform(-0.1, 0.1, (2000, 4)) * [1e-3, 1e-3, 1, 1]
     label = sum((time >= start - 1e-6) & (time <= end + 1e-6) for start, end in PUSHES)

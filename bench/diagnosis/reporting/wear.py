@@ -43,7 +43,7 @@ class JudgedLog:
 
     @property
     def date(self) -> datetime | None:
-        """From its stamps if they are Unix time, or else from its name. A file's own date changes on copying."""
+        """From its stamps if they are Unix time, or else from its name. Copying changes a file's date."""
         if UNIX_STAMPS[0] <= self.start < UNIX_STAMPS[1]:
             return datetime.fromtimestamp(self.start, UTC)
         for found in DATE_IN_NAME.finditer(self.path.name):
@@ -117,7 +117,7 @@ def _wear(logs: Sequence[JudgedLog]) -> list[Exhibit]:
     else:
         places, axis = list(range(1, len(logs) + 1)), Label("Log, in the order given", NUMBER)
         caption = "Not every log has a date: that takes Unix stamps, or a name such as arm-2026-03-01.csv. "
-    caption += f"Bars span {STANDARD_ERRORS} standard errors each way. A joint that hardly moved in a log has no point."
+    caption += f"Bars span ±{STANDARD_ERRORS} standard errors. A joint that hardly moved has no point."
     quantities: dict[str, Callable[[Condition], Mapping[str, Quantity]]] = {
         "Friction": lambda condition: condition.friction,
         "Backlash": lambda condition: condition.backlash,
@@ -134,7 +134,7 @@ def _wear(logs: Sequence[JudgedLog]) -> list[Exhibit]:
             )
             exhibits += [Plot(title, axis, panels, caption), values]
     return exhibits or [
-        Text("This monitor measures no wear. That takes a model from `bench calibrate` with a URDF.")
+        Text("This monitor measures no wear. That takes a model that was calibrated with a URDF.")
     ]
 
 

@@ -20,11 +20,11 @@ if TYPE_CHECKING:
     from bench.experiments.fault_coverage.study import Study
 
 METRICS = {
-    "covered": Metric(FRACTION, "Cells that are harmless or stopped in time, of all cells.", "Cells covered"),
+    "covered": Metric(FRACTION, "Pairs of fault and joint (cells) that are harmless or stopped in time.", "Faults covered"),
     "harmful_covered": Metric(
-        FRACTION, "Cells that are stopped in time, of those that can do harm.", "Harmful cells stopped"
+        FRACTION, "Cells that are stopped in time, of those that can do harm.", "Harmful faults stopped"
     ),
-    "missed": Metric(NUMBER, "Cells in which some fault does harm before a stop.", "Cells missed"),
+    "missed": Metric(NUMBER, "Cells in which some fault does harm before a stop.", "Harmful faults missed"),
 }
 OWN_KEYS = ("kind", "faults", "harm", "starts", "trials", "spot_checks")
 """The keys that a motion scenario does not share."""

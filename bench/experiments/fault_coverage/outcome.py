@@ -84,7 +84,7 @@ def outcome(study: Study, cells: Sequence[Cell]) -> Outcome:
         "missed": len(missed),
     }
     summary = (
-        f"Of {counted(len(cells), 'cell')}, {len(missed)} can do harm before a stop, "
+        f"Of {counted(len(cells), 'pair')} of fault and joint, {len(missed)} can do harm before a stop, "
         f"{len(stopped)} are stopped in time, and {len(harmless)} are harmless."
     )
     if missed:
@@ -179,7 +179,7 @@ def _table(title: str, cells: Sequence[Cell]) -> Table:
         caption = "The effect is that of the smallest harmful fault, had nothing stopped the arm."
         return Table(title, columns, rows, caption)
     caption = (
-        "The effect is that of the smallest missed fault. `bench run` repeats it from its scenario file."
+        "The effect is that of the smallest missed fault. Its scenario file repeats it."
     )
     return Table(title, [*columns, "Missed", "Scenario"], rows, caption, marked=range(len(rows)))
 
