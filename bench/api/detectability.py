@@ -71,5 +71,7 @@ def detectability(
         )
         name, words = Path(monitor or str(model)).stem, ("Mapped", "Failed")
         settings = found.settings.model_dump()
-        report.write(Result(name, outcome(found), (), command, seed, settings, words, meanings=METRICS))
+        own = outcome(found)
+        meanings = {**METRICS, **own.meanings}
+        report.write(Result(name, own, (), command, seed, settings, words, meanings=meanings))
     return found

@@ -17,7 +17,7 @@ from bench.scenario import sources
 from bench.scenario.campaign import Campaign
 from bench.scenario.journal import Journal
 from bench.scenario.overrides import assignment
-from bench.scenario.search.outcome import FAILING_SCENARIO, RUNS, first_failure, outcome, reasons
+from bench.scenario.search.outcome import FAILING_SCENARIO, RUNS, first_failure, outcome, reasons, span_text
 from bench.scenario.search.trials import SettingSearch
 from bench.scenario.workers import open_workers
 
@@ -89,8 +89,12 @@ def search(
         if failing and out is not None and (drafts := report.drafts()):
             write_scenario(drafts / FAILING_SCENARIO, Path(out), setting.keys_of(failing))
             written = Path(out, FAILING_SCENARIO)
-        why = f"it fails at {failing.value:g}: {reasons(failing)}" if failing else "every run passed"
-        name = f"a pass for {key} from {low:g} to {high:g}"
+        why = (
+            f"it fails {span_text(setting, failing.value, failing.value)}: {reasons(failing)}"
+            if failing
+            else "every run passed"
+        )
+        name = f"a pass with {key} {span_text(setting, setting.axis.low, setting.axis.high)}"
         check = Check(name, not failing, why, Note("see the runs", RUNS))
         own, words = outcome(setting, found), ("No failure found", "Failure found")
         seed = setting.scenario.experiment.seed

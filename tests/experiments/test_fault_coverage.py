@@ -131,6 +131,6 @@ def test_random_faults_in_covered_cells_do_no_harm(cli, size):
     missed = [Path("out/scara_fault_coverage", cell.scenario) for cell in cells if cell.missed]
     exit_codes = [bench.run(path).exit_code for path in missed]
     print(
-        f"{harmful} of {trials} random faults did harm; {exit_codes.count(1)} of {len(missed)} misses fail alone"
+        f"{harmful} of {trials} did harm; {exit_codes.count(1)} of {len(missed)} misses fail alone"
     )
     assert harmful <= 0.01 * trials and exit_codes == [1] * len(missed)

@@ -88,7 +88,7 @@ def survey(runs: Sequence[HeldOut], count: int, within: float | None, rng: np.ra
     starts, owners = np.concatenate(room), np.repeat(range(len(room)), list(map(len, room)))
     if not len(starts):
         raise InputError(
-            f"a trial needs {settle + within:.3g} s without a gap, and nothing that can be scored is so long; "
+            f"a trial needs {settle + within:.3g} s without a gap, and no log that is scored is so long; "
             "give longer logs, or a shorter 'within'",
             runs[0].name,
         )

@@ -7,12 +7,12 @@ from operator import attrgetter
 import numpy as np
 
 from bench.core.display import cell_text, counted
-from bench.core.exhibits import Exhibit, Folded, Heatmap, Section, Table, Text
+from bench.core.exhibits import Exhibit, Folded, Heatmap, Note, Section, Table, Text
 from bench.core.outcome import Outcome
-from bench.core.units import FRACTION, Label
+from bench.core.units import FRACTION, Label, Metric
 from bench.diagnosis.reporting.exhibits import FINDING_COLUMNS, finding_row, finding_sections
 from bench.experiments.detectability.chart import Cell, DetectabilityMap
-from bench.experiments.detectability.settings import HEADLINE_CELLS
+from bench.experiments.detectability.settings import HEADLINE_CELLS, METRICS
 
 CELL_COLUMNS = (
     "Joint",
@@ -23,6 +23,7 @@ CELL_COLUMNS = (
     Label("Isolated", FRACTION),
     "Trials",
 )
+MAP, FALSE_ALARMS = "The smallest fault that is isolated", "False alarms"
 SHORTEST_DELAY = 0.01
 """Seconds. The heat map's logarithmic colours start here."""
 
@@ -31,9 +32,10 @@ def outcome(chart: DetectabilityMap) -> Outcome:
     """The map as a result. Its details are what ``bench detectability --json`` prints."""
     found = [cell for cell in chart.cells if cell.size is not None]
     alarms = len(chart.false_alarms)
+    hardest = {name: _hardest(chart.cells, *column) for name, column in HEADLINE_CELLS.items()}
     metrics = {
         "coverage": len(found) / len(chart.cells),
-        **{name: _on_every_joint(chart.cells, *column) for name, column in HEADLINE_CELLS.items()},
+        **{name: cell and cell.size for name, cell in hardest.items()},
         "detection_delay": max((cell.delay or 0.0 for cell in found), default=None),
         "false_alarms": alarms,
         "false_alarms_per_hour": chart.false_alarms_per_hour,
@@ -41,12 +43,12 @@ def outcome(chart: DetectabilityMap) -> Outcome:
     }
     summary = (
         f"The monitor isolates {len(found)} of {counted(len(chart.cells), 'sort')} of fault within "
-        f"{chart.settings.within:g} s. It raised {counted(alarms, 'false alarm')} in {60 * chart.hours:.3g} "
-        f"healthy minutes: at most {chart.false_alarms_per_hour_bound:,.1f} an hour, with 95% confidence."
+        f"{chart.settings.within:g} s. It raised {counted(alarms, 'false alarm')} in {_duration(chart)} "
+        f"of healthy data: at most {chart.false_alarms_per_hour_bound:,.1f} an hour, with 95% confidence."
     )
     sections = [
-        Section("The smallest fault that is isolated", _heat_map(chart)),
-        Section("False alarms", _false_alarms(chart)),
+        Section(MAP, _heat_map(chart)),
+        Section(FALSE_ALARMS, _false_alarms(chart)),
         *finding_sections([], [], chart.unobservable)[1:],
         Section("Cell by cell", _tables(chart.cells)),
     ]
@@ -59,7 +61,9 @@ def outcome(chart: DetectabilityMap) -> Outcome:
         "unobservable": chart.unobservable,
     }
     errors = {"false_alarms": alarms**0.5, "false_alarms_per_hour": alarms**0.5 / chart.hours}
-    return Outcome(summary, metrics, sections, details, errors)
+    notes = {name: Note("", FALSE_ALARMS if name.startswith("false_alarms") else MAP) for name in metrics}
+    units = {name: Metric(cell.unit, METRICS[name]) for name, cell in hardest.items() if cell}
+    return Outcome(summary, metrics, sections, details, errors, notes=notes, meanings=units)
 
 
 def grids(cells: Sequence[Cell]) -> dict[str, list[list[Cell]]]:
@@ -82,9 +86,15 @@ def size_text(cell: Cell) -> str:
     return f"{cell_text(cell.size * scale)} {prefix}{cell.unit}"
 
 
-def _on_every_joint(cells: Sequence[Cell], signal: str, kind: str) -> float | None:
-    sizes = [cell.size for cell in cells if (cell.signal, cell.kind) == (signal, kind)]
-    return None if None in sizes else max(filter(None, sizes), default=None)
+def _hardest(cells: Sequence[Cell], signal: str, kind: str) -> Cell | None:
+    """The joint that needs the largest such fault, or one on which no size is isolated."""
+    column = [cell for cell in cells if (cell.signal, cell.kind) == (signal, kind)]
+    return max(column, key=lambda cell: cell.size or np.inf, default=None)
+
+
+def _duration(chart: DetectabilityMap) -> str:
+    minutes = 60 * chart.hours
+    return f"{60 * minutes:.3g} s" if minutes < 2 else f"{minutes:,.1f} min"
 
 
 def _heat_map(chart: DetectabilityMap) -> list[Exhibit]:
@@ -112,7 +122,7 @@ def _heat_map(chart: DetectabilityMap) -> list[Exhibit]:
 def _false_alarms(chart: DetectabilityMap) -> list[Exhibit]:
     exhibits: list[Exhibit] = [
         Text(
-            f"{counted(len(chart.false_alarms), 'finding')} in {chart.hours:.3g} h of healthy data: "
+            f"{counted(len(chart.false_alarms), 'finding')} in {_duration(chart)} of healthy data: "
             f"{chart.false_alarms_per_hour:,.1f} an hour for all cells together, and at most "
             f"{chart.false_alarms_per_hour_bound:,.1f} with 95% confidence. "
             "Showing less than one an hour takes three quiet hours."

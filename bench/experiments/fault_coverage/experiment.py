@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     from bench.experiments.fault_coverage.study import Study
 
 METRICS = {
-    "covered": Metric(FRACTION, "Pairs of fault and joint (cells) that are harmless or stopped in time.", "Faults covered"),
+    "covered": Metric(
+        FRACTION, "Pairs of fault and joint (cells) that are harmless or stopped in time.", "Faults covered"
+    ),
     "harmful_covered": Metric(
         FRACTION, "Cells that are stopped in time, of those that can do harm.", "Harmful faults stopped"
     ),

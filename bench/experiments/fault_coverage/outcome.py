@@ -138,10 +138,10 @@ def _scope(study: Study, cells: Sequence[Cell]) -> str:
     )
     first, last = map(cell_text, study.window)
     return (
-        f"Harm is {harm}. In {sum(cell.trials for cell in cells):,} trials, one fault at a time began between "
-        f"{first} s and {last} s of one motion that lasts {cell_text(study.watch.duration)} s. Other motions, "
-        "sizes outside each cell's range, longer exposure and simultaneous faults were not tried. "
-        "This is evidence from a simulation for a safety case, and certifies nothing."
+        f"Harm is {harm}. In {sum(cell.trials for cell in cells):,} trials, one fault at a time began "
+        f"between {first} s and {last} s of one motion that lasts {cell_text(study.watch.duration)} s. "
+        "Other motions, sizes outside each cell's range, longer exposure and simultaneous faults were "
+        "not tried. This is evidence from a simulation for a safety case, and certifies nothing."
     )
 
 
@@ -178,9 +178,7 @@ def _table(title: str, cells: Sequence[Cell]) -> Table:
     if not is_missed:
         caption = "The effect is that of the smallest harmful fault, had nothing stopped the arm."
         return Table(title, columns, rows, caption)
-    caption = (
-        "The effect is that of the smallest missed fault. Its scenario file repeats it."
-    )
+    caption = "The effect is that of the smallest missed fault. Its scenario file repeats it."
     return Table(title, [*columns, "Missed", "Scenario"], rows, caption, marked=range(len(rows)))
 
 

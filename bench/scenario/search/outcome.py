@@ -24,8 +24,9 @@ def first_failure(found: Exploration[Run]) -> tuple[Run | None, Run | None]:
 
 def reasons(run: Run) -> str:
     """Why a run did not pass."""
-    unmet = (check.message for check in run.result.checks if not check.passed)
-    return run.result.outcome.incomplete or "; ".join(unmet)
+    unmet = [check.message for check in run.result.checks if not check.passed]
+    new = [text for place, text in enumerate(unmet) if not any(text in earlier for earlier in unmet[:place])]
+    return run.result.outcome.incomplete or "; ".join(new)
 
 
 def outcome(search: SettingSearch, found: Exploration[Run]) -> Outcome:
@@ -57,17 +58,17 @@ def outcome(search: SettingSearch, found: Exploration[Run]) -> Outcome:
 
 def _summary(search: SettingSearch, found: Exploration[Run]) -> str:
     failing, passing = first_failure(found)
-    runs, span = counted(len(found.trials), "run"), _span(search, search.axis.low, search.axis.high)
+    runs, span = counted(len(found.trials), "run"), span_text(search, search.axis.low, search.axis.high)
     if failing is None:
         return f"It passed in all {runs} with {search.key} {span}."
     if passing is None:
         return f"It failed in all {runs} with {search.key} {span}."
     fails, passes = (Quantity(run.value, search.unit) for run in (failing, passing))
-    seen = " and ".join(_span(search, *ends) for ends in _failing_ranges(found))
+    seen = " and ".join(span_text(search, *ends) for ends in _failing_ranges(found))
     return f"It fails with {search.key} = {fails}, and passes with {passes}. Of {runs}, those {seen} failed."
 
 
-def _span(search: SettingSearch, low: float, high: float) -> str:
+def span_text(search: SettingSearch, low: float, high: float) -> str:
     start, end = Quantity(low, search.unit), Quantity(high, search.unit)
     return f"at {start}" if low == high else f"from {start} to {end}"
 
@@ -84,7 +85,7 @@ def _not_covered(search: SettingSearch, found: Exploration[Run]) -> str:
     if any(gap in found.changes for gap in gaps):
         text += " The runs ran out before every change was narrowed to the tolerance: raise --max-runs."
     if gaps:
-        widest = _span(search, *max(gaps, key=lambda gap: search.axis.width(*gap)))
+        widest = span_text(search, *max(gaps, key=lambda gap: search.axis.width(*gap)))
         text += f" Another verdict could lie between two runs; the widest such gap is {widest}."
     return text
 
@@ -100,11 +101,11 @@ def _plots(search: SettingSearch, found: Exploration[Run]) -> list[Exhibit]:
             Points(values[passed], y[passed], "passed", "good", size=30),
             Points(values[~passed], y[~passed], "failed", "bad", size=30),
         ]
-        return [*bands, Line(values, y, colour="muted"), *marks]
+        return [Line(values, y, colour="muted"), *marks]
 
     # Far into failure, the margin would flatten the part of the curve where it changes sign.
     margins = [None if run.margin is None else max(run.margin, -1.0) for run in runs]
-    panels = [Panel(Label("Margin", FRACTION), [*curve(margins), Rule("y", 0.0)])]
+    panels = [Panel(Label("Margin", FRACTION), [*bands, *curve(margins), Rule("y", 0.0)])]
     for name, bounds in search.scenario.frame.bounds.items():
         heights = [run.result.metrics.get(name) for run in runs]
         limits = [Rule("y", bound, "bound") for bound in (bounds.min, bounds.max) if bound is not None]
@@ -129,4 +130,4 @@ def _table(search: SettingSearch, found: Exploration[Run]) -> Table:
         (run.value, run.result.verdict, *map(run.result.metrics.get, names), reasons(run)) for run in runs
     ]
     failed = [place for place, run in enumerate(runs) if not run.verdict]
-    return Table("", (Label(search.key, search.unit), "Passed", *labels, "Why"), rows, marked=failed)
+    return Table("", (Label(search.key, search.unit), "Verdict", *labels, "Why"), rows, marked=failed)
