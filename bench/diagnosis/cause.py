@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from bench.core.registry import Registry
 from bench.diagnosis.evidence.loads import LoadEvidence, Signature
+from bench.diagnosis.evidence.motion import Means, MotionEvidence, MotionPattern, ParitySignature
 from bench.diagnosis.evidence.readings import Pattern, Readings
 
 
@@ -26,6 +27,8 @@ class Cause:
         recurs: Whether it comes in single moments, so that another on the same channel is the same event.
         refuses: Whether it blames the log's set-up. It is then a fatal problem, and no finding.
         precedence: Of two patterns in the same readings, the one with the lower number is named.
+        motion_precedence: The same for the patterns in a position or a velocity.
+        scales: Whether it is a wrong factor, which between two sensors alone could be either one's.
     """
 
     kind: ClassVar[str]
@@ -38,6 +41,8 @@ class Cause:
     recurs: ClassVar[bool] = False
     refuses: ClassVar[bool] = False
     precedence: ClassVar[int] = 0
+    motion_precedence: ClassVar[int] = 0
+    scales: ClassVar[bool] = False
 
     @classmethod
     def in_setup(cls, evidence: LoadEvidence) -> str | None:
@@ -53,6 +58,21 @@ class Cause:
     def in_loads(cls, evidence: LoadEvidence) -> Iterable[Signature]:
         """What it would add to the residuals of the efforts and the wrench: each form, the widest last."""
         return ()
+
+    @classmethod
+    def in_motion(cls, evidence: MotionEvidence) -> MotionPattern | None:
+        """The pattern that it leaves in the samples of one joint's position or velocity, if they show it."""
+        return None
+
+    @classmethod
+    def in_parity(cls, means: Means) -> Iterable[ParitySignature]:
+        """What it would add to a joint's parity, for each signal that it can hit."""
+        return ()
+
+    @classmethod
+    def behind_fit(cls, evidence: MotionEvidence, kind: str, fitted: MotionPattern) -> MotionPattern | None:
+        """Its own account of a signature of ``kind`` that fitted best, if the rows say more."""
+        return None
 
 
 CAUSES: Registry[type[Cause]] = Registry("cause", "bench.diagnosis.causes", "bench.causes")

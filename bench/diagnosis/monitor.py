@@ -11,10 +11,13 @@ from bench.core.display import counted
 from bench.core.exhibits import Section
 from bench.core.findings import Event, Finding, Problem
 from bench.core.samples import SIGNALS, Samples
-from bench.diagnosis.causes.signatures import load_kernels
 from bench.diagnosis.detector import DETECTORS
+from bench.diagnosis.evidence.loads import LoadEvidence
+from bench.diagnosis.isolation.alarms import MOTION_SIGNALS
+from bench.diagnosis.isolation.setup import setup_mistake
+from bench.diagnosis.isolation.signatures import load_kernels
 from bench.diagnosis.isolation.tracker import AlarmTracker
-from bench.diagnosis.reporting.exhibits import finding_sections, trace_sections
+from bench.diagnosis.reporting.exhibits import finding_sections
 from bench.diagnosis.reporting.trace import Trace
 from bench.diagnosis.residuals.agreement import disagreements
 from bench.diagnosis.residuals.history import History
@@ -26,11 +29,19 @@ if TYPE_CHECKING:
     from bench.diagnosis.model import MonitorModel
 
 FEWEST_ROWS = 20
+"""Fewer usable rows are too few to judge, or to tell the rate from."""
+RATE_ROWS = 200
+SAME_RATE = (0.6, 1.6)
+"""The period of the latest `RATE_ROWS` rows is the calibration's if its ratio to that is between these."""
+TOO_SLOW = 8.0
+"""At this many times the calibration's period, the limits mean nothing."""
+LATE_SECONDS = 2.0
+"""A signal that has not come after this long is not provided."""
 SETUP_SECONDS = 10.0
 SETUP_PARITY = 0.01
-"""The set-up is checked over each `SETUP_SECONDS` in which a parity moved by this many rad or m."""
-LONGEST_CHUNK = 4096
-"""Longer blocks are worked through in chunks of this many rows, which stay in the processor's cache."""
+"""The signals' agreement is checked over each `SETUP_SECONDS` in which a parity moved this many rad or m."""
+SETUP_LOOKS = 3
+"""The loads are searched for a mistake of the set-up in the first so many of those spans."""
 
 
 class ResidualMonitor:
@@ -53,12 +64,13 @@ class ResidualMonitor:
         spans = spans_of(model.joints, model.robot, model.profile)
         self._intake = Intake(model.joints, replace(model.sensors.watched, spans=spans))
         self._setup: list[Problem] = []
+        self._checked = 0
         self._history = History(model.sensors, model.loads)
         self._detectors = [
             DETECTORS.get(name)(model.sensors, limits) for name, limits in model.limits.items()
         ]
         self._tracker = AlarmTracker(self._history, self._detectors)
-        self._trace = Trace(model.sensors, self._detectors) if self._traced else None
+        self.trace = Trace(model.sensors, self._detectors) if self._traced else None
         self._unheard = {signal for signal in SIGNALS if model.sensors.has(signal).any()}
         self._expected = len(self._unheard)
         self._finished = False
@@ -71,7 +83,8 @@ class ResidualMonitor:
 
     @property
     def findings(self) -> list[Finding]:
-        return list(self._tracker.findings)
+        # The loads are predicted from the motion, so with a wrong set-up their findings mean nothing.
+        return [each for each in self._tracker.findings if not self._setup or each.signal in MOTION_SIGNALS]
 
     @property
     def rows(self) -> int:
@@ -84,7 +97,7 @@ class ResidualMonitor:
     @property
     def problems(self) -> list[Problem]:
         problems = self._intake.guard.problems + self._setup + self._tracker.problems
-        if self._unheard and self.rows > (0 if self._finished else self.model.sensors.rows(2.0)):
+        if self._unheard and self.rows > (0 if self._finished else self.model.sensors.rows(LATE_SECONDS)):
             names = " or ".join(signal for signal in SIGNALS if signal in self._unheard)
             message = f"the model was calibrated with {names}, but the log has none, or only zeros"
             blind = len(self._unheard) == self._expected or "position" in self._unheard
@@ -92,32 +105,25 @@ class ResidualMonitor:
         return problems + self._problems_of_pace()
 
     def feed(self, block: Samples) -> list[Finding]:
-        history, chunk = self._history, min(self.model.sensors.rows(SETUP_SECONDS), LONGEST_CHUNK)
-        for samples, starts, restarts in self._intake.pieces(block):
-            if restarts:
+        history, every = self._history, self.model.sensors.rows(SETUP_SECONDS)
+        for piece in self._intake.pieces(block):
+            if piece.restarts:
                 self._tracker.close()
-                history.restart()
-            if samples.wrench is not None and len(samples.wrench):
-                history.hear_wrench(samples.stamps("wrench"), samples.wrench)
-            for first in range(0, len(samples), chunk):
-                rows = slice(first, first + chunk)
-                history.append(
-                    samples if len(samples) <= chunk else samples.take(rows, slice(0)), starts[rows]
-                )
+            for _ in history.absorb(*piece):
                 self._tracker.advance()
                 self._note_signals()
-                every = self.model.sensors.rows(SETUP_SECONDS)
-                if (due := history.now // every * every) > history.now - min(chunk, len(samples) - first):
-                    self._check_setup(due)
-                if self._trace:
-                    self._trace.add(history, self._detectors)
+                while self._checked + every <= history.now:
+                    self._check_setup(self._checked + every)
+                if self.trace:
+                    self.trace.add(history, self._detectors, self._tracker.findings)
         return self._tracker.news()
 
     def finish(self) -> list[Finding]:
         self._finished = True
         self._intake.guard.finish()
         self._tracker.close()
-        self._check_setup(self._history.now)
+        if self._history.now > self._checked:
+            self._check_setup(self._history.now)
         return self._tracker.news()
 
     def tare(self) -> None:
@@ -125,32 +131,37 @@ class ResidualMonitor:
             detector.tare(self._history.now)
 
     def sections(self, events: Sequence[Event] = ()) -> list[Section]:
-        sections = finding_sections(self.findings, self.problems, self.model.unobservable)
-        if self._trace:
-            sections[1:1] = trace_sections(self._trace, self.findings, events)
-        return sections
+        known = (self.findings, self.problems, self.model.unobservable, self.judged.span[0])
+        return finding_sections(*known, trace=self.trace, events=events)
 
     def _problems_of_pace(self) -> list[Problem]:
         if 0 < self.rows < FEWEST_ROWS and self._finished:
             return [
                 Problem("too_short", f"too little to judge: {counted(self.rows, 'usable row')}", fatal=True)
             ]
-        time = self._history.rows_until(self._history.now, 200)["time"]
+        time = self._history.rows_until(self._history.now, RATE_ROWS)["time"]
         period = self.model.sensors.period
-        if len(time) < FEWEST_ROWS or 0.6 < (step := float(np.median(np.diff(time)))) / period < 1.6:
+        if (
+            len(time) < FEWEST_ROWS
+            or SAME_RATE[0] < (step := float(np.median(np.diff(time)))) / period < SAME_RATE[1]
+        ):
             return []
         message = f"the rows come at {1 / step:.4g} Hz, but the limits were calibrated at {1 / period:.4g} Hz"
-        return [Problem("other_rate", message, fatal=step > 8 * period)]
+        return [Problem("other_rate", message, fatal=step > TOO_SLOW * period)]
 
     def _check_setup(self, row: int) -> None:
-        """Look for swapped columns, coupled joints and other units in the windows up to ``row``."""
-        sensors = self.model.sensors
-        if self._setup or row <= 0:
+        """Look for other units, and for swapped, coupled or inverted joints, in the windows up to ``row``."""
+        history, sensors, self._checked = self._history, self.model.sensors, row
+        count = sensors.windows(SETUP_SECONDS)
+        if self._setup or row <= 0 or not len((windows := history.windows_until(row, count))["row"]):
             return
-        windows = self._history.windows_until(row, sensors.windows(SETUP_SECONDS))
-        if len(windows["parity"]) and np.ptp(windows["parity"], axis=0).max(initial=0) > SETUP_PARITY:
-            wrong = [each.message for each in disagreements([windows], sensors) if each.of_setup]
-            self._setup = [Problem("setup_mismatch", message, fatal=True) for message in wrong[:1]]
+        if np.ptp(windows["parity"], axis=0).max(initial=0) > SETUP_PARITY:
+            wrong = next((each.message for each in disagreements([windows], sensors) if each.of_setup), None)
+        elif row <= SETUP_LOOKS * sensors.rows(SETUP_SECONDS):
+            wrong = setup_mistake(LoadEvidence(history, "effort", row, count))
+        else:
+            return
+        self._setup = [Problem("setup_mismatch", wrong, fatal=True)] if wrong else []
 
     def _note_signals(self) -> None:
         rows = self._history.rows

@@ -92,7 +92,8 @@ def classify(time: Array, rows: Array, index: int, memory: Memory) -> tuple[Defe
     changed, leaves_zeros = not _same(row, memory.before), False
     if defect == Defect.NONE:
         leaves_zeros = largest(memory.good) == 0 and _far_from_zero(row, abs(time[index] - flags.good_time))
-        _follow_motion(row, time[index] - flags.good_time, time[index] - flags.time, memory)
+        if changed:
+            _follow_motion(row, time[index] - flags.good_time, time[index] - flags.time, memory)
         _copy(row, memory.good)
     if defect == Defect.NONE or defect == Defect.REPEATED:
         flags.good_time = time[index]

@@ -5,7 +5,22 @@ from collections.abc import Iterator
 import numpy as np
 
 from bench.diagnosis.cause import CAUSES, Cause
+from bench.diagnosis.causes.drift import Drift
+from bench.diagnosis.causes.gear_backlash import GearBacklash
 from bench.diagnosis.evidence.loads import LoadEvidence, Signature
+from bench.diagnosis.evidence.motion import ONE_JUMP, Means, MotionEvidence, MotionPattern, ParitySignature
+from bench.diagnosis.evidence.shapes import noise_in
+from bench.diagnosis.isolation.alarms import GOOD_FIT
+
+SETTLED_ROWS = 5
+"""A jump's size is the median of this many rows after it."""
+COURSE_MEANS, EDGE_MEANS = 24, 3
+"""A velocity's edge is fitted with a parabola on so many 10 ms means before the onset, and from it on."""
+EDGE = 0.5
+EDGE_SIGMAS = 3.5
+"""It must show this fraction of the bias, and be this many times its standard error."""
+GRADUAL = 10.0
+"""Whether a step took several rows shows only if it is this many times the parity's noise."""
 
 
 @CAUSES.register("bias")
@@ -16,8 +31,63 @@ class Bias(Cause):
     advice = "Check the sensor's zero and its mounting against a known pose or load."
     telling = "a bias keeps its size and sign whichever way the joint moves, and with no load on the tool"
     settles = True
+    motion_precedence = 9
 
     @classmethod
     def in_loads(cls, evidence: LoadEvidence) -> Iterator[Signature]:
         words = "A constant offset of the {signal} explains the loads best."
         yield Signature(np.ones((*evidence.residual.shape, 1)), words, by_channel=True)
+
+    @classmethod
+    def in_motion(cls, evidence: MotionEvidence) -> MotionPattern | None:
+        """Without a velocity, a jump that is nothing else is a bias."""
+        if evidence.has_velocity:
+            return None
+        jumps, onset = evidence.parity, evidence.onset
+        before = jumps[max(0, onset - evidence.sensors.step_rows - 1) : onset]
+        size = float(np.median(jumps[onset : onset + SETTLED_ROWS]) - before[0])
+        words = "Position jumped off its smooth course, and stayed there."
+        return MotionPattern(
+            "position", size, words, onset, fit=GOOD_FIT, lasting=False, error=noise_in(jumps)
+        )
+
+    @classmethod
+    def in_parity(cls, means: Means) -> Iterator[ParitySignature]:
+        yield ParitySignature("position", np.ones(len(means.time)), plain=True)
+
+    @classmethod
+    def behind_fit(cls, evidence: MotionEvidence, kind: str, fitted: MotionPattern) -> MotionPattern | None:
+        if kind == cls.kind:
+            return _step(evidence, fitted)
+        if (kind, fitted.signal) == (Drift.kind, "position") and _velocity_jumped(evidence, fitted):
+            words = "The velocity jumped, and has outrun the position since."
+            return fitted._replace(signal="velocity", size=-fitted.size, evidence=words, alternatives=())
+        return None
+
+
+def _step(evidence: MotionEvidence, fitted: MotionPattern) -> MotionPattern:
+    """A step is over at once. One that took several rows may be a gear's first crossing, and is followed."""
+    reach = evidence.sensors.step_rows
+    steps = np.diff(evidence.parity[max(fitted.onset - reach, 0) : fitted.onset + reach + 1]) / fitted.size
+    clear = abs(fitted.size) > GRADUAL * evidence.sensors.row_noise[evidence.joint]
+    if clear and steps.max(initial=0) < ONE_JUMP * steps.sum():
+        return fitted._replace(alternatives=(*fitted.alternatives, GearBacklash.kind))
+    return fitted._replace(lasting=False)
+
+
+def _velocity_jumped(evidence: MotionEvidence, fitted: MotionPattern) -> bool:
+    """Whether the velocity shows the edge of a bias. A small one looks like a drift of the position."""
+    count, steps = evidence.mean_rows, np.arange(-COURSE_MEANS, EDGE_MEANS)
+    first = fitted.onset - COURSE_MEANS * count
+    speed = evidence.speed[first : fitted.onset + EDGE_MEANS * count]
+    if first < 0 or len(speed) < len(steps) * count:
+        return False
+    means = speed.reshape(-1, count).mean(axis=1)
+    for onset in (0, -1, -2, 1):  # a ramp's onset is uncertain
+        terms = np.column_stack([steps >= onset, np.vander(steps, 3)])[: COURSE_MEANS + onset + 2]
+        inverse = np.linalg.pinv(terms)
+        fit = inverse @ means[: len(terms)]
+        error = np.std(means[: len(terms)] - terms @ fit, ddof=len(fit)) * np.linalg.norm(inverse[0])
+        if -fit[0] / fitted.size > EDGE and abs(fit[0]) > EDGE_SIGMAS * error:
+            return True
+    return False

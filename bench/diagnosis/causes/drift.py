@@ -7,6 +7,7 @@ import numpy as np
 from bench.core.samples import Array
 from bench.diagnosis.cause import CAUSES, Cause
 from bench.diagnosis.evidence.loads import LoadEvidence, Signature
+from bench.diagnosis.evidence.motion import Means, ParitySignature
 
 
 @CAUSES.register("drift")
@@ -26,6 +27,11 @@ class Drift(Cause):
         effect = evidence.growing(np.ones((*evidence.residual.shape, 1)))
         words = "A steadily growing offset of the {signal} explains the loads best."
         yield Signature(effect, words, 2, _rate, by_channel=True)
+
+    @classmethod
+    def in_parity(cls, means: Means) -> Iterator[ParitySignature]:
+        yield ParitySignature("position", means.time, smoothness=1, plain=True)
+        yield ParitySignature("velocity", -(means.time**2) / 2, smoothness=2)
 
 
 def _rate(sizes: Array, age: float) -> float:

@@ -2,10 +2,20 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from bench.core.samples import WRENCH_AXES
 from bench.diagnosis.cause import CAUSES, Cause
 from bench.diagnosis.evidence.loads import LoadEvidence, Signature
+from bench.diagnosis.evidence.motion import Means, ParitySignature
 from bench.diagnosis.residuals.loads import EFFORTS
+
+LEAST_TRAVEL = 5e-3
+"""On a joint that travels less, in rad or m, a gain cannot be told from a bias."""
+POSITION_GAINS = ((-0.8, 10.0), (-10.0, -1.2))
+VELOCITY_SHARES = ((-20.0, 0.92), (1.2, 5.0))
+"""The ranges of the size, and of size/(1 + size). Between each pair lies the value that says that the other
+signal stood still, which would "explain" any fault of a joint at rest."""
 
 
 @CAUSES.register("gain")
@@ -17,6 +27,7 @@ class Gain(Cause):
     advice = "Check the sensor's scale factor in the driver against a known travel or load."
     telling = "with a wrong gain, a second meter disagrees with the reading"
     settles = True
+    scales = True
 
     @classmethod
     def in_loads(cls, evidence: LoadEvidence) -> Iterator[Signature]:
@@ -26,3 +37,13 @@ class Gain(Cause):
             effect = effect.copy()
             effect[:, EFFORTS] = 0
             yield Signature(effect, words, 3, joints=WRENCH_AXES)
+
+    @classmethod
+    def in_parity(cls, means: Means) -> Iterator[ParitySignature]:
+        """The parity gains size·q from the position, or −size/(1 + size)·∫v from the velocity as measured."""
+        if np.ptp(means.travel) < LEAST_TRAVEL:
+            return
+        for bounds in POSITION_GAINS:
+            yield ParitySignature("position", means.travel, bounds=bounds)
+        for bounds in VELOCITY_SHARES:
+            yield ParitySignature("velocity", -means.travel, smoothness=1, bounds=bounds, of_measured=True)

@@ -3,7 +3,9 @@
 import numpy as np
 
 from bench.diagnosis.cause import CAUSES, Cause
+from bench.diagnosis.evidence.motion import MotionEvidence, MotionPattern
 from bench.diagnosis.evidence.readings import Pattern, Readings
+from bench.diagnosis.evidence.shapes import grid_step
 
 OFF_GRID = 1e-3
 """A value is on the grid if it is within this share of a step. Logs round their numbers."""
@@ -37,3 +39,16 @@ class Quantization(Cause):
         ):
             return None
         return Pattern(step, f"Every value lay on a grid of {step:.3g}.", first)
+
+    @classmethod
+    def in_motion(cls, evidence: MotionEvidence) -> MotionPattern | None:
+        for signal, values in evidence.signals:
+            resolution = evidence.sensors.resolution[evidence.sensors.columns(signal)][evidence.joint]
+            step = grid_step(values[evidence.alarm :], resolution) or grid_step(
+                values[evidence.aftermath], resolution
+            )
+            if evidence.could_alarm(signal, step):
+                return MotionPattern(
+                    signal, step, f"Every {signal} lay on a grid of {step:.3g}.", evidence.onset
+                )
+        return None

@@ -3,12 +3,18 @@
 import numpy as np
 
 from bench.diagnosis.cause import CAUSES, Cause
+from bench.diagnosis.evidence.motion import CAUSED, MotionEvidence, MotionPattern
 from bench.diagnosis.evidence.readings import NOISE_PEAK, Pattern, Readings
-from bench.diagnosis.evidence.shapes import outliers
+from bench.diagnosis.evidence.shapes import noise_in, outliers
 
 ALONE = 4.0
 """A spike stands this many times further out than the rows within `NEIGHBOURS` of it."""
 NEIGHBOURS = 5
+
+MOST = 0.6
+"""A position's spike is this fraction of the parity's excursion, or more."""
+PASSED_ON = (0.6, 2.5)
+"""A velocity's spike moves the parity by between these multiples of its size times the period."""
 
 
 @CAUSES.register("spike")
@@ -19,6 +25,7 @@ class Spike(Cause):
     advice = "Check the sensor's cable and the bus for transmission errors."
     recurs = True
     precedence = 4
+    motion_precedence = 5
 
     @classmethod
     def in_readings(cls, readings: Readings) -> Pattern | None:
@@ -35,3 +42,28 @@ class Spike(Cause):
         if readings.jolted[row := int(known[peak])]:
             return None
         return Pattern(float(spikes[peak]), "One value stood far off its neighbours.", row, row)
+
+    @classmethod
+    def in_motion(cls, evidence: MotionEvidence) -> MotionPattern | None:
+        # The last two rows of each series have too few neighbours to be judged.
+        upto, period = slice(evidence.alarm + evidence.sensors.step_rows + 3), evidence.sensors.period
+        in_position = outliers(evidence.parity[upto])[:-2]
+        # A joint that accelerates would hide a spike in the slope of its velocity.
+        velocity = evidence.velocity[upto]
+        slope = np.median(np.nan_to_num(np.diff(velocity[-2 * NEIGHBOURS :])))
+        in_velocity = np.nan_to_num(outliers(velocity - slope * np.arange(len(velocity)))[:-2])
+        in_velocity[: max(evidence.onset - NEIGHBOURS, 0)] = 0
+        row = int(np.argmax(abs(in_velocity)))
+        parted, expected = (
+            np.diff(evidence.parity[max(row - 1, 0) : row + 2]).sum(),
+            -in_velocity[row] * period,
+        )
+        if abs(expected) > CAUSED * evidence.excursion and PASSED_ON[0] < parted / expected < PASSED_ON[1]:
+            words = "One velocity stood far off its neighbours, and the position did not follow."
+            size, error = float(-parted / period), float(evidence.sensors.row_noise[evidence.joint] / period)
+            return MotionPattern("velocity", size, words, row, row, lasting=False, error=error)
+        row = int(np.argmax(abs(in_position)))
+        if abs(in_position[row]) <= MOST * evidence.excursion:
+            return None
+        words, error = "One position stood far off its neighbours.", noise_in(evidence.parity)
+        return MotionPattern("position", float(in_position[row]), words, row, row, lasting=False, error=error)

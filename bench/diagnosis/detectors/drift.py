@@ -5,16 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from bench.core.samples import Array
-from bench.diagnosis.causes.motion import review_motion
+from bench.diagnosis.causes import drift
 from bench.diagnosis.detector import DETECTORS, Detector, beyond
 from bench.diagnosis.fitting.statistics import extreme, largest
 from bench.diagnosis.isolation.alarms import Alarm, Isolation
+from bench.diagnosis.isolation.motion import is_echo, review_motion
 from bench.diagnosis.residuals.history import History
 from bench.diagnosis.residuals.timing import WIND_UP
 from bench.diagnosis.settings import MonitorSettings
 
 WINDOWS = ((0.12, 0.6), (0.4, 4.4))
 """The length of two means of the parity, and the time between them, in seconds."""
+REMINDER_SECONDS = 1.0
 MOST_TWIST = 0.02
 """A larger coefficient on the position is no twist: a resting joint has fitted its parity on noise."""
 RANK_TOLERANCE = 1e-4
@@ -86,15 +88,26 @@ class Drift(Detector):
             )
         return np.where(abs(scores[0]) > abs(scores[1]), *scores)
 
-    def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Isolation:
+    def watch(self, history: History) -> list[tuple[int, int, int]]:
+        """A score that stays beyond its limit raises the alarm again, lest an earlier step hide a drift."""
+        alarms, every = super().watch(history), self.sensors.rows(REMINDER_SECONDS)
+        due = np.flatnonzero(self.rows % every < history.window_rows)
+        return alarms + [
+            (int(self.rows[due[index]]), int(channel), 0)
+            for index, channel in np.argwhere(abs(self.scores[due]) > 1)
+        ]
+
+    def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Isolation | None:
         _, channels = self.suspects(alarm, now, least=0.75)
         parity = history.rows_until(now, self.sensors.rows(WINDOWS[-1][1]))["parity"][:, channels]
+        if is_echo(history, alarm, channels, np.ptp(parity, axis=0), now, self.sensors.rows(self.memory)):
+            return None
         rates = (parity[-1] - parity[0]) / (len(parity) * self.sensors.period)
         evidence = "Position parted from integrated velocity by more than its limit."
-        return Isolation("position", self.names(channels), "drift", tuple(rates), evidence)
+        return Isolation("position", self.names(channels), drift.Drift.kind, tuple(rates), evidence)
 
     def review(self, history: History, alarm: Alarm, isolation: Isolation, now: int) -> Isolation:
-        return review_motion(history, "parity", alarm.row, isolation, now, look_back=self.memory)
+        return review_motion(history, alarm, isolation, now, look_back=self.memory)
 
     def _allowance(self, history: History, length: float, span: float) -> Array:
         """For accelerations beyond the calibration's: they bend the arm, and outrun a filtered velocity."""

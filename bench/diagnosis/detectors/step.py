@@ -1,23 +1,31 @@
 """Position jumps away from the integral of velocity."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
 
 from bench.core.samples import Array
-from bench.diagnosis.causes.motion import review_motion
+from bench.diagnosis.causes.bias import Bias
 from bench.diagnosis.detector import DETECTORS, Detector
 from bench.diagnosis.fitting.steps import largest_steps
 from bench.diagnosis.isolation.alarms import Alarm, Isolation
+from bench.diagnosis.isolation.motion import earlier_faults, is_echo, review_motion
 from bench.diagnosis.residuals.history import History
-from bench.diagnosis.residuals.sensors import SensorModel
+from bench.diagnosis.residuals.sensors import STEP_SECONDS, SensorModel
 from bench.diagnosis.residuals.timing import STANDS_OUT, row_before, step_scores, without_timing
-from bench.diagnosis.residuals.windows import CREEP
 from bench.diagnosis.settings import MonitorSettings
+from bench.identification.observations import CREEP
 
 SUDDEN, LONGEST_LEAD = 20.0, 0.01
 """A change of acceleration (rad/s²) that no filter may turn into an alarm, and its highest price (rad)."""
+LOOK_BACK = 0.6
+"""A review begins this many seconds before the alarm."""
+ALONE = 2.5
+"""Beside another fault, a step must be this many times any other change of one row."""
+UNDONE = 0.35
+"""It ends that fault if it brings the parity back to within this fraction of itself from zero."""
 RECENT_SECONDS = 0.3
 """The limits follow the residual's RMS over about this long."""
 
@@ -36,7 +44,8 @@ class Step(Detector):
     headline = 2
     quiet = 0.05
     retry = 0.0
-    patience = 0.025
+    patience = STEP_SECONDS
+    abrupt = True
     track: ClassVar[str] = "parity"
     speed: ClassVar[str] = "speed"
 
@@ -106,6 +115,16 @@ class Step(Detector):
         return np.where(abs(quick) > abs(slow), quick, slow)
 
     def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Isolation | None:
+        step = self._step(history, alarm, now, last_chance)
+        if step is None:
+            return None
+        joints, rows = list(map(self.sensors.joints.index, step.joints)), 3 * self._windows[1]
+        if is_echo(history, alarm, joints, np.array(step.size), now, rows):
+            return None
+        lasting = [each for each in earlier_faults(alarm, step.joints) if each.lasting]
+        return self._beside(history, alarm, step, lasting[-1], now) if lasting else step
+
+    def _step(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Isolation | None:
         window, buffer = self._windows[1], history.rows
         index = now - buffer.offset
         track = buffer[self.track][index + 1 - 2 * window : index + 1]
@@ -129,7 +148,27 @@ class Step(Detector):
         return self._isolation(steps, scores, alarm.row) if scores.max() > STANDS_OUT else None
 
     def review(self, history: History, alarm: Alarm, isolation: Isolation, now: int) -> Isolation:
-        return review_motion(history, self.track, alarm.row, isolation, now, look_back=0.6)
+        return review_motion(history, alarm, isolation, now, LOOK_BACK, has_velocity=self.track == Step.track)
+
+    def _beside(
+        self, history: History, alarm: Alarm, step: Isolation, earlier: Isolation, now: int
+    ) -> Isolation | None:
+        """What a step beside a smooth fault of the same joint is: nothing, that fault's end, or a second."""
+        track = history.rows_until(now, now - alarm.row + self.sensors.rows(LOOK_BACK))[self.track]
+        track = track[:, [self.sensors.joints.index(joint) for joint in step.joints]]
+        changes = np.diff(track, axis=0)
+        if len(changes) <= 2 * self._windows[1]:
+            return None
+        row = len(changes) - 1 - int(np.argmax(abs(changes[: -2 * self._windows[1] - 1 : -1]).sum(axis=1)))
+        jump = changes[row] - np.median(changes[-4 * self._windows[1] :], axis=0)
+        if (abs(jump) < ALONE * np.partition(abs(changes), -2, axis=0)[-2]).any():
+            return None
+        onset = now + 1 - len(changes) + row
+        if (abs(track[row + 1]) < UNDONE * abs(jump)).all():
+            return Isolation(
+                earlier.signal, earlier.joints, earlier.kind, onset=onset, end=onset, lasting=False
+            )
+        return replace(step, size=tuple(jump), onset=onset)
 
     def _judge(
         self, history: History, alarm: Alarm, index: int, steps: Array, after: int, scale: int
@@ -146,7 +185,7 @@ class Step(Detector):
         faulty = np.flatnonzero(scores > np.clip(0.45 * scores.max(), STANDS_OUT, 1)).tolist()
         evidence = f"Position jumped by {scores.max():.1f} times its limit."
         return Isolation(
-            "position", self.names(faulty), "bias", tuple(steps[faulty]), evidence, onset, lasting=False
+            "position", self.names(faulty), Bias.kind, tuple(steps[faulty]), evidence, onset, lasting=False
         )
 
 

@@ -8,10 +8,11 @@ import numpy as np
 from bench.core.errors import InputError
 from bench.core.samples import SIGNALS, Array, Samples
 from bench.diagnosis.fitting.soundness import refuse
-from bench.diagnosis.fitting.statistics import largest, rms, smoothed
+from bench.diagnosis.fitting.statistics import largest
 from bench.diagnosis.residuals.agreement import disagreements
 from bench.diagnosis.residuals.history import History
 from bench.diagnosis.residuals.sensors import SOFTEST, SensorModel
+from bench.identification.regression import rms, smoothed
 from bench.robots import Robot
 from bench.stream.bunches import usual_period
 from bench.stream.expected import learn_holds

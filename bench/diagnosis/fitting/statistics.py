@@ -3,16 +3,10 @@
 import numpy as np
 
 from bench.core.samples import Array
+from bench.identification.regression import rms
 
-
-def mean(values: Array) -> Array:
-    """The mean."""
-    return np.nansum(values, axis=0) / np.maximum(np.isfinite(values).sum(axis=0), 1)
-
-
-def rms(values: Array) -> Array:
-    """The root mean square."""
-    return np.sqrt(mean(np.square(values)))
+EXTREME_SIGMAS = 3.5
+"""Gaussian noise passes this many standard deviations about once in 2,000 values."""
 
 
 def largest(values: Array) -> Array:
@@ -22,10 +16,4 @@ def largest(values: Array) -> Array:
 
 def extreme(values: Array) -> Array:
     """The largest magnitude, or the one that a longer calibration would have shown, if that is more."""
-    return np.maximum(largest(values), 3.5 * rms(values))
-
-
-def smoothed(values: Array, count: int) -> Array:
-    """The means of every ``count`` rows in succession. NaN counts as zero."""
-    totals = np.nancumsum(values, axis=0)
-    return (totals[count:] - totals[:-count]) / count
+    return np.maximum(largest(values), EXTREME_SIGMAS * rms(values))

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from bench.core.samples import Array
-from bench.diagnosis.fitting.statistics import extreme, largest, rms
+from bench.diagnosis.fitting.statistics import extreme, largest
 from bench.diagnosis.residuals.history import History
 from bench.diagnosis.residuals.timing import step_scores
+from bench.identification.regression import rms
 
 
 def largest_steps(

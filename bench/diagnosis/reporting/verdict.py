@@ -6,15 +6,22 @@ from typing import NamedTuple
 
 from bench.core.display import counted
 from bench.core.errors import InputError
-from bench.core.exhibits import Note
 from bench.core.findings import Finding, Problem
 from bench.core.outcome import Check, Outcome, Result
+from bench.core.units import NUMBER, Metric
+from bench.diagnosis.causes.payload import Payload
 from bench.diagnosis.protocol import Model, Monitor
-from bench.diagnosis.reporting.exhibits import FINDINGS, finding_sections
+from bench.diagnosis.reporting.exhibits import finding_note, finding_sections
 from bench.diagnosis.reporting.wording import headline
 from bench.stream.judged import JudgedTime, refusal
 
 NAMED_FINDINGS = 3
+"""The summary names so many findings, and counts the rest."""
+METRICS = {
+    "findings": Metric(NUMBER, "Faults and events that the monitor found."),
+    "problems": Metric(NUMBER, "Defects of the recording, not of the arm.", "Problems of the recording"),
+    "samples": Metric(NUMBER, "The rows that were judged."),
+}
 
 
 class Record(NamedTuple):
@@ -73,7 +80,9 @@ def judge(
     outcome = Outcome(
         _summary(findings, problems, record.rows, fatal, start),
         {"findings": len(findings), "problems": len(problems), "samples": record.rows},
-        [finding_sections(findings, problems, (), start, judged)[0], *monitor.sections()[1:]],
+        finding_sections(
+            findings, problems, model.unobservable, start, judged, getattr(monitor, "trace", None)
+        ),
         {
             "judged": judged,
             "start": start,
@@ -84,31 +93,27 @@ def judge(
         },
         incomplete=None if findings else fatal,
     )
-    return Result(name, outcome, checks, command, words=("Healthy", "Fault found"))
+    return Result(name, outcome, checks, command, words=("Healthy", "Fault found"), meanings=METRICS)
 
 
 def _checks(model: Model, findings: Sequence[Finding], start: float) -> list[Check]:
     """One for each joint, and one for the wrench and the load if the model can see either."""
-    checks = [
-        _check(joint, [each for each in findings if joint in each.joints], start) for joint in model.joints
-    ]
+
+    def check(name: str, own: Sequence[Finding]) -> Check:
+        if not own:
+            return Check(name, True, "no finding")
+        named = "; ".join(headline(each, start) for each in own)
+        return Check(name, False, named, note=finding_note("", own[0], findings))
+
+    checks = [check(joint, [each for each in findings if joint in each.joints]) for joint in model.joints]
     rest = [each for each in findings if not set(each.joints) & set(model.joints)]
     no_wrench = any(
         each.signal == "wrench" and not (each.kinds or each.joints) for each in model.unobservable
     )
-    no_load = any("payload" in each.kinds for each in model.unobservable)
+    no_load = any(Payload.kind in each.kinds for each in model.unobservable)
     if rest or not (no_wrench and no_load):
-        checks.append(
-            _check("load" if no_wrench else "wrench" if no_load else "wrench and load", rest, start)
-        )
+        checks.append(check("load" if no_wrench else "wrench" if no_load else "wrench and load", rest))
     return checks
-
-
-def _check(name: str, findings: Sequence[Finding], start: float) -> Check:
-    if not findings:
-        return Check(name, True, "no finding")
-    named = "; ".join(headline(each, start) for each in findings)
-    return Check(name, False, named, note=Note("see the finding", FINDINGS))
 
 
 def _summary(

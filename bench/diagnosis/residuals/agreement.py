@@ -13,8 +13,8 @@ import numpy as np
 
 from bench.core.buffer import Tracks
 from bench.core.samples import Array
-from bench.diagnosis.fitting.statistics import rms
 from bench.diagnosis.residuals.sensors import SensorModel
+from bench.identification.regression import rms
 
 SPAN_SECONDS = 0.24
 FEWEST_WINDOWS = 40

@@ -12,7 +12,7 @@ from bench.core.buffer import RollingBuffer
 from bench.core.jit import kernel
 from bench.core.samples import Array
 from bench.diagnosis.residuals.consistency import Constants, ParityState, Rows, add_jumps, add_parity
-from bench.diagnosis.residuals.sensors import SensorModel
+from bench.diagnosis.residuals.sensors import BRIEF_SECONDS, SensorModel
 
 LONGEST_LAG = 0.015
 """A velocity that trails by more seconds than this is no use to the dynamics."""
@@ -20,8 +20,6 @@ WRAP_TOLERANCE = 0.5
 """A jump within this many radians of a full turn is a wrap, on a joint that can wrap."""
 SLOPE_SECONDS = 0.03
 """Without a timely velocity, the speed is the slope of the position over this long."""
-ACCELERATION_SECONDS = 0.01
-"""The acceleration is the change of the velocity over this long."""
 RINGING_SECONDS = 0.15
 """The time constant with which an arm stops ringing after a hard stop."""
 HIDDEN_ACCELERATION = 4.0
@@ -107,7 +105,7 @@ def _track_motion(rows: Rows, start: int, stop: int, constants: Constants, gain:
     A joint whose ``gain`` is NaN has no timely velocity, and gets the slope of its position instead.
     """
     time, age, readings, period, joints = rows.time, rows.age, rows.readings, constants.period, len(gain)
-    brief, long = max(1, round(ACCELERATION_SECONDS / period)), max(1, round(SLOPE_SECONDS / period))
+    brief, long = max(1, round(BRIEF_SECONDS / period)), max(1, round(SLOPE_SECONDS / period))
     decay = math.exp(-period / RINGING_SECONDS)
     for row in range(start, stop):
         excess = rows.excess_acceleration[row - 1] * decay

@@ -12,10 +12,20 @@ from bench.stream.expected import Watched
 
 SOFTEST = 3e-4
 """The largest `SensorModel.flex`: that of an arm that rings at 9 Hz."""
+BRIEF_SECONDS = 0.01
+"""Noise and accelerations are taken over this long, so that they do not depend on the rate."""
+STEP_SECONDS = 0.025
+"""A step is reported within this long."""
+LOST_PERIODS, JITTER_SIGMAS = 1.6, 4.0
+"""Rows were lost in a step of more than so many periods, plus so many standard deviations."""
+PERIODS = (1e-5, 1e3)
+"""The shortest and the longest period that a model can have, s."""
 WINDOW_SECONDS = 0.04
 """Slow residuals are computed on means over this long, so their cost does not grow with the rate."""
 EXACT_JITTER = 0.005
 """Stamps whose steps scatter by less than this fraction of the period are exact."""
+FIRST_SCATTER = 5e-5
+"""The parity's noise until it has been fitted, rad: that of a usual encoder."""
 DEFAULT_HOLDS, DEFAULT_RESENDS = (np.inf, np.inf, 1.0, 1.0), 0.03
 """Seconds, for a model file of version 1, which holds neither."""
 STORED_NAMES = {"filter_error": "curl"}
@@ -66,7 +76,7 @@ class SensorModel:
 
     def __post_init__(self) -> None:
         # Compiled kernels index these arrays unchecked, and a model file may be damaged.
-        if not 1e-5 <= self.period <= 1e3:
+        if not PERIODS[0] <= self.period <= PERIODS[1]:
             raise ValueError(f"a sample period of {self.period:g} s is out of range")
         widths = {"provided": self.width, "resolution": self.width, "holds": len(SIGNALS), "pace": 2}
         for name in self._array_fields():
@@ -80,7 +90,7 @@ class SensorModel:
         zeros = dict.fromkeys(
             ("lag", "filter_error", "derived", "top_speed", "usual_acceleration", "flex"), 0 * ones
         )
-        units = {"gain": ones, "scatter": 5e-5 * ones, "memory": ones}
+        units = {"gain": ones, "scatter": FIRST_SCATTER * ones, "memory": ones}
         return cls(tuple(joints), period, stamp_scatter, columns, 0 * columns, wraps, **zeros, **units)
 
     @classmethod
@@ -153,17 +163,17 @@ class SensorModel:
     @property
     def longest_step(self) -> float:
         """A longer time between two rows means that some were lost, s."""
-        return 1.6 * self.period + 4 * self.stamp_scatter
+        return LOST_PERIODS * self.period + JITTER_SIGMAS * self.stamp_scatter
 
     @property
     def row_noise(self) -> Array:
         """The standard deviation of the white noise in one row of the parity, shape (J,)."""
-        return self.scatter * np.sqrt(abs(self.memory) * self.rows(0.01))
+        return self.scatter * np.sqrt(abs(self.memory) * self.rows(BRIEF_SECONDS))
 
     @property
     def step_rows(self) -> int:
         """The rows on each side of a suspected step: as many as let it be reported within 25 ms."""
-        return math.ceil(0.025 / self.period - 0.01)
+        return math.ceil(round(STEP_SECONDS / self.period, 2))
 
 
 def checked(name: str, values: Array, shape: tuple[int, ...]) -> Array:
