@@ -24,6 +24,8 @@ def explorable(chart: Chart) -> dict[str, Any] | None:
     fitting = all(0 < len(axes.series) <= MOST_CURVES for axes in chart.panels)
     if not (series and curves and fitting) or chart.plot.equal:
         return None
+    if any(np.isnan(chart.x.fraction(each.x)).any() for each in series):  # such as 0 on a logarithmic axis
+        return None
     # Each distinct array is stored once: the curves of a signal share their times.
     arrays: dict[bytes, int] = {}
     return {

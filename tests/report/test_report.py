@@ -118,9 +118,9 @@ def test_any_numbers_give_an_axis_that_holds_them_and_a_page(values, log):
     )
 
 
-def test_a_note_links_to_the_nearest_section_of_its_title_and_never_to_none():
+def test_a_note_links_within_its_own_point_or_not_at_all():
     def point(title):
-        cells = [[show.Note(title, "Findings")], [show.Note("nowhere", "Absent")]]
+        cells = [[show.Note(title, "Findings")], [show.Note("elsewhere", "second")]]
         return show.Folded(title, [show.Table("", ["x"], cells), show.Section("Findings")])
 
     check = Check("c", False, "", show.Note("", "Findings", within="second"))

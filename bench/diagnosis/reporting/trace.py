@@ -145,9 +145,9 @@ class Trace:
             rows = np.arange(new.start, new.stop) + buffer.offset
             self._readings.add(rows, buffer["time"][new], buffer["readings"][new])
         for detector in detectors:
-            if detector.title and len(detector.rows):
-                stamps = buffer["time"][detector.rows - buffer.offset]
-                self._scores[detector.title].add(detector.rows, stamps, detector.scores)
+            if detector.title and len(rows := detector.rows[detector.rows > 0]):
+                stamps = buffer["time"][rows - buffer.offset]
+                self._scores[detector.title].add(rows, stamps, detector.scores[-len(rows) :])
         for finding in findings[:MOST_CLOSE_UPS]:
             self._keep_close_up(finding, buffer["time"][buffer.stop - 1])
 
