@@ -26,7 +26,7 @@ from bench.faults.fault import STAMP_TOLERANCE
 from bench.motion.control import Command, Controller, Setpoint
 from bench.motion.trajectory import Reference, Trajectory
 from bench.sim.closable import Closable
-from bench.sim.loop import FOREVER, PAGE_TICKS, Failure, Loop
+from bench.sim.loop import FOREVER, PAGE_TICKS, Loop
 from bench.sim.plants import BulletPlant, Plant
 from bench.sim.record import Block, Span, joined
 from bench.sim.rig import Rig
@@ -263,12 +263,6 @@ class Episode(Closable):
             self._end = self._loop.ticks + math.ceil(LONGEST_STOP * self.rig.rate)
             self._next_check = self._loop.ticks + math.ceil(STANDSTILL_SECONDS * self.rig.rate)
 
-    def fail(self, reason: str) -> None:
-        """End the episode, and fail its scenario, because of something that the controller did."""
-        self._loop.failure = Failure(reason, of_command=True)
-        if self._monitor:
-            self._monitor.finish()
-
     def branch(self, faults: Sequence[Fault], duration: float | None = None) -> "Episode":
         """An independent copy that goes on with ``faults``, exactly as if it had had them from time 0.
 
@@ -327,16 +321,8 @@ class Episode(Closable):
         plant = BulletPlant(rig.built, rig.rate)
         plant.restore(loop.plant.save())
         injector = Injector(faults, rig.robot.joints, self.stage.seed, self.index, origin=0.0)
-        shared = (
-            self.stage,
-            rig,
-            rig.built,
-            self.stage.control.robot(rig),
-            loop.reference,
-            loop.code,
-            self._metrics,
-        )
-        memo: dict[int, Any] = {id(each): each for each in shared}
+        shared = self.stage, rig, rig.built, self.stage.control.robot(rig), loop.reference, loop.code
+        memo: dict[int, Any] = {id(each): each for each in (*shared, self._metrics)}
         memo |= {id(loop.plant): plant, id(loop.injector): injector, id(self._window): None}
         if loop.code:
             with loop.code.running("while it was copied for a trial, which takes copy.deepcopy"):
@@ -350,9 +336,8 @@ class Episode(Closable):
         ticks, rate = self._loop.ticks, self.rig.rate
         if self.stopped_at is not None:
             self._track()
-            self._next_check = ticks + round(
-                (self._tracker.still_since + STANDSTILL_SECONDS - self.time) * rate
-            )
+            proven_at = self._tracker.still_since + STANDSTILL_SECONDS
+            self._next_check = ticks + round((proven_at - self.time) * rate)
             if self._next_check <= ticks:
                 self._end = ticks
         elif self._monitor:
