@@ -83,7 +83,8 @@ class Motion(MotionSetup, Experiment):
     def unit_of(self, key: Key) -> str:
         match key:
             case ("faults", int(index), "size", *_) if index < len(self.faults):
-                return self.faults[index].size_unit(self.load_robot())
+                effort = self.sensors_of(robot := self.load_robot()).effort
+                return self.faults[index].size_unit(robot, effort.unit if effort else None)
         return super().unit_of(key)
 
     def check(self, robot: Robot | None = None) -> None:
@@ -93,7 +94,8 @@ class Motion(MotionSetup, Experiment):
         if self.user_metrics and ticks > MAX_MEASURED_TICKS:
             message = f"`metrics` would get {ticks:,} ticks at once; the limit is {MAX_MEASURED_TICKS:,}"
             raise InputError(message, key=("duration",))
-        check_faults(self.faults, robot.joints, self.duration, self.sensors.signals, robot=robot)
+        sensors = self.sensors_of(robot)
+        check_faults(self.faults, robot.joints, self.duration, sensors.signals, robot=robot)
         with under("metrics"):
             read_code(self.user_metrics)
         if self.monitor is None and self.on_finding == "stop":
@@ -104,7 +106,7 @@ class Motion(MotionSetup, Experiment):
             ) > MAX_CALIBRATION_TICKS:
                 message = f"calibration would take {ticks:,} samples; the limit is {MAX_CALIBRATION_TICKS:,}"
                 raise InputError(message, key=("monitor",))
-            self.monitor.check(robot, self.sensors)
+            self.monitor.check(robot, sensors)
 
     def calibrate(self, stage: "Stage") -> Model:
         """The scenario's monitor. It follows from the settings alone, so any process gets the same one."""

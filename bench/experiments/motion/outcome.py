@@ -93,15 +93,18 @@ class Tally:
         listed = [*self._listed[True], *self._listed[False]]
         sections = [episodes_section(listed, self._episodes, shown.index, self._unmet)] if several else []
         truth, where = truth_section(robot, shown, obstacles), f"in episode {shown.index}, " * several
+        scores = self._score.metrics() if monitored else dict.fromkeys(self._score.metrics())
+        unwatched = {} if monitored else dict.fromkeys(scores, Note("no monitor watched the arm"))
+        missed = self._missed(shown.metrics())
         return Outcome(
             self._summary(robot, monitored),
-            self._score.metrics() | self._tracking.metrics() | self._stop_metrics() | self._own_metrics(),
+            scores | self._tracking.metrics() | self._stop_metrics() | self._own_metrics(),
             [*sections, truth, *shown.sections],
             {"episodes": self._episodes, **_details(sorted(listed, key=lambda result: result.index))},
-            self._standard_errors(),
+            {name: error for name, error in self._standard_errors().items() if name not in unwatched},
             incomplete=shown.incomplete and where + shown.incomplete,
             failed=shown.failed and where + shown.failed,
-            notes={name: _note(name, shown, truth.title, several) for name in self._missed(shown.metrics())},
+            notes={name: _note(name, shown, truth.title, several) for name in missed} | unwatched,
             meanings=dict.fromkeys(self._own, OWN_METRIC) | _rmse_in_its_unit(robot),
         )
 

@@ -82,6 +82,14 @@ class MotionSetup(RobotSettings):
             read_code(self.controller)
         return robot
 
+    def sensors_of(self, robot: Robot) -> SensorSettings:
+        """The sensors in force: a twin supplies every key that the scenario does not give."""
+        if robot.twin is None:
+            return self.sensors
+        from bench.sim.rig import with_twin
+
+        return with_twin(robot, self.plant, self.sensors)[1]
+
     def stage(self, seed: int, robot: Robot | None = None) -> "Stage":
         """Read the files, and prepare all that episodes share."""
         from bench.experiments.motion.control import Control
