@@ -10,6 +10,7 @@ from bench.core.usercode import Code
 from bench.motion.computed_torque import ComputedTorque, Servo
 from bench.motion.control import Command, Controller, Gains
 from bench.robots import Robot
+from bench.sim.compensation import compensated
 from bench.sim.rig import Rig
 
 
@@ -28,7 +29,7 @@ class Control:
 
     def servo(self, rig: Rig) -> Controller:
         """The built-in controller."""
-        return _built_in(rig, self.gains)[1]
+        return compensated(_built_in(rig, self.gains)[1], rig.nominal, rig.rate)
 
     def driven(self, rig: Rig, controller: Controller, command: Command) -> Controller:
         """A controller whose commands become efforts."""
