@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from bench.core.samples import Array, Samples
+from bench.identification.dynamics import Dynamics
 from bench.identification.efforts import NEVER_NEGATIVE, PER_JOINT, EffortModel, fit_efforts
 from bench.identification.observations import PRESLIDING, WINDOW_SECONDS, Observations, observe
 from bench.motion.control import SLIP_SPEED
@@ -62,9 +63,9 @@ def fit_dynamics(prior: Robot, windows: Observations, unit: str | None) -> Effor
     """The likeliest possible arm. Its covariance is that of the regression, before any term was dropped."""
     model, joints = fit_efforts(prior, windows, unit), len(prior.joints)
     mean, covariance = model.mean, model.covariance
-    if model.are_torques:
-        for place in places("gain", joints):
-            mean, covariance = _given(mean, covariance, place, np.sign(mean[place]))
+    for place in places("gain", joints):  # with the gains fixed, the efforts are linear in all else
+        gain = np.sign(mean[place]) if model.are_torques else model.mean[place]
+        mean, covariance = _given(mean, covariance, place, gain)
     optional = np.concatenate([places(name, joints) for name in OPTIONAL]).tolist()
     while optional:
         scores = abs(mean[optional]) / np.sqrt(np.maximum(np.diag(covariance)[optional], 1e-300))
@@ -76,6 +77,27 @@ def fit_dynamics(prior: Robot, windows: Observations, unit: str | None) -> Effor
     mean = nearest_consistent(mean, covariance, references(prior), positive)
     mean[positive & (mean < NEGLIGIBLE * np.sqrt(np.diag(covariance).clip(0)))] = 0
     return replace(model, mean=mean)
+
+
+def unfitted(model: EffortModel, windows: Observations) -> EffortModel:
+    """The arm of the prior, as it is simulated without logs. Only the gains are taken from ``windows``."""
+    robot, joints = model.robot, len(model.presliding)
+    mean = np.r_[Dynamics(robot, False).parameters, np.zeros(len(PER_JOINT) * joints)]
+    stated = {"armature": robot.armature, "coulomb": robot.friction, "viscous": robot.damping, "gain": 1.0}
+    for name, values in stated.items():
+        mean[places(name, joints)] = values
+    bare = replace(model, mean=mean, presliding=np.full(joints, NO_MEMORY))
+    torque = bare.predict(windows)
+    gain = np.nansum(torque * windows.effort, axis=0) / np.maximum(np.square(torque).sum(axis=0), 1e-300)
+    mean[places("gain", joints)] = np.sign(model.gain) if model.are_torques else gain
+    return bare
+
+
+def weight_ratio(robot: Robot, links: Array, windows: Observations) -> float:
+    """The RMS effort that ``links`` need, over that which the robot's own links need."""
+    dynamics, few = Dynamics(robot, False), windows.take(slice(None, None, len(windows) // 500 + 1))
+    regressor = dynamics.terms(few.position, few.speed, few.acceleration, with_tool=False).regressor
+    return float(np.linalg.norm(regressor @ links) / np.linalg.norm(regressor @ dynamics.parameters))
 
 
 def effort_lag(model: EffortModel, windows: Observations, rate: float) -> float:
@@ -92,8 +114,7 @@ def effort_lag(model: EffortModel, windows: Observations, rate: float) -> float:
     )
     energy = np.square(slope).sum(axis=0)
     lags = -(residual * slope).sum(axis=0)[energy > 0] / energy[energy > 0]
-    # An effort that is sampled at its stamp leads by half a row.
-    return float(np.clip(np.median(lags) if len(lags) else 0, -0.5 / rate, LONGEST_EFFORT_LAG))
+    return float(np.clip(np.median(lags) if len(lags) else 0, 0, LONGEST_EFFORT_LAG))
 
 
 def _given(mean: Array, covariance: Array, place: int, value: float) -> tuple[Array, Array]:

@@ -30,7 +30,8 @@ def twin_urdf(fit: Fit, meshes: str | None = None) -> str:
     robot, model, root = fit.robot, fit.model, parse_xml(fit.robot.urdf)
     for stale in root.findall(TAG):
         root.remove(stale)
-    _write_masses(root, fit)
+    if not fit.keeps_urdf:
+        _write_masses(root, fit)
     for joint in root.findall("joint"):
         if (name := joint.get("name")) in robot.joints:
             j, dynamics = robot.joints.index(name), _only(joint, "dynamics")
@@ -99,7 +100,7 @@ def _sensors(fit: Fit) -> dict[str, Any]:
         "unit": "Nm" if model.are_torques else "A" if fit.unit == "A" else "other",
         "gain": _by_joint(model, np.where(model.gain == 0, usual, model.gain)),
         "offset": _by_joint(model, model.offset),
-        "filter": _rounded(max(fit.effort_lag, 0)),
+        "filter": _rounded(fit.effort_lag),
     }
     if "wrench" in sensors.noise:
         measured = {"noise": sensors.noise["wrench"], "resolution": sensors.resolution["wrench"]}

@@ -3,25 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from bench.core.errors import InputError
 from bench.core.samples import Samples
-from bench.identification.dynamics import Dynamics
 from bench.identification.efforts import EffortModel
 from bench.identification.observability import why_no_dynamics
 from bench.identification.observations import Observations
-from bench.identification.regression import rms
 from bench.robots import Robot
 from bench.robots.spatial import Inertial
 from bench.sim.settings import PlantSettings
 from bench.sim.specimen import nominal
-from bench.twin.dynamics import effort_lag, fit_dynamics, windows_of
+from bench.twin.dynamics import effort_lag, fit_dynamics, unfitted, weight_ratio, windows_of
 from bench.twin.inertias import guessed_bodies
 from bench.twin.runs import check_content
 from bench.twin.sensors import SensorFit, aligned, fit_sensors
 from bench.twin.tool import measured_tool
-from bench.twin.validation import HeldOut, check_agreement, held_out
+from bench.twin.validation import HeldOut, beats_the_urdf, check_agreement, held_out
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +28,7 @@ class Fit:
         robot: The arm as its URDF describes it.
         guessed: The links to which the URDF gives no mass.
         model: Fitted to all of the data.
+        keeps_urdf: Whether the fit was no better than the URDF, whose masses and drives then stand.
         held_out: A fit to most of the data, against the rest.
         effort_lag: By how many seconds the logged effort lags behind the motion.
         tool: What the wrist sensor carries, if the logs show it.
@@ -42,6 +39,7 @@ class Fit:
     unit: str | None
     windows: Observations
     model: EffortModel
+    keeps_urdf: bool
     held_out: HeldOut
     sensors: SensorFit
     effort_lag: float
@@ -58,12 +56,15 @@ def fit_twin(runs: Sequence[Samples], robot: Robot, unit: str | None, wrench_at_
     windows = windows_of(runs)
     tool = measured_tool(robot, runs) if wrench_at_tip else None
     prior = _prior(_with_masses(robot, windows, unit), tool)
-    lag = effort_lag(fit_dynamics(prior, windows, unit), windows, sensors.rate)
-    windows = windows_of(runs, lag)
     model = fit_dynamics(prior, windows, unit)
+    if lag := effort_lag(model, windows, sensors.rate):
+        windows = windows_of(runs, lag)
+        model = fit_dynamics(prior, windows, unit)
     check_agreement(model, windows, guessed=bool(robot.massless_links))
     checked = held_out(prior, windows, unit, has_baseline=not robot.massless_links)
-    return Fit(robot, robot.massless_links, unit, windows, model, checked, sensors, lag, tool)
+    if keeps_urdf := not beats_the_urdf(model, windows, checked):
+        model, checked = unfitted(model, windows), replace(checked, twin=checked.urdf)  # type: ignore[arg-type]
+    return Fit(robot, robot.massless_links, unit, windows, model, keeps_urdf, checked, sensors, lag, tool)
 
 
 def _prior(robot: Robot, tool: Inertial | None) -> Robot:
@@ -81,13 +82,7 @@ def _with_masses(robot: Robot, windows: Observations, unit: str | None) -> Robot
     if unit != "Nm" or len(missing) < len(robot.joints):
         return guessed
     model = fit_dynamics(_prior(guessed, None), windows, unit)
-    dynamics, few = Dynamics(guessed, False), windows.take(slice(None, None, len(windows) // 500 + 1))
-    regressor = dynamics.terms(few.position, few.speed, few.acceleration, with_tool=False).regressor
-    scale = float(
-        np.sqrt(
-            rms((regressor @ model.links).ravel()) ** 2 / rms((regressor @ dynamics.parameters).ravel()) ** 2
-        )
-    )
+    scale = weight_ratio(guessed, model.links, windows)
     return robot.with_link_masses(
         {n: Inertial(b.mass * scale, b.centre, b.inertia * scale) for n, b in missing.items()}
     )

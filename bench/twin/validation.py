@@ -1,22 +1,25 @@
 """How well a twin predicts efforts that it was not fitted to, and whether the logs suit the URDF at all."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from bench.core.errors import InputError
 from bench.core.samples import Array
-from bench.identification.dynamics import Dynamics
 from bench.identification.efforts import EffortModel
 from bench.identification.observations import Observations
-from bench.identification.regression import rms
+from bench.identification.regression import SMOOTHING, rms, smoothed
 from bench.robots import Robot
-from bench.twin.dynamics import NO_MEMORY, fit_dynamics, places
+from bench.twin.dynamics import fit_dynamics, unfitted, weight_ratio
 
 HELD_OUT = 0.25
 """The last part of the arm's travel that is kept from the trial fit."""
-UNEXPLAINED = 0.5
-"""A fit that leaves more than this fraction of the efforts' variation has not understood them."""
+UNEXPLAINED = 0.27
+"""The fraction of the efforts that a fit may leave. Real arms leave 1% to 20%, and a reversed joint 35% or more."""
+MEDIAN_TO_RMS = 1.48
+"""For Gaussian errors."""
+CLEAR_SIGN = 0.5
+"""The URDF tells the sign of a joint's effort if it leaves less than this fraction of it unexplained."""
 WEIGHT_RATIO = 2.5
 """Links that would have to be this many times heavier or lighter than the URDF's are not its links."""
 
@@ -46,32 +49,29 @@ def held_out(prior: Robot, windows: Observations, unit: str | None, has_baseline
     """Fit the earlier motion, and predict the later. Travel marks the cut, since logs often end at rest."""
     travel = np.cumsum(np.linalg.norm(windows.speed, axis=1))
     later = travel > (1 - HELD_OUT) * travel[-1]
-    model, unseen = fit_dynamics(prior, windows.take(~later), unit), windows.take(later)
-    baseline = _without_a_fit(model, unseen) if has_baseline else None
+    seen, unseen = windows.take(~later), windows.take(later)
+    model = fit_dynamics(prior, seen, unit)
+    baseline = unfitted(model, seen).predict(unseen) if has_baseline else None
     return HeldOut(unseen.effort, model.predict(unseen), baseline)
 
 
-def _without_a_fit(model: EffortModel, windows: Observations) -> Array:
-    """What a simulation of the bare URDF gives. Efforts that are not torques get the gain that suits it best."""
-    robot, joints = model.robot, len(model.presliding)
-    mean = np.r_[Dynamics(robot, False).parameters, np.zeros(len(model.mean) - 10 * joints)]
-    stated = {"armature": robot.armature, "coulomb": robot.friction, "viscous": robot.damping, "gain": 1.0}
-    for name, values in stated.items():
-        mean[places(name, joints)] = values
-    torque = replace(model, mean=mean, presliding=np.full(joints, NO_MEMORY)).predict(windows)
-    if model.are_torques:
-        return torque * np.sign(model.gain)
-    return (
-        torque
-        * np.nansum(torque * windows.effort, axis=0)
-        / np.maximum(np.square(torque).sum(axis=0), 1e-300)
-    )
+def beats_the_urdf(model: EffortModel, windows: Observations, checked: HeldOut) -> bool:
+    """Whether the fit predicts better than no fit. A few seconds can also give a gain the wrong sign."""
+    if checked.urdf is None:
+        return True
+    bare = unfitted(model, windows)
+    clear = rms(windows.effort - bare.predict(windows)) < CLEAR_SIGN * rms(windows.effort)
+    better = np.nanmean(checked.errors(checked.twin)) <= np.nanmean(checked.errors(checked.urdf))
+    return bool(better and not (clear & (model.gain * bare.gain < 0)).any())
 
 
 def check_agreement(model: EffortModel, windows: Observations, guessed: bool) -> None:
     """Refuse efforts that no arm of the URDF's shape, and of about its weight, could have needed."""
     robot, effort = model.robot, windows.effort
-    error, spread = rms(effort - model.predict(windows)), rms(effort - np.nanmean(effort, axis=0))
+    # A joint at rest holds any friction, and a few jolts are no contradiction: take the median in motion.
+    moving = smoothed(windows.rest, SMOOTHING) < 1
+    residual = np.ma.masked_array(abs(smoothed(effort - model.predict(windows), SMOOTHING)), ~moving)
+    error, spread = MEDIAN_TO_RMS * np.ma.median(residual, axis=0).filled(0.0), rms(effort)
     if rms(error) > UNEXPLAINED * rms(spread):
         worst = robot.joints[int(np.argmax(error))]
         raise InputError(
@@ -80,10 +80,7 @@ def check_agreement(model: EffortModel, windows: Observations, guessed: bool) ->
             "`columns`, each joint's sign and zero, and that nothing touched the arm"
         )
     if model.are_torques and not guessed:
-        dynamics, few = Dynamics(robot, False), windows.take(slice(None, None, len(windows) // 500 + 1))
-        regressor = dynamics.terms(few.position, few.speed, few.acceleration, with_tool=False).regressor
-        fitted, stated = (rms((regressor @ links).ravel()) for links in (model.links, dynamics.parameters))
-        if not 1 / WEIGHT_RATIO < (ratio := fitted / stated) < WEIGHT_RATIO:
+        if not 1 / WEIGHT_RATIO < (ratio := weight_ratio(robot, model.links, windows)) < WEIGHT_RATIO:
             raise InputError(
                 f"the logs contradict the URDF: the links would have to weigh {ratio:.2g} times what it says. "
                 "Check that `robot` is this arm, and `effort_unit` in the profile (A for motor current)"
