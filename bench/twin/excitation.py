@@ -73,10 +73,9 @@ def unexcited(model: EffortModel, windows: Observations, motion: Samples) -> lis
     weak[:, DRIVE_TERMS.index("coulomb")] |= (
         logged[..., DRIVE_TERMS.index("viscous")].max(axis=0) < CREEP
     ) | (logged[..., DRIVE_TERMS.index("viscous")].min(axis=0) > -CREEP)
-    inertial = np.r_[np.arange(regressor.shape[-1]), regressor.shape[-1] + np.arange(len(weak))]
-    rows = np.concatenate([regressor, wanted.acceleration[..., None] * np.eye(len(weak))], axis=-1)
-    doubt = np.sqrt(((rows @ model.covariance[np.ix_(inertial, inertial)]) * rows).sum(axis=-1).mean(axis=0))
-    level = rms(_torque(model, wanted))
+    rows = _slopes(model, regressor, needed * np.isin(DRIVE_TERMS, ("offset", "armature")))
+    doubt = np.sqrt(((rows @ model.covariance) * rows).sum(axis=-1).mean(axis=0))
+    level = rms(_torque(model, wanted) * model.gain)
     found = []
     for j, joint in enumerate(model.robot.joints):
         if model.gain[j] == 0:
@@ -149,14 +148,14 @@ def _torque(model: EffortModel, windows: Observations) -> Array:
     return np.asarray(regressor @ model.links + (drives * coefficients).sum(axis=-1))
 
 
+def _slopes(model: EffortModel, regressor: Array, drives: Array) -> Array:
+    """The derivatives of the efforts by the model's parameters, shape (F, J, P)."""
+    terms = np.concatenate([regressor, drives], axis=-1).swapaxes(0, 1)
+    return np.asarray((terms @ model.linear()[1][:, :-1]).swapaxes(0, 1))
+
+
 def _information(model: EffortModel, windows: Observations) -> float:
-    """log det(I + Σ·XᵀX), with each joint's effort taken to be known to a tenth of its RMS."""
-    regressor, drives = _terms(model, windows)
-    slopes = model.linear()[1]
-    rows = np.einsum(
-        "fja,jap->fjp", np.concatenate([regressor, drives], axis=-1), slopes[:, :-1], optimize=True
-    )
-    rows = (rows / (0.1 * rms(_torque(model, windows) * model.gain) + 1e-12)[:, None]).reshape(
-        -1, len(model.mean)
-    )
+    """log det(I + Σ·XᵀX), with each joint's effort taken to be known to `DOUBTFUL_LINKS` of its RMS."""
+    noise = DOUBTFUL_LINKS * rms(_torque(model, windows) * model.gain) + 1e-12
+    rows = (_slopes(model, *_terms(model, windows)) / noise[:, None]).reshape(-1, len(model.mean))
     return float(np.linalg.slogdet(np.eye(len(model.mean)) + model.covariance @ rows.T @ rows)[1])

@@ -85,7 +85,8 @@ def check_content(runs: Sequence[Samples]) -> None:
     """Refuse runs without efforts, or without motion."""
     if not runs:
         raise InputError(
-            f"no unbroken stretch has a position for every joint over {SHORTEST_RUN:g} s and {FEWEST_ROWS} rows"
+            f"no unbroken stretch has a position for every joint over {SHORTEST_RUN:g} s and "
+            f"{FEWEST_ROWS} rows; if the stamps are not in seconds, give `time_unit` in the profile"
         )
     if not any(run.effort is not None and (abs(run.effort - run.effort[0]) > 0).any() for run in runs):
         raise InputError(

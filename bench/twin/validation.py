@@ -14,8 +14,8 @@ from bench.twin.dynamics import fit_dynamics, unfitted, weight_ratio
 
 HELD_OUT = 0.25
 """The last part of the arm's travel that is kept from the trial fit."""
-UNEXPLAINED = 0.27
-"""The fraction of the efforts that a fit may leave. Real arms leave 1% to 20%, and a reversed joint 35% or more."""
+UNEXPLAINED = 0.3
+"""The fraction of the efforts that a fit may leave. Real arms left up to 19%; a reversed joint, over 44%."""
 MEDIAN_TO_RMS = 1.48
 """For Gaussian errors."""
 CLEAR_SIGN = 0.5
