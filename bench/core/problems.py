@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from bench.core.findings import Problem
 
 MOST_PLACES = 8
+"""A problem names so many places, and then says "and more"."""
 
 
 @dataclass

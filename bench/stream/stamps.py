@@ -15,6 +15,9 @@ LATEST_STAMP = 1e11
 LOST_AFTER = 1.0
 """Seconds without a usable row after which the stream cannot be called healthy, until one comes."""
 _LEARNT_FROM = 32
+"""The period is learnt from this many steps..."""
+_FIRST_GAP, _EARLY_GAP, _EARLY_STEPS = 0.5, 0.1, 8
+"""...and a gap is at least so many seconds before the first of them, and within the first few."""
 _CAUSES = {
     "zero_stamps": "stamps are zero, so these rows were skipped; the publisher must fill in header.stamp",
     "repeated_stamps": "stamps repeat or are frozen, so these rows were skipped",
@@ -38,7 +41,7 @@ class StampCheck:
         self._restart = True
         self._stalled_rows = 0
         self._steps: list[float] = []
-        self._longest_step = 0.5  # until the period is known
+        self._longest_step = _FIRST_GAP
 
     @property
     def stalled_seconds(self) -> float:
@@ -90,7 +93,9 @@ class StampCheck:
             self._steps = sorted([*self._steps, step[row]])
             # Above the median, because stamps that are taken on arrival come in bursts.
             period = self._steps[3 * (len(self._steps) - 1) // 4]
-            self._longest_step = max(GAP_PERIODS * period, 0.1 if len(self._steps) < 8 else 0.0)
+            self._longest_step = max(
+                GAP_PERIODS * period, _EARLY_GAP if len(self._steps) < _EARLY_STEPS else 0.0
+            )
         longest[done:] = self._longest_step
         return longest
 

@@ -16,13 +16,26 @@ from bench.diagnosis.settings import MonitorSettings
 
 WINDOWS = ((0.12, 0.6), (0.4, 4.4))
 """The length of two means of the parity, and the time between them, in seconds."""
+ENOUGH_SECONDS = 60.0
+"""A shorter calibration has not shown its worst, so its limits are widened."""
+LONGEST_RUN = 1.5
+"""So are those of a calibration whose longest run is under this many times a window's span."""
+POOLED = 1.6
+"""A limit is raised to the worst joint's, but to no more than this many times the median."""
+FLOORS = 5.0
+"""No limit is below this many times the settings' `position_floor`."""
+STEEPEST = 0.03
+"""Beyond the calibrated travel or change of speed, a limit grows by at most this fraction of the excess."""
+TRAPEZOID = 0.005
+"""For each rad/s² of excess acceleration, a limit grows by so many seconds times the period."""
+SUSPECT = 0.75
+"""A joint shares in an alarm from this score on."""
 REMINDER_SECONDS = 1.0
+"""A score that stays beyond its limit raises its alarm again this often."""
 MOST_TWIST = 0.02
 """A larger coefficient on the position is no twist: a resting joint has fitted its parity on noise."""
 RANK_TOLERANCE = 1e-4
 """The fit of the twist ignores directions that are this much weaker than the strongest."""
-ENOUGH_SECONDS = 60.0
-"""A shorter calibration has not shown its worst, so its limits are widened."""
 
 
 @DETECTORS.register("drift")
@@ -63,11 +76,13 @@ class Drift(Detector):
             sizes = np.array([extreme(np.where(np.isnan(corrected), parity, corrected)), extreme(parity)])
             # A few minutes hold few such long windows, so the joints pool them, as far as they are alike.
             typical = np.median(sizes[:, watched], axis=1, keepdims=True)
-            sizes = np.maximum(sizes, np.minimum(sizes[:, watched].max(axis=1, keepdims=True), 1.6 * typical))
-            sizes *= settings.margin * max(
-                1, 1.5 * span / max(seconds), (ENOUGH_SECONDS / sum(seconds)) ** 0.25
+            sizes = np.maximum(
+                sizes, np.minimum(sizes[:, watched].max(axis=1, keepdims=True), POOLED * typical)
             )
-            limits.append(np.where(watched, np.maximum(sizes, 5 * settings.position_floor), np.inf))
+            sizes *= settings.margin * max(
+                1, LONGEST_RUN * span / max(seconds), (ENOUGH_SECONDS / sum(seconds)) ** 0.25
+            )
+            limits.append(np.where(watched, np.maximum(sizes, FLOORS * settings.position_floor), np.inf))
             limits.append(np.array([largest(causes[0]), largest(causes[1])]))
         return np.vstack(limits)
 
@@ -77,15 +92,11 @@ class Drift(Detector):
             changes = _changes(history, length, span)
             parity, corrected = changes[0], changes[0] - _twisted(changes[1:], twist)
             limit = np.where(np.isnan(corrected), limits[1], limits[0])
-            limit += beyond(changes[1], limits[2], limit, 0.03) + beyond(changes[2], limits[3], limit, 0.03)
-            limit += self._allowance(history, length, span)
-            scores.append(
-                np.copysign(
-                    np.fmin(abs(parity), abs(corrected)),
-                    parity,
-                )
-                / limit
+            limit += beyond(changes[1], limits[2], limit, STEEPEST) + beyond(
+                changes[2], limits[3], limit, STEEPEST
             )
+            limit += self._allowance(history, length, span)
+            scores.append(np.copysign(np.fmin(abs(parity), abs(corrected)), parity) / limit)
         return np.where(abs(scores[0]) > abs(scores[1]), *scores)
 
     def watch(self, history: History) -> list[tuple[int, int, int]]:
@@ -98,7 +109,7 @@ class Drift(Detector):
         ]
 
     def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Isolation | None:
-        _, channels = self.suspects(alarm, now, least=0.75)
+        _, channels = self.suspects(alarm, now, least=SUSPECT)
         parity = history.rows_until(now, self.sensors.rows(WINDOWS[-1][1]))["parity"][:, channels]
         if is_echo(history, alarm, channels, np.ptp(parity, axis=0), now, self.sensors.rows(self.memory)):
             return None
@@ -112,18 +123,11 @@ class Drift(Detector):
     def _allowance(self, history: History, length: float, span: float) -> Array:
         """For accelerations beyond the calibration's: they bend the arm, and outrun a filtered velocity."""
         sensors, count = self.sensors, self.sensors.windows(length)
-        excess_acceleration = history.moving_means("excess_acceleration", count) + history.moving_means(
-            "excess_acceleration", count, sensors.windows(span)
-        )
-        change = history.moving_means("acceleration", count) - history.moving_means(
-            "acceleration", count, sensors.windows(span)
-        )
+        both = (0, sensors.windows(span))
+        excess = np.add(*(history.moving_means("excess_acceleration", count, back) for back in both))
+        change = np.subtract(*(history.moving_means("acceleration", count, back) for back in both))
         filtered = 2 * sensors.filter_error * (abs(change) + sensors.usual_acceleration)
-        return (
-            np.minimum(2 * sensors.flex * excess_acceleration, WIND_UP)
-            + 0.005 * sensors.period * excess_acceleration
-            + filtered
-        )
+        return np.minimum(2 * sensors.flex * excess, WIND_UP) + TRAPEZOID * sensors.period * excess + filtered
 
 
 def _changes(history: History, length: float, span: float) -> Array:

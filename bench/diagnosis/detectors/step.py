@@ -14,14 +14,47 @@ from bench.diagnosis.isolation.alarms import Alarm, Isolation
 from bench.diagnosis.isolation.motion import earlier_faults, is_echo, review_motion
 from bench.diagnosis.residuals.history import History
 from bench.diagnosis.residuals.sensors import STEP_SECONDS, SensorModel
-from bench.diagnosis.residuals.timing import STANDS_OUT, row_before, step_scores, without_timing
+from bench.diagnosis.residuals.timing import (
+    STANDS_OUT,
+    Growth,
+    StepTest,
+    StepTracks,
+    row_before,
+    step_scores,
+    without_timing,
+)
 from bench.diagnosis.settings import MonitorSettings
 from bench.identification.observations import CREEP
 
-SUDDEN, LONGEST_LEAD = 20.0, 0.01
-"""A change of acceleration (rad/s²) that no filter may turn into an alarm, and its highest price (rad)."""
+SUDDEN, SUDDEN_FACTOR = 20.0, 8.0
+"""No filter may turn a change of acceleration into an alarm, up to so many rad/s² or times the usual..."""
+LONGEST_LEAD = 0.01
+"""...unless the limit would have to exceed this many rad."""
+HIGHER_ORDER = 0.1
+"""A velocity's filter is of higher order once its `filter_error` is this fraction of the lag squared."""
+LAG_DOUBT, MOST_LAG_DOUBT = 0.02, 1e-3
+"""The limit allows for the lag on a change of speed of this many rad/s, up to the second, in rad."""
+RESOLUTION_STEPS, MOST_FLOOR = 2.5, 10.0
+"""A limit is at least so many counts of the encoder, but for that reason no more than so many floors."""
+GLITCH_SECONDS = 0.01
+"""Unless the stamps are exact, one may be wrong by a period and this much more."""
+CLEARLY_IN, CLEARLY_OUT = 1.5, 0.4
+"""One row settles an alarm if a score is above the first, and none lies between the second and 1."""
+NOT_FAR_BEHIND = 0.45
+"""A joint within its own limit shares in an alarm only with this fraction of the worst score."""
+MOST_SPEED_GROWTH = 2e-3
+"""Beyond the calibration's top speed, a limit grows by at most this many rad for each rad/s."""
+TRAPEZOID, FILTER_SHARE, UNKNOWN_LAG = 0.0025, 0.2, 1e-3
+"""For each rad/s² of excess acceleration, a limit grows by so many seconds times the period, by this fraction
+of the `filter_error`, and by so many s² more if the arm never moved in the calibration."""
+SPEED_AGE = 0.02
+"""The speed along which jitter is taken off is one window and this many seconds old."""
+MOST_FORGETTING = 0.035
+"""However slow the log, one row has no more weight than this in the residual's recent RMS."""
 LOOK_BACK = 0.6
 """A review begins this many seconds before the alarm."""
+SETTLED_FIT, SETTLED_SECONDS = 0.95, 0.5
+"""A kind is settled once it has explained this fraction of the parity for this long."""
 ALONE = 2.5
 """Beside another fault, a step must be this many times any other change of one row."""
 UNDONE = 0.35
@@ -55,9 +88,8 @@ class Step(Detector):
         self._scales = self.limits.reshape(2, 2, -1)
         self._growth = [_growth(sensors, self._scales[scale], self._windows[scale]) for scale in (0, 1)]
         self._states = np.zeros((2, 3, len(sensors.joints)))
-        self._forgetting = min(sensors.period / RECENT_SECONDS, 0.035)
-        exact_stamps = sensors.stamp_scatter < 0.005 * sensors.period
-        self._glitch = 0.0 if exact_stamps else sensors.period + 0.01
+        self._forgetting = min(sensors.period / RECENT_SECONDS, MOST_FORGETTING)
+        self._glitch = 0.0 if sensors.exact_stamps else sensors.period + GLITCH_SECONDS
         self._in_force: list[list[Array]] = []
 
     @classmethod
@@ -69,13 +101,10 @@ class Step(Detector):
     def least(cls, histories: Sequence[History]) -> Array:
         """The lowest safe limits. A filtered velocity tells of a sudden acceleration too late."""
         sensors = histories[0].sensors
-        sudden = min(8 * sensors.usual_acceleration.max(), SUDDEN)
-        sudden *= np.minimum(
-            10 * sensors.filter_error / (sensors.lag**2 + 1e-12), 1
-        )  # a first-order filter does not
-        return np.minimum(sudden * sensors.filter_error, LONGEST_LEAD) + np.minimum(
-            0.02 * abs(sensors.lag), 1e-3
-        )
+        sudden = min(SUDDEN_FACTOR * sensors.usual_acceleration.max(), SUDDEN)
+        higher_order = np.minimum(sensors.filter_error / (HIGHER_ORDER * sensors.lag**2 + 1e-13), 1)
+        late = np.minimum(sudden * higher_order * sensors.filter_error, LONGEST_LEAD)
+        return late + np.minimum(LAG_DOUBT * abs(sensors.lag), MOST_LAG_DOUBT)
 
     @classmethod
     def calibrate(cls, histories: Sequence[History], settings: MonitorSettings) -> Array | None:
@@ -83,11 +112,14 @@ class Step(Detector):
         if not (watched := cls.watched(sensors)).any():
             return None
         resolution = sensors.resolution[sensors.columns("position")]
+        runs = [StepTracks.of(history.rows, cls.track, cls.speed) for history in histories]
         for window in (1, sensors.step_rows):
             floor = np.clip(
-                2.5 * resolution / np.sqrt(window), settings.position_floor, 10 * settings.position_floor
+                RESOLUTION_STEPS * resolution / np.sqrt(window),
+                settings.position_floor,
+                MOST_FLOOR * settings.position_floor,
             )
-            steps, timing = largest_steps(histories, (cls.track, cls.speed), window, floor / settings.margin)
+            steps, timing = largest_steps(runs, sensors, window, floor / settings.margin)
             # Joints are built alike, and one that was idle in the calibration is no better than the rest.
             steps = np.maximum(
                 settings.margin * np.maximum(steps, np.median(steps[watched])), cls.least(histories)
@@ -97,16 +129,9 @@ class Step(Detector):
 
     def score(self, history: History) -> Array | None:
         rows = history.rows
-        stream = (
-            rows[self.track],
-            rows[self.speed],
-            rows["excess_acceleration"],
-            rows["age"],
-            rows.start,
-            rows.stop,
-        )
+        stream = StepTracks.of(rows, self.track, self.speed)
         (quick, *quick_limits), (slow, *slow_limits) = (
-            step_scores(*stream, window, scale, growth, state, self._forgetting)
+            step_scores(stream, StepTest(window, scale[0], scale[1, 0], growth, self._forgetting), state)
             for window, scale, growth, state in zip(
                 self._windows, self._scales, self._growth, self._states, strict=True
             )
@@ -131,7 +156,7 @@ class Step(Detector):
         if now == alarm.row:
             steps, scores = self._judge(history, alarm, index, track[-1] - track[-2], 1, scale=0)
             # Only when every joint is clearly in or clearly out does one row settle it.
-            if scores.max() > 1.5 and not ((scores > 0.4) & (scores < 1)).any():
+            if scores.max() > CLEARLY_IN and not ((scores > CLEARLY_OUT) & (scores < 1)).any():
                 return self._isolation(steps, scores, now)
         after, steps = _likeliest_step(
             track, self._in_force[1][0][index - buffer.start], least=now - alarm.row + 1
@@ -149,6 +174,13 @@ class Step(Detector):
 
     def review(self, history: History, alarm: Alarm, isolation: Isolation, now: int) -> Isolation:
         return review_motion(history, alarm, isolation, now, LOOK_BACK, has_velocity=self.track == Step.track)
+
+    def next_review(self, history: History, alarm: Alarm, isolation: Isolation, now: int) -> int | None:
+        """A fault that is over, and that nothing else explains as well, is not looked at again."""
+        settled = not (isolation.lasting or isolation.alternatives) and isolation.fit > SETTLED_FIT
+        if settled and now - alarm.row >= self.sensors.rows(SETTLED_SECONDS):
+            return None
+        return super().next_review(history, alarm, isolation, now)
 
     def _beside(
         self, history: History, alarm: Alarm, step: Isolation, earlier: Isolation, now: int
@@ -181,26 +213,25 @@ class Step(Detector):
         return steps, abs(steps) / limits * ~known
 
     def _isolation(self, steps: Array, scores: Array, onset: int) -> Isolation:
-        # A joint within its own limit only joins in if it is not far behind the worst.
-        faulty = np.flatnonzero(scores > np.clip(0.45 * scores.max(), STANDS_OUT, 1)).tolist()
+        faulty = np.flatnonzero(scores > np.clip(NOT_FAR_BEHIND * scores.max(), STANDS_OUT, 1)).tolist()
         evidence = f"Position jumped by {scores.max():.1f} times its limit."
         return Isolation(
             "position", self.names(faulty), Bias.kind, tuple(steps[faulty]), evidence, onset, lasting=False
         )
 
 
-def _growth(sensors: SensorModel, scale: Array, window: int) -> Array:
-    """How the limits grow on motion that the calibration did not cover, as `step_scores` takes it."""
+def _growth(sensors: SensorModel, scale: Array, window: int) -> Growth:
+    """How the limits grow on motion that the calibration did not cover."""
     limits, timing = scale
-    with_speed = np.minimum(limits / (sensors.top_speed + 1e-9), 2e-3)
+    with_speed = np.minimum(limits / (sensors.top_speed + 1e-9), MOST_SPEED_GROWTH)
     # The trapezoid rule errs, a filter is more than a lag, and an arm that never moved has shown no lag.
     with_excess_acceleration = (
-        0.0025 * sensors.period + 0.2 * sensors.filter_error + 1e-3 * (sensors.top_speed.max() < 2 * CREEP)
+        TRAPEZOID * sensors.period
+        + FILTER_SHARE * sensors.filter_error
+        + UNKNOWN_LAG * (sensors.top_speed.max() < 2 * CREEP)
     )
-    stale = window * sensors.period + 0.02  # how old the speed is along which jitter is taken off
-    return np.array(
-        [sensors.top_speed, with_speed, 2 * sensors.flex + timing * stale, with_excess_acceleration]
-    )
+    stale = window * sensors.period + SPEED_AGE
+    return Growth(sensors.top_speed, with_speed, 2 * sensors.flex + timing * stale, with_excess_acceleration)
 
 
 def _likeliest_step(track: Array, limits: Array, least: int) -> tuple[int, Array]:

@@ -11,7 +11,7 @@ from bench.diagnosis.fitting.soundness import refuse
 from bench.diagnosis.fitting.statistics import largest
 from bench.diagnosis.residuals.agreement import disagreements
 from bench.diagnosis.residuals.history import History
-from bench.diagnosis.residuals.sensors import SOFTEST, SensorModel
+from bench.diagnosis.residuals.sensors import BRIEF_SECONDS, PERIODS, SOFTEST, SensorModel
 from bench.identification.regression import rms, smoothed
 from bench.robots import Robot
 from bench.stream.bunches import usual_period
@@ -22,6 +22,22 @@ Run = tuple[Samples, np.ndarray]
 
 REGULAR_STEPS = 3.0
 """A step of more than this many usual ones has lost rows, and says nothing of the period."""
+USUAL, ACCELERATION_MARGIN = 0.995, 1.25
+"""The usual acceleration is this quantile of the calibration's, times the margin."""
+RESOLUTION_ROWS = 5000
+"""The resolution is read from about this many rows."""
+LEAST_MOTION = 2e-3
+"""A joint whose RMS change in `SLOW_SECONDS` is smaller, in rad or m, shows neither gain nor lag."""
+WALK_SECONDS = 0.5
+"""The parity's random walk is measured over this long."""
+SIGMA_PER_BEND = 0.6
+"""White noise has this standard deviation for each unit of its median absolute second difference."""
+NOISE_ROOM = 3.0
+"""What the parity wanders beyond this many times the variance from noise is put down to bending."""
+LEAST_ACCELERATION = 1e-3
+"""rad/s². An arm that accelerates less shows nothing of its bending."""
+ROUGH, CANCELLED = 0.7, 0.6
+"""A velocity is derived if, at this quantile, the parity keeps less of the position's noise than this."""
 SLOW_SECONDS = 0.24
 """The velocity is fitted on changes of means over this long, where noise and jitter do not bias its lag."""
 
@@ -43,7 +59,7 @@ def fit_sensors(runs: Sequence[Run], robot: Robot | None) -> SensorModel:
     steps = np.concatenate([np.diff(samples.time)[~starts[1:]] for samples, starts in runs])
     regular = steps[steps < REGULAR_STEPS * np.median(steps)]
     wraps = np.array([kind == "continuous" for kind in robot.types]) if robot else np.ones(len(joints))
-    if regular.mean() < 1e-5:
+    if regular.mean() < PERIODS[0]:
         raise InputError("the rows are less than 10 µs apart; check `time_unit` in the profile")
     sensors = SensorModel.ideal(joints, float(f"{regular.mean():.6g}"), float(regular.std()), wraps)
     histories = replay(runs, sensors)
@@ -84,22 +100,22 @@ def _fit_ranges(sensors: SensorModel, histories: Sequence[History]) -> SensorMod
     # A joint that stood still has a position and a velocity all the same. A constant effort is a placeholder.
     present = np.any([np.isfinite(values).any(axis=0) for values in readings], axis=0)
     provided = np.where(np.arange(sensors.width) < sensors.columns("effort").start, present, resolution > 0)
-    brief = sensors.rows(0.01)
+    brief = sensors.rows(BRIEF_SECONDS)
     accelerations = abs(_changes(histories, "readings", brief, brief)[:, sensors.columns("velocity")])
-    usual = np.quantile(np.nan_to_num(accelerations), 0.995, axis=0) / (brief * sensors.period)
+    usual = np.quantile(np.nan_to_num(accelerations), USUAL, axis=0) / (brief * sensors.period)
     speeds = [largest(history.windows["speed"][history.windows.latest]) for history in histories]
     return replace(
         sensors,
         provided=provided,
         resolution=resolution,
         top_speed=np.max(speeds, axis=0),
-        usual_acceleration=np.maximum(1.25 * usual, np.median(usual) if len(usual) else 0),
+        usual_acceleration=np.maximum(ACCELERATION_MARGIN * usual, np.median(usual) if len(usual) else 0),
     )
 
 
 def _resolution(values: Array) -> Array:
     """The smallest gap between two values in each column; zero if there is only one value."""
-    gaps = np.diff(np.sort(values[:: 1 + len(values) // 5000], axis=0), axis=0)
+    gaps = np.diff(np.sort(values[:: 1 + len(values) // RESOLUTION_ROWS], axis=0), axis=0)
     smallest = np.min(gaps, axis=0, where=gaps > 1e-12, initial=np.inf)
     return np.where(np.isfinite(smallest), smallest, 0)
 
@@ -110,7 +126,7 @@ def _fit_velocity(sensors: SensorModel, histories: Sequence[History]) -> SensorM
     gain, lag, filter_errors = sensors.gain.copy(), np.full(len(tables), np.nan), []
     for j, table in enumerate(tables):
         table = smoothed(table[np.isfinite(table).all(axis=1)], sensors.windows(SLOW_SECONDS))
-        if rms(table[:, 0] + table[:, 2]) < 2e-3 or not table[:, 0].any():
+        if rms(table[:, 0] + table[:, 2]) < LEAST_MOTION or not table[:, 0].any():
             continue
         causes, effects = table[:, :2], table[:, 2:]
         fit = np.linalg.lstsq(causes, effects)[0]
@@ -145,26 +161,35 @@ def _slow_changes(history: History) -> Array:
 
 def _fit_noise(sensors: SensorModel, histories: Sequence[History]) -> SensorModel:
     """Split the parity into white noise, a random walk, and what bending under acceleration must explain."""
-    count, brief, velocity = sensors.windows(0.5), sensors.rows(0.01), sensors.columns("velocity")
+    count, brief, velocity = (
+        sensors.windows(WALK_SECONDS),
+        sensors.rows(BRIEF_SECONDS),
+        sensors.columns("velocity"),
+    )
     windows = [history.windows.view(history.windows.latest) for history in histories]
     slow = rms(np.concatenate([tracks["parity"][count:] - tracks["parity"][:-count] for tracks in windows]))
     acceleration = rms(np.concatenate([tracks["acceleration"] for tracks in windows]))
     quick = rms(_changes(histories, "parity", 1))
-    white, walk = quick**2 / 2 / brief + 1e-14, slow**2 * brief / sensors.rows(0.5) + 1e-16
+    white, walk = quick**2 / 2 / brief + 1e-14, slow**2 * brief / sensors.rows(WALK_SECONDS) + 1e-16
+    # The steady-state Kalman filter of a random walk under white noise has the gain 1 − memory.
     memory = 1 + walk / white / 2 - np.sqrt(walk / white + (walk / white) ** 2 / 4)
 
     steps = _changes(histories, "readings", 1)
-    velocity_noise = 0.6 * np.median(np.nan_to_num(abs(np.diff(steps[:, velocity], axis=0))), axis=0)
-    from_noise = velocity_noise**2 * sensors.period * 0.5 + quick**2 / histories[0].window_rows
-    flex = np.sqrt(np.maximum(slow**2 - 3 * from_noise, 0)) / np.maximum(acceleration, 1e-3)
+    velocity_noise = SIGMA_PER_BEND * np.median(
+        np.nan_to_num(abs(np.diff(steps[:, velocity], axis=0))), axis=0
+    )
+    from_noise = velocity_noise**2 * sensors.period * WALK_SECONDS + quick**2 / histories[0].window_rows
+    flex = np.sqrt(np.maximum(slow**2 - NOISE_ROOM * from_noise, 0)) / np.maximum(
+        acceleration, LEAST_ACCELERATION
+    )
 
     # An independent velocity leaves all of the position's noise in the parity; a derived one cancels it.
     elapsed = _changes(histories, "time", 1)[:, None]
     position_noise, parity_noise = (
-        np.quantile(np.nan_to_num(abs(np.diff(changes / elapsed, 3, axis=0))), 0.7, axis=0)
+        np.quantile(np.nan_to_num(abs(np.diff(changes / elapsed, 3, axis=0))), ROUGH, axis=0)
         for changes in (steps[:, : velocity.start], _changes(histories, "parity", 1))
     )
-    cancels = parity_noise < 0.6 * position_noise
+    cancels = parity_noise < CANCELLED * position_noise
     return replace(
         sensors,
         derived=cancels | ~sensors.has("velocity"),

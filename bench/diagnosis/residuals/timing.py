@@ -1,9 +1,17 @@
-"""Tells a step of some joints from an error of the timestamp, which shifts every joint along its speed."""
+"""Tells a step of some joints from an error of the timestamp, which shifts every joint along its speed.
+
+With the steps s, the speeds v, the limits L and the limit D on the timing error δ, the model is
+s = v·δ + noise. Joint j is scored against the weighted least-squares estimate of δ from the other joints k:
+
+    δⱼ = Pⱼ·Σ vₖ·sₖ/Lₖ²,    Pⱼ = 1/(1/D² + Σ vₖ²/Lₖ²),    scoreⱼ = (sⱼ − vⱼ·δⱼ)/√(Lⱼ² + vⱼ²·Pⱼ).
+"""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
+from bench.core.buffer import RollingBuffer
 from bench.core.jit import kernel
 from bench.core.samples import Array
 
@@ -15,41 +23,73 @@ WIND_UP = 3e-3
 """The most that a gear twists in a hard stop, rad."""
 STANDS_OUT = 0.7
 """A joint shares in an alarm if its residual exceeds this share of its limit."""
+GLITCH_PRICE = 1.2
+"""A glitch of the stamp costs this many faulty joints, so it wins only if it explains two."""
+
+
+class StepTracks(NamedTuple):
+    """A buffer's tracks, of which the rows from ``start`` up to ``stop`` are to be scored."""
+
+    track: Array
+    speed: Array
+    excess_acceleration: Array
+    age: Array
+    start: int
+    stop: int
+
+    @classmethod
+    def of(cls, rows: RollingBuffer, track: str, speed: str) -> "StepTracks":
+        return cls(rows[track], rows[speed], rows["excess_acceleration"], rows["age"], rows.start, rows.stop)
+
+
+class Growth(NamedTuple):
+    """By how much each joint's limit grows, each of shape (J,).
+
+    Attributes:
+        with_speed: For each rad/s above ``top_speed``.
+        with_bending: For each rad/s² of excess acceleration, up to `WIND_UP`.
+        with_acceleration: For each rad/s² of excess acceleration, without bound.
+    """
+
+    top_speed: Array
+    with_speed: Array
+    with_bending: Array
+    with_acceleration: Array
+
+
+class StepTest(NamedTuple):
+    """The test of the mean of ``window`` rows against that of the rows before them.
+
+    Attributes:
+        limits: On each joint's step, shape (J,).
+        timing: The limit on the timing error, s.
+        forgetting: The weight of each row in the recent mean squares.
+    """
+
+    window: int
+    limits: Array
+    timing: float
+    growth: Growth
+    forgetting: float
 
 
 @kernel()
-def step_scores(
-    track: Array,
-    speed: Array,
-    excess_acceleration: Array,
-    age: Array,
-    start: int,
-    stop: int,
-    window: int,
-    limits: Array,
-    growth: Array,
-    state: Array,
-    forgetting: float,
-) -> tuple[Array, Array, Array]:
-    """Score the mean of ``window`` rows of a track against that of the rows before them.
-
-    Each joint is judged after taking off the timing error that the other joints suggest.
+def step_scores(tracks: StepTracks, test: StepTest, state: Array) -> tuple[Array, Array, Array]:
+    """Score each joint's step, after taking off the timing error that the other joints suggest.
 
     Args:
-        limits: The joints' limits and the limit on the timing error in seconds, shape (2, J).
-        growth: The top speed, then the limit's growth with more speed, with bending and with excess_acceleration: (4, J).
         state: The running difference of the windows, and the recent mean squares of the residuals and (in its
             first column) of the timing error, shape (3, J).
-        forgetting: The weight of each row in those mean squares.
 
     Returns:
         The scores (rows, J), the joints' limits in force (rows, J), and the squared timing limit (rows,).
     """
-    joints = track.shape[1]
+    track, speed, excess_acceleration, age, start, stop = tracks
+    window, growth, forgetting, joints = test.window, test.growth, test.forgetting, track.shape[1]
     scores, in_force = np.empty((stop - start, joints)), np.empty((stop - start, joints))
     timing, weights = np.empty(stop - start), np.empty(joints)
     for row in range(start, stop):
-        timing[row - start] = _adapted(limits[1, 0] ** 2, state[2, 0])
+        timing[row - start] = _adapted(test.timing**2, state[2, 0])
         prior = 1 / (timing[row - start] + 1e-18)
         information, pull, before = prior, 0.0, row_before(row, window, age)
         for j in range(joints):
@@ -57,10 +97,10 @@ def step_scores(
                 1 / window
             )
             velocity = speed[before, j]
-            base = limits[0, j] + growth[1, j] * max(abs(velocity) - growth[0, j], 0.0)
+            base = test.limits[j] + growth.with_speed[j] * max(abs(velocity) - growth.top_speed[j], 0.0)
             allowance = (
-                min(growth[2, j] * excess_acceleration[row], WIND_UP)
-                + growth[3, j] * excess_acceleration[row]
+                min(growth.with_bending[j] * excess_acceleration[row], WIND_UP)
+                + growth.with_acceleration[j] * excess_acceleration[row]
             )
             square = _adapted(base**2 + allowance**2, state[1, j])
             in_force[row - start, j], weights[j] = math.sqrt(square), 1 / square
@@ -96,7 +136,7 @@ def without_timing(
 
     This is a penalised likelihood: each joint costs its squared score, but never more than the price of
     calling it faulty. A joint that is ``known`` to be faulty costs nothing. ``timing`` is the squared limit.
-    A ``glitch`` of up to so many seconds costs a little more than one joint, so two must vouch for it.
+    A ``glitch`` of up to so many seconds costs `GLITCH_PRICE` joints in place of its square.
     """
     weights, price = ~known / limits**2, STANDS_OUT**2
     priors = np.repeat([1 / (timing + 1e-18), 1e-9], len(steps) + 1)
@@ -105,5 +145,5 @@ def without_timing(
         healthy = weights * (abs(steps - errors[:, None] * speed) < STANDS_OUT * limits)
         errors = healthy @ (steps * speed) / (healthy @ speed**2 + priors)
     costs = np.minimum(weights * (steps - errors[:, None] * speed) ** 2, price).sum(axis=1)
-    costs += np.minimum(priors[0] * errors**2, np.where(abs(errors) < glitch, 1.2 * price, np.inf))
+    costs += np.minimum(priors[0] * errors**2, np.where(abs(errors) < glitch, GLITCH_PRICE * price, np.inf))
     return steps - errors[np.argmin(costs)] * speed
