@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from bench.diagnosis.cause import CAUSES, Cause
-from bench.diagnosis.causes.drift import Drift
+from bench.diagnosis.causes.drift import Drift, velocity_jumped
 from bench.diagnosis.causes.gear_backlash import GearBacklash
 from bench.diagnosis.evidence.loads import LoadEvidence, Signature
 from bench.diagnosis.evidence.motion import ONE_JUMP, Means, MotionEvidence, MotionPattern, ParitySignature
@@ -14,11 +14,6 @@ from bench.diagnosis.isolation.alarms import GOOD_FIT
 
 SETTLED_ROWS = 5
 """A jump's size is the median of this many rows after it."""
-COURSE_MEANS, EDGE_MEANS = 24, 3
-"""A velocity's edge is fitted with a parabola on so many 10 ms means before the onset, and from it on."""
-EDGE = 0.5
-EDGE_SIGMAS = 3.5
-"""It must show this fraction of the bias, and be this many times its standard error."""
 GRADUAL = 10.0
 """Whether a step took several rows shows only if it is this many times the parity's noise."""
 
@@ -59,7 +54,7 @@ class Bias(Cause):
     def behind_fit(cls, evidence: MotionEvidence, kind: str, fitted: MotionPattern) -> MotionPattern | None:
         if kind == cls.kind:
             return _step(evidence, fitted)
-        if (kind, fitted.signal) == (Drift.kind, "position") and _velocity_jumped(evidence, fitted):
+        if (kind, fitted.signal) == (Drift.kind, "position") and velocity_jumped(evidence, fitted):
             words = "The velocity jumped, and has outrun the position since."
             return fitted._replace(signal="velocity", size=-fitted.size, evidence=words, alternatives=())
         return None
@@ -73,21 +68,3 @@ def _step(evidence: MotionEvidence, fitted: MotionPattern) -> MotionPattern:
     if clear and steps.max(initial=0) < ONE_JUMP * steps.sum():
         return fitted._replace(alternatives=(*fitted.alternatives, GearBacklash.kind))
     return fitted._replace(lasting=False)
-
-
-def _velocity_jumped(evidence: MotionEvidence, fitted: MotionPattern) -> bool:
-    """Whether the velocity shows the edge of a bias. A small one looks like a drift of the position."""
-    count, steps = evidence.mean_rows, np.arange(-COURSE_MEANS, EDGE_MEANS)
-    first = fitted.onset - COURSE_MEANS * count
-    speed = evidence.speed[first : fitted.onset + EDGE_MEANS * count]
-    if first < 0 or len(speed) < len(steps) * count:
-        return False
-    means = speed.reshape(-1, count).mean(axis=1)
-    for onset in (0, -1, -2, 1):  # a ramp's onset is uncertain
-        terms = np.column_stack([steps >= onset, np.vander(steps, 3)])[: COURSE_MEANS + onset + 2]
-        inverse = np.linalg.pinv(terms)
-        fit = inverse @ means[: len(terms)]
-        error = np.std(means[: len(terms)] - terms @ fit, ddof=len(fit)) * np.linalg.norm(inverse[0])
-        if -fit[0] / fitted.size > EDGE and abs(fit[0]) > EDGE_SIGMAS * error:
-            return True
-    return False
