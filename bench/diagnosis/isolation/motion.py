@@ -89,12 +89,17 @@ def is_echo(history: History, alarm: Alarm, joints: Sequence[int], sizes: Array,
 
 
 def _explain(evidence: MotionEvidence) -> Explanation:
-    causes = sorted(CAUSES.all().values(), key=lambda cause: cause.motion_precedence)
-    found = next(((cause, each) for cause in causes if (each := cause.in_motion(evidence))), None)
-    if found and (found[1].fit == 1 or not evidence.has_velocity):
-        return found
-    fitted = _fitted(evidence)
-    return found if found and found[1].fit > fitted[1].fit else fitted
+    """The first pattern that is certain or fits better than any signature, or else the best signature."""
+    fitted = None
+    for cause in sorted(CAUSES.all().values(), key=lambda cause: cause.motion_precedence):
+        if not (pattern := cause.in_motion(evidence)):
+            continue
+        if pattern.fit == 1 or not evidence.has_velocity:
+            return cause, pattern
+        fitted = fitted or _fitted(evidence)
+        if pattern.fit > fitted[1].fit:
+            return cause, pattern
+    return fitted or _fitted(evidence)
 
 
 def _fitted(evidence: MotionEvidence) -> Explanation:
