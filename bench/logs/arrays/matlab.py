@@ -3,6 +3,7 @@
 SciPy's reader trusts the sizes and types in a file: a damaged one can crash it, or make it fill the memory.
 """
 
+import os
 import resource
 import struct
 import subprocess
@@ -15,9 +16,9 @@ from typing import Any
 
 import numpy as np
 
-from bench.core.errors import InputError
-
 _HEADER_BYTES = 128
+_HDF5_AT = 512
+"""Version 7.3 is an HDF5 file behind a header of this many bytes."""
 _COMPRESSED = 15
 _LIBRARY_BYTES = 2**29
 """Memory for Python and SciPy themselves."""
@@ -25,11 +26,12 @@ _LIBRARY_BYTES = 2**29
 
 def variables(path: Path) -> dict[str, Any]:
     """The arrays of a file by name, with the fields of a struct as ``name.field``."""
+    from bench.core.errors import InputError  # The other process runs this file without the package.
     from bench.logs.arrays import hdf5
     from bench.logs.arrays.table import check_whole
 
     with path.open("rb") as file:
-        if file.read(10) == b"MATLAB 7.3":
+        if file.read(_HDF5_AT + 4)[_HDF5_AT:] == b"\x89HDF":
             return hdf5.datasets(path)
     unpacked = _declared_bytes(path)
     check_whole(path.stat().st_size, unpacked)
@@ -37,7 +39,10 @@ def variables(path: Path) -> dict[str, Any]:
         plain = Path(scratch, "arrays.npz")
         memory = _LIBRARY_BYTES + 16 * unpacked  # MATLAB stores whole numbers in as little as one byte.
         command = [sys.executable, "-P", __file__, str(path), str(plain), str(memory)]
-        done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+        one_thread = os.environ | {"OPENBLAS_NUM_THREADS": "1"}  # The buffers of threads count as memory.
+        done = subprocess.run(
+            command, env=one_thread, capture_output=True, text=True, errors="replace", check=False
+        )
         if done.returncode:
             raise ValueError(done.stderr.strip().rpartition("\n")[2] or "it crashes SciPy's reader")
         with np.load(plain, allow_pickle=False) as arrays:
