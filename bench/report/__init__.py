@@ -1,6 +1,6 @@
 """Results as JSON, JUnit and HTML."""
 
-from bench.report.folder import clear_report, report_folder, write_report
+from bench.report.folder import report_folder, write_report
 from bench.report.record import record
 
-__all__ = ["clear_report", "record", "report_folder", "write_report"]
+__all__ = ["record", "report_folder", "write_report"]

@@ -14,7 +14,6 @@ from bench.core.errors import BenchError, InputError
 from bench.core.files import (
     PathLike,
     locked,
-    protect_inputs,
     remove_abandoned_scratch,
     scratch_folder,
     write_text,
@@ -155,12 +154,6 @@ def write_report(
     with report_folder(folder, shlex.join(result.command[:2]), inputs, force, junit) as report:
         report.write(result)
     return folder / PAGE
-
-
-def clear_report(folder: Path, inputs: Iterable[Path | None] = ()) -> None:
-    """Refuse a report folder whose files are inputs."""
-    for name in (JUNIT, RECORD, PAGE):
-        protect_inputs(folder / name, paths_among(inputs))
 
 
 def older_record(folder: Path) -> dict[str, Any] | None:

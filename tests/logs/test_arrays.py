@@ -93,6 +93,8 @@ def test_logs_in_memory(motion, same):
         same(open_log(log).read(), truth)
     same(open_log(arrays_of(truth), PROFILE).read(), truth)
     same(open_log(truth, {"position_unit": "deg"}).read(), truth)
+    with pytest.raises(InputError, match=r"'wrench' has the shape \(75, 6\)"):
+        open_log(fields | {"wrench": truth.wrench[::4]})
     with pytest.raises(InputError, match=r"shape \(299, 3\)"):
         open_log(truth.with_signal("effort", truth.effort[1:]))
 

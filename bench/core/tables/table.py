@@ -89,6 +89,10 @@ class BaseTable(ABC):
         """The names that the file gives to the columns of an array, apart from its header."""
         return ()
 
+    def left_out(self) -> list[str]:
+        """The file's arrays that do not fit into the table. `column` says why."""
+        return []
+
     def first_cell(self, column: int) -> str:
         """The text in the first row, where a file of text may have a row of units."""
         return ""

@@ -106,7 +106,7 @@ class NdArrays(Arrays):
             text = array.dtype.kind in "SUO"
             if text and name_key(re.split("[./]", name)[-1]) in _JOINT_LISTS and array.size <= MAX_WIDTH:
                 self.labels["joints"] = _series(np.asarray(array[()]).ravel()).str.strip_chars().to_list()
-            elif array.dtype.kind not in "biufmMSUO":
+            elif array.dtype.kind not in "biufmMSUO" or (text and not shape):
                 self.others[name] = "holds no real numbers"
             elif self.rows in shape and (width := array.size // max(self.rows, 1)) <= MAX_WIDTH:
                 self.widths[name] = width if len(shape) == 2 else 0
@@ -173,6 +173,9 @@ class ArrayTable(BaseTable):
 
     def labels(self, array: str) -> Sequence[str]:
         return self.arrays.labels.get(array, ())
+
+    def left_out(self) -> list[str]:
+        return list(self.arrays.others)
 
     def find(self, name: str) -> int | None:
         return self.header.index(name) if name in self.header else self._by_path.get(array_key(name))

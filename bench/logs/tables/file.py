@@ -47,7 +47,7 @@ class TableSource(Source):
         self.format, self.effort_unit = dialect.format or format, dialect.effort_unit
         self.topics, self.units = dialect.topics, dialect.units
         self.has_joints = bool(dialect.joints) or dialect.first_name is not None
-        self.unread = head.names(dialect.unread)
+        self.unread = head.names(dialect.unread) + head.left_out()
         # Other programs log much that is no signal of ours, and a profile's author has made a choice.
         chosen = dialect.format or dialect.mapped
         self._misnamed = [] if chosen else [name for name in self.unread if looks_like_a_signal(name)]

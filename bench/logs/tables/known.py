@@ -138,7 +138,8 @@ def _ours(header: Header, profile: Profile, joints: tuple[str, ...]) -> Dialect 
 
 def _arrays(header: Header, profile: Profile, joints: tuple[str, ...]) -> Dialect | None:
     """Arrays that are named as the fields of `Samples` are."""
-    given = {signal: [signal] for signal in SIGNALS if header.array(signal)}
+    there = [signal for signal in SIGNALS if header.array(signal) or signal in header.table.left_out()]
+    given = {signal: [signal] for signal in there}
     if not given:
         return None
     dialect = _from_profile(header, Profile(), Columns.model_validate(given), joints)
