@@ -104,6 +104,8 @@ def run(
             )
             result = run_scenario(scenario, campaign, command, runner)
             results.append(with_typed_paths(result, scenario, overrides))
+            if folder and not force:  # Another run may have finished meanwhile.
+                _keep_anothers_failure(folder / scenario.path.stem, scenario.path)
             if page := report.write(results[-1]):
                 pages.append(page)
             if not result.outcome.incomplete:

@@ -186,5 +186,5 @@ def _write_junit(folder: Path | None, last: Sequence[str] = ()) -> None:
         records = [older_record(folder), *(each for each in below if each and is_scenario(each))]
         if any(records):
             write_text(folder / JUNIT, junit_xml([each for each in records if each]))
-        else:
-            (folder / JUNIT).unlink(missing_ok=True)
+        elif _OUR_JUNIT.includes(folder / JUNIT):
+            (folder / JUNIT).unlink()
