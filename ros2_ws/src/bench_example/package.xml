@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>bench_example</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Plain rclpy nodes, and the arm-testbench scenarios that test them. Copy it and change it.</description>
   <!-- The format requires an address; the project has none. -->
   <maintainer email="nobody@example.invalid">The arm-testbench project</maintainer>

@@ -4,7 +4,7 @@ NODES = ("controller", "detector", "supervisor", "trajectory_client")
 
 setup(
     name="bench_example",
-    version="0.1.0",
+    version="0.2.0",
     license="Apache-2.0",
     packages=["bench_example"],
     data_files=[

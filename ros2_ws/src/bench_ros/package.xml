@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>bench_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Runs arm-testbench scenarios over ROS 2, and its diagnosis on a real arm's topics.</description>
   <!-- The format requires an address; the project has none. -->
   <maintainer email="nobody@example.invalid">The arm-testbench project</maintainer>

@@ -4,7 +4,7 @@ NODES = ("diagnosis", "evaluation", "ik", "injector", "simulator")
 
 setup(
     name="bench_ros",
-    version="0.1.0",
+    version="0.2.0",
     license="Apache-2.0",
     packages=find_packages(),
     data_files=[
