@@ -49,7 +49,7 @@ class Dataset:
         classes: The labels, single joints first.
         raw: Each joint's position, velocity and effort.
         residual: What ``features`` makes of them, for each joint that may fail.
-        with_healthy: ``residual`` and healthy episodes, labelled 0, less the rows at which a step cannot show yet.
+        with_healthy: ``residual`` and healthy episodes, labelled 0, from the row at which a step shows.
     """
 
     joints: tuple[str, ...]
