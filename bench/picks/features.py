@@ -19,6 +19,7 @@ CHANNELS = len(SYMMETRIC_CHANNELS) + 10
 SYMMETRIC = len(SYMMETRIC_CHANNELS) * STATISTICS
 """This many leading features change neither with a turn about z nor with the sensor's zero."""
 COUNT = CHANNELS * STATISTICS
+SHARP = 2
 PEAKS = [SYMMETRIC_CHANNELS.index(name) * STATISTICS + GREATEST for name in ("force", "torque")]
 """The features that are the largest force and the largest torque."""
 IS_TORQUE = np.repeat([name.endswith("torque") for name in SYMMETRIC_CHANNELS], STATISTICS)
@@ -44,6 +45,13 @@ def features(wrench: Array) -> Array:
     values = np.empty((CHANNELS, STATISTICS))
     _describe(np.ascontiguousarray(channels), _medians(channels), values)
     return values.ravel()
+
+
+def sharp_features(wrench: Array) -> Array:
+    """The highest tared Fz and its largest step. They show a graze, which `condensed` smooths away."""
+    upward = wrench[:, 2]
+    zero = upward[: max(int(REST_SHARE * len(upward)), 1)].mean()
+    return np.array([upward.max() - zero, np.abs(upward[1:] - upward[:-1]).max()])
 
 
 def _norms(axes: Array) -> Array:

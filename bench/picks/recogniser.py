@@ -52,7 +52,7 @@ class Recogniser:
         labels: The only labels that it returns, besides ``unknown``.
         rates: The lowest and highest rate of its training trials, in Hz.
         lengths: Their shortest and longest duration, in seconds.
-        envelope: The range of its training trials. A model of version 1 has none, and knows every trial.
+        envelope: The range of its training trials. A model of version 1 has none, nor the sharp features.
         tilt: The sensor's `Tilt.slope` in those trials.
     """
 
@@ -70,7 +70,10 @@ class Recogniser:
         labels, classes = classes_of(trials)
         values = np.array([features.features(trial.wrench) for trial in trials])
         if training.method == "default":
-            classifier: Forest | PlaneClassifier = _grow(values, classes, training, stream(seed, 0, "forest"))
+            sharp = np.array([features.sharp_features(trial.wrench) for trial in trials])
+            classifier: Forest | PlaneClassifier = _grow(
+                np.hstack([sharp, values]), classes, training, stream(seed, 0, "forest")
+            )
         else:
             classifier = PlaneClassifier.fit(
                 np.array([paper.features(trial) for trial in trials]), classes, training
@@ -85,7 +88,7 @@ class Recogniser:
     @property
     def ignores_direction(self) -> bool:
         """Whether its labels stay the same when the sensor is turned about z or its zero moves."""
-        return isinstance(self.classifier, Forest) and len(self.classifier.scale) <= features.SYMMETRIC
+        return isinstance(self.classifier, Forest) and len(self.classifier.scale) < features.COUNT
 
     def recognize(self, trial: Trial) -> Recognition:
         """Label one trial. One that is incomplete, or of an unfamiliar rate or length, is refused."""
@@ -98,7 +101,8 @@ class Recogniser:
         """Label a trial that is known to be readable, whatever its rate and length."""
         row = features.features(trial.wrench)
         if isinstance(self.classifier, Forest):
-            shares = self.classifier.shares(row, len(self.labels))
+            sharp = features.sharp_features(trial.wrench) if self.envelope else ()
+            shares = self.classifier.shares(np.concatenate([sharp, row]), len(self.labels))
             best, confidence = int(shares.argmax()), float(shares.max())
         else:
             best, confidence = self.classifier.classify(paper.features(trial))
@@ -124,7 +128,8 @@ class Recogniser:
             labels = tuple(map(str, model.meta["labels"]))
             kind = {"forest": Forest, "plane": PlaneClassifier}[model.meta["classifier"]]
             classifier = kind(*(model.arrays[field.name] for field in fields(kind)))
-            classifier.check(features.COUNT if kind is Forest else paper.COUNT, len(labels))
+            count = features.COUNT + (features.SHARP if model.version > 1 else 0)
+            classifier.check(count if kind is Forest else paper.COUNT, len(labels))
             (slowest, fastest), (shortest, longest) = (
                 map(float, model.meta[key]) for key in ("rates", "lengths")
             )
@@ -152,7 +157,7 @@ def classes_of(trials: Sequence[Trial]) -> tuple[tuple[str, ...], NDArray]:
 
 
 def _grow(values: Array, classes: NDArray, training: Training, rng: np.random.Generator) -> Forest:
-    symmetric = values[:, : features.SYMMETRIC]
+    symmetric = values[:, : features.SHARP + features.SYMMETRIC]
     ignore = training.direction == "ignore"
     if training.direction == "auto":
         # Where neither set does well, the estimates are too rough to justify dropping anything.

@@ -23,7 +23,9 @@ def built_in(name, **changes):
 def recognition(size, tmp_path_factory):
     """The outcome on a seed that nothing was tuned on, and the recogniser that it trained."""
     folder = tmp_path_factory.mktemp("recognition")
-    sizes = size({"training": 200, "trials": 100, "repeats": 8}, {})
+    sizes = size(
+        {"training": 200, "trials": 100, "repeats": 8, "boundary": 3e-4}, {}
+    )  # too few for the edges
     outcome = built_in("capillary_recognition", seed=2024, record=True, **sizes).run(Context(folder))
     print(outcome.metrics)
     return outcome, folder / "recogniser.model"

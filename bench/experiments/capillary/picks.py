@@ -28,8 +28,10 @@ BATCH = 20
 _ANYWHERE = Distance(max=0.0052)
 _AT_THE_MOUTH = Distance(min=0.001, max=0.0015)
 _AT_THE_BORE = Distance(min=0.0032, max=0.0038)
+_AT_THE_RIM = Distance(min=0.0043, max=0.0046)
 _SYLLABUS = (
-    *[(_ANYWHERE, False)] * 5,
+    (_AT_THE_RIM, False),
+    *[(_ANYWHERE, False)] * 4,
     (_AT_THE_MOUTH, False),
     (_AT_THE_MOUTH, False),
     (_AT_THE_BORE, False),
