@@ -69,19 +69,12 @@ class Attribution:
         return truth in named or {(finding.signal, finding.kind), truth} == SAME_IN_THE_DATA
 
 
-Verdict = Attribution
-
-
 @dataclass(frozen=True)
 class Matching:
     """What became of each fault, in the order given, and the findings that blame something healthy."""
 
     faults: list[Attribution]
     false_alarms: list[Finding]
-
-    @property
-    def verdicts(self) -> list[Attribution]:
-        return self.faults
 
 
 def match(findings: Iterable[Finding], events: Sequence[Event], within: float = DEADLINE) -> Matching:
