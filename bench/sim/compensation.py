@@ -16,7 +16,7 @@ ARMATURE, FRICTION, LOAD_FRICTION, DAMPING, ROOT_FRICTION, PRESLIDING, STATE = r
 
 
 def compensated(controller: Controller, arm: PlantParameters, rate: float) -> Controller:
-    """The computed-torque ``controller`` of one episode, with all of the friction that ``arm`` is known to have."""
+    """The computed-torque ``controller`` of one episode, with all of ``arm``'s known friction."""
     if arm.presliding.any() or arm.load_friction.any() or arm.root_friction.any():
         return _Compensated(controller, arm, rate)
     return controller

@@ -9,6 +9,7 @@ from pydantic import Field
 from bench.core.errors import InputError, under, unknown
 from bench.core.samples import Array
 from bench.core.settings import Settings
+from bench.core.units import FRACTION, Unit
 
 Amount = Annotated[float, Field(ge=0, le=1e9)]
 Positive = Annotated[float, Field(gt=0, le=1e9)]
@@ -42,10 +43,10 @@ def check_joint_names(settings: Settings, joints: Sequence[str]) -> None:
 
 
 class PlantSettings(Settings):
-    """The simulated arm. Drive values default to the URDF's or, where it has none, to typical ones."""
+    """The simulated arm. Drive values default to a twin's, the URDF's, or else typical ones."""
 
     friction: PerJoint | None = None
-    """Coulomb friction, N·m or N."""
+    """Coulomb friction, N·m or N. Typical: 3% of the rated effort."""
     load_friction: PerJoint | None = None
     """Further Coulomb friction, as a fraction of the effort that the gear carries. Default: none."""
     root_friction: PerJoint | None = None
@@ -53,9 +54,9 @@ class PlantSettings(Settings):
     presliding: PerJoint | None = None
     """The travel over which Coulomb friction reverses (Dahl), rad or m. Default: 0, for no memory."""
     damping: PerJoint | None = None
-    """Viscous friction, N·m·s/rad or N·s/m."""
+    """Viscous friction, N·m·s/rad or N·s/m. Typical: 2% of the rated effort per rad/s."""
     armature: PerJoint | None = None
-    """The rotor's inertia as the joint feels it, kg·m² or kg."""
+    """The rotor's inertia as the joint feels it, kg·m² or kg. Typical: 1% of the rated effort per rad/s²."""
     effort_limit: Positive | dict[str, Positive] | None = None
     """The effort at which the drive saturates, N·m or N."""
     brake_effort: Positive | dict[str, Positive] | None = None
@@ -66,15 +67,15 @@ class PlantSettings(Settings):
     """The full width of the play between rotor and link, rad or m. Default: none."""
     encoder: Literal["link", "motor"] = "link"
     """The side of the gear on which position is measured. Velocity is always the motor's."""
-    tool_mass: Amount = 0.0
+    tool_mass: Annotated[Amount, Unit("kg")] = 0.0
     """A known mass on the wrist sensor, in kg, besides any links that the URDF has from the tip on."""
-    tool_center: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    tool_center: Annotated[tuple[float, float, float], Unit("m")] = (0.0, 0.0, 0.0)
     """Where that mass is, in the tip frame, m."""
-    mass_error: float = Field(default=0.03, ge=0, lt=1)
-    """Each body's mass and rotor inertia differ from the controller's model by up to this share."""
-    friction_error: float = Field(default=0.15, ge=0, le=1)
-    """Each joint's friction differs from the controller's model by up to this share."""
+    mass_error: Annotated[float, Unit(FRACTION)] = Field(default=0.03, ge=0, lt=1)
+    """Each body's mass and rotor inertia differ from the controller's model by up to this fraction."""
+    friction_error: Annotated[float, Unit(FRACTION)] = Field(default=0.15, ge=0, le=1)
+    """Each joint's friction differs from the controller's model by up to this fraction."""
     serial_number: int = Field(default=0, ge=0)
     """Fixes those differences. They do not follow `seed`, so every episode and run has the same arm."""
-    physics_rate: float = Field(default=200.0, gt=0, le=100_000)
+    physics_rate: Annotated[float, Unit("Hz")] = Field(default=200.0, gt=0, le=100_000)
     """The least number of physics steps a second. A tick always has at least one."""

@@ -103,7 +103,7 @@ def weight_ratio(robot: Robot, links: Array, windows: Observations) -> float:
 def effort_lag(model: EffortModel, windows: Observations, rate: float) -> float:
     """By how many seconds the efforts lag behind the motion: the median over the joints.
 
-    A lag leaves a residual along the effort's slope. Reversals are left out, since presliding mimics it there.
+    A lag leaves a residual along the effort's slope. Reversals are left out, where presliding mimics it.
     """
     predicted, span = model.predict(windows), 4 * max(round(WINDOW_SECONDS * rate), 1) / rate
     state = windows.state(model.presliding)

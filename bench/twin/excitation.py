@@ -27,7 +27,7 @@ SHARE_OF_LIMITS = {"travel": 0.9, "speed": 0.5, "effort": 0.8}
 POINTS = 100
 """A candidate is judged at this many moments."""
 WEAK = 0.25
-"""A drive's term is not excited if it varies less than this fraction of what it does on the exciting motion."""
+"""A drive's term is not excited if it varies by less than this fraction of the exciting motion's."""
 DOUBTFUL_LINKS = 0.1
 """The links are not excited if their effort on that motion is in doubt by more than this fraction of it."""
 DOUBTFUL_GAIN = 0.2

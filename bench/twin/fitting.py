@@ -74,7 +74,7 @@ def _prior(robot: Robot, tool: Inertial | None) -> Robot:
 
 
 def _with_masses(robot: Robot, windows: Observations, unit: str | None) -> Robot:
-    """The robot with a guess for each body without mass. Torques, but not currents, tell the guess's scale."""
+    """The robot with a guess for each body without mass. Torques, but not currents, tell its scale."""
     missing = {n: body for n, body in guessed_bodies(robot).items() if not robot.bodies[n].inertial.mass}
     if not robot.massless_links:
         return robot

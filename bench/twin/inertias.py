@@ -21,7 +21,7 @@ PLUMPNESS = 0.02
 """This fraction of a guessed body is added to each link's reference, so that a point mass can gain a size."""
 NEWTON_STEPS = 200
 BOUND_WEIGHT = 1e-3
-"""The weight of the barrier that keeps a drive's parameter positive. It moves none by a tenth of its error."""
+"""Of the barrier that keeps a drive's parameter positive. It moves none by a tenth of its error."""
 
 
 def parameters_of(inertial: Inertial) -> Array:
@@ -124,6 +124,6 @@ def nearest_consistent(mean: Array, covariance: Array, reference: Array, positiv
 
 
 def share_within(part: Array, whole: Array) -> float:
-    """The largest fraction of ``part``, up to all of it, that leaves the rest of ``whole`` a possible body."""
+    """The largest fraction of ``part``, up to all of it, that leaves ``whole`` a possible body."""
     largest = eigh(pseudo_inertia(part), pseudo_inertia(whole), eigvals_only=True)[-1]
     return float(min(0.999 / largest, 1.0)) if largest > 0 else 1.0

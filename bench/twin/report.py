@@ -41,7 +41,7 @@ DRIVES = {
     "root_friction": ("Square-root friction", "root_friction", "N·m/√(rad/s)", "N/√(m/s)"),
     "presliding": ("Presliding", None, "rad", "m"),
 }
-"""For each key of `plant`: its heading, its name in the regression, and its units on a hinge and on a slide."""
+"""For each key of `plant`: its heading, its name in the regression, and a hinge's and a slide's unit."""
 
 
 def outcome(
@@ -62,7 +62,7 @@ def outcome(
     baseline = "" if metrics["urdf_error"] is None else f", and the bare URDF by {metrics['urdf_error']:.1%}"
     summary = (
         f"On {_seconds(fit, len(checked.measured)):,.3g} s of the logs that it was not fitted to, the twin's "
-        f"efforts are off by {Quantity(metrics['error'] and round(metrics['error'], 3), FRACTION)}{baseline}. "
+        f"efforts are off by {metrics['error'] or 0:.1%}{baseline}. "
         + (
             f"The logs did not excite {counted(len(missing), 'parameter')}."
             if missing
@@ -160,8 +160,8 @@ def _remarks(fit: Fit, errors: Array) -> Iterator[str]:
         yield "The driver takes gravity out of the efforts. The twin reports them with gravity."
     if (lag := float(fit.sensors.velocity_lag.max())) > LONGEST_LAG:
         yield (
-            f"The logged velocity lags by {1000 * lag:.0f} ms. The twin's lags by {1000 * LONGEST_LAG:.0f} ms, "
-            "because its controller uses it; `sensors.velocity` sets more."
+            f"The logged velocity lags by {1000 * lag:.0f} ms. The twin's lags by "
+            f"{1000 * LONGEST_LAG:.0f} ms, because its controller uses it; `sensors.velocity` sets more."
         )
 
 
@@ -195,9 +195,9 @@ def _excitation(fit: Fit, motion: Samples, missing: Sequence[Unexcited]) -> Iter
         caption = "These rest on the URDF, or on typical values, more than on the logs."
         yield Table("Parameters that need more data", ["Joint", "Parameter", "Why"], missing, caption)
     yield Text(
-        f"{'Some parameters need' if missing else 'No parameter needs'} more data. {TRAJECTORY_FILE} is the motion "
-        "that would add the most. It stays within the URDF's limits, but is not checked for collisions with the "
-        "arm itself or with your cell: check it before you run it."
+        f"{'' if missing else 'No parameter needs more data. '}{TRAJECTORY_FILE} is the motion that would "
+        "add the most. It stays within the URDF's limits, but is not checked for collisions with the arm "
+        "itself or with your cell: check it before you run it."
     )
     slides, position = is_prismatic(fit.robot), motion.signals["position"]
     panels = [
@@ -221,7 +221,7 @@ def _link_table(fit: Fit, arm: PlantParameters) -> Table:
         for (name, link), stated in zip(_links(arm).items(), fit.robot.bodies[1:], strict=True)
     ]
     columns = ["Link", Label("Mass in the URDF", "kg"), Label("Fitted mass", "kg")]
-    caption = "Efforts show only some sums of these. The rest stays near the URDF, and every link is physically possible."
+    caption = "Efforts show only some sums of these. The rest stays near the URDF."
     return Table(
         "Links", [*columns, *(Label(f"Centre of mass, {axis}", "m") for axis in "xyz")], rows, caption
     )
@@ -250,7 +250,7 @@ def _sensor_table(fit: Fit) -> Table:
                         None if (lag := lags[signal]) is None else round(1000 * float(lag), 1),
                     ]
                 )
-    caption = f"The logs run at {sensors.rate:.4g} Hz, and their stamps jitter by {1000 * sensors.stamp_jitter:.2g} ms."
+    caption = f"The rate is {sensors.rate:.4g} Hz, and stamps jitter by {1000 * sensors.stamp_jitter:.2g} ms."
     caption += " The velocity is derived from the position." * sensors.derived
     return Table(
         "Sensors",

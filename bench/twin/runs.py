@@ -90,7 +90,7 @@ def check_content(runs: Sequence[Samples]) -> None:
         )
     if not any(run.effort is not None and (abs(run.effort - run.effort[0]) > 0).any() for run in runs):
         raise InputError(
-            "there is no effort to fit: it is missing, zero or constant. Record the joints' torques or currents"
+            "there is no effort to fit: it is missing, zero or constant. Record torques or currents"
         )
     if (moving := sum(_seconds_in_motion(run) for run in runs)) < LEAST_MOTION:
         raise InputError(

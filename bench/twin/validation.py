@@ -79,9 +79,9 @@ def check_agreement(model: EffortModel, windows: Observations, guessed: bool) ->
             f"unexplained, most on {worst}. Check that `robot` is this arm, the order of `joints` and "
             "`columns`, each joint's sign and zero, and that nothing touched the arm"
         )
-    if model.are_torques and not guessed:
-        if not 1 / WEIGHT_RATIO < (ratio := weight_ratio(robot, model.links, windows)) < WEIGHT_RATIO:
-            raise InputError(
-                f"the logs contradict the URDF: the links would have to weigh {ratio:.2g} times what it says. "
-                "Check that `robot` is this arm, and `effort_unit` in the profile (A for motor current)"
-            )
+    ratio = weight_ratio(robot, model.links, windows)
+    if model.are_torques and not guessed and not 1 / WEIGHT_RATIO < ratio < WEIGHT_RATIO:
+        raise InputError(
+            f"the logs contradict the URDF: its links would have to weigh {ratio:.2g} times as much. "
+            "Check that `robot` is this arm, and `effort_unit` in the profile (A for motor current)"
+        )

@@ -170,7 +170,7 @@ def test_logs_that_cannot_give_a_twin_are_refused_with_the_cause(log, tmp_path, 
 
 
 def test_a_newer_or_damaged_twin_is_refused(twin):
-    with pytest.raises(InputError, match="version 2.*upgrade"):
+    with pytest.raises(InputError, match=r"version 2.*upgrade"):
         Robot.from_urdf(twin.robot.urdf.replace('<twin version="1"', '<twin version="2"'))
     with pytest.raises(InputError, match="damaged"):
         Robot.from_urdf(twin.robot.urdf.replace('"plant"', "plant"))

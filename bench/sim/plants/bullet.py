@@ -170,7 +170,7 @@ class BulletPlant(Plant):
 
 
 def _link_row(parameters: PlantParameters) -> int:
-    """Where the table has the links' position. It is what the sensors read, unless steps are cut into parts."""
+    """Where the table has the links' position. The sensors read that row, unless steps have parts."""
     return t.LINK_POSITION if parameters.flexible or parameters.obstacles else t.POSITION
 
 

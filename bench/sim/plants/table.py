@@ -16,7 +16,7 @@ LOWER, UPPER, STOP_STIFFNESS = range(10, 13)
 GEAR_STIFFNESS, HALF_PLAY, MOTOR_ENCODER = range(13, 16)
 # ... what a step passes between its kernels, ...
 NET_EFFORT, OUTSIDE_EFFORT, ROTOR_EFFORT, ROTOR_INERTIA, GEAR_EFFORT, GEAR_INERTIA = range(16, 22)
-# ... and the state. A rigid arm in free space keeps its motion in the first two rows, and needs no LINK or MOTOR.
+# ... and the state. A rigid arm without obstacles needs no LINK or MOTOR: its motion is in the first two.
 POSITION, VELOCITY, EFFORT, EARLIER_VELOCITY, MOTOR_ACCELERATION, FRICTION_STATE, LOAD = range(22, 29)
 LINK_POSITION, LINK_VELOCITY, MOTOR_POSITION, MOTOR_VELOCITY, MOTOR_TRAVEL = range(29, 34)
 ROWS = 34
