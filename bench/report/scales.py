@@ -11,7 +11,7 @@ from bench.core.samples import Array
 
 LARGEST = 1e100
 """Larger values are not drawn: they are garbage, and their ratios would overflow."""
-FINEST = 1e-9
+FINEST = 1e-11
 """A range that is a smaller fraction of its values than this is rounding, and is drawn as a constant."""
 VISIBLE_FRACTION = 0.1
 """Plots share a scale only if the data of each still cover this much of it."""
@@ -64,7 +64,7 @@ class Scale:
         """Round values along the axis."""
         values = self._decades(most) if self.log and self.high > 5 * self.low else self._multiples(most)
         places = self.fraction(values)
-        return [Tick(at, f"{value:.10g}") for value, at in zip(values, places, strict=True) if 0 <= at <= 1]
+        return [Tick(at, f"{value:.13g}") for value, at in zip(values, places, strict=True) if 0 <= at <= 1]
 
     def _multiples(self, most: int) -> list[float]:
         rough = (self.high - self.low) / most

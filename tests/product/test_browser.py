@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -73,8 +74,7 @@ def model():
 def log(name, faults=(), episode=3):
     """Ten seconds of a SCARA, stamped in Unix time."""
     run = bench.simulate("scara", 10, episode=episode, faults=faults)
-    run.time[:] += 1.7e9 + 86_400 * episode
-    bench.write_log(name, run)
+    bench.write_log(name, replace(run, time=run.time + 1.7e9 + 86_400 * episode, wrench_time=None))
     return name
 
 
@@ -108,7 +108,10 @@ def rank():
 
 COMMANDS = {
     "diagnose": lambda: bench.diagnose(log("today.csv", [STEP]), model(), out="out"),
+    "wear": lambda: bench.diagnose([log(f"day{n}.csv", episode=n) for n in (3, 4, 5)], model(), out="out"),
+    "score": score,
     "search": search,
+    "fit": lambda: bench.fit([log(f"day{n}.csv", episode=n) for n in (3, 4, 5)], profile=PROFILE, out="out"),
     "align": align,
     "rank": rank,
     "indices": lambda: bench.indices("puma560", samples=1024, out="out"),

@@ -101,11 +101,6 @@ def finding_sections(
     return sections
 
 
-def trace_sections(trace: "Trace", findings: Sequence[Finding], events: Sequence[Event]) -> list[Section]:
-    """The signals and their residuals alone."""
-    return finding_sections(findings, (), (), trace=trace, events=events)[1:]
-
-
 def _findings(findings: Sequence[Finding], start: float, plots: "SignalPlots | None") -> list[Exhibit]:
     if not findings:
         return [Text("The monitor raised no finding.")]

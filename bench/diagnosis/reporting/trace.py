@@ -132,9 +132,7 @@ class Trace:
         self._scores = {title: Outline(len(own), SCORE_BINS, recent) for title, own in self.channels.items()}
         self._close_ups: dict[float, tuple[tuple[float, float], View]] = {}
 
-    def add(
-        self, history: "History", detectors: Sequence["Detector"], findings: Sequence[Finding] = ()
-    ) -> None:
+    def add(self, history: "History", detectors: Sequence["Detector"], findings: Sequence[Finding]) -> None:
         """Take the history's latest rows, the detectors' scores of them, and the findings so far."""
         buffer = history.rows
         self.wrench_delay = history.delay * self.sensors.period

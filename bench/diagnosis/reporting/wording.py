@@ -77,6 +77,8 @@ def size_text(finding: Finding) -> str:
     """A finding's size: ``0.02 ± 0.0004 rad``. It is empty if the size is unknown."""
     entries = list(map(str, sizes(finding)))
     if len(entries) == len(finding.joints) > 1:
+        if len(set(entries)) == 1:
+            return f"{entries[0]} on each"
         entries = [f"{entry} on {joint}" for entry, joint in zip(entries, finding.joints, strict=True)]
     return ", ".join(entries)
 

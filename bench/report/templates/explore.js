@@ -75,14 +75,14 @@
       const value = plot.data[index + 1][idx];
       return value != null && plot.series[index + 1].show ? [`${curve.label || panel.label}: ${digits(value, 6)}`] : [];
     });
-    tooltip.textContent = [`${xLabel}: ${digits(plot.data[0][idx], 8)}`, ...values].join("\n");
+    tooltip.textContent = [`${xLabel}: ${digits(plot.data[0][idx], plot.data[0][idx] > 1e5 ? 13 : 8)}`, ...values].join("\n");
     const onTheLeft = left > plot.over.clientWidth / 2;
     Object.assign(tooltip.style, { left: onTheLeft ? "0" : "", right: onTheLeft ? "" : "0" });
   }
 
   function axis(scale, more) {
     // On a logarithmic axis, uPlot leaves null in the place of the ticks that it does not label.
-    const values = (plot, ticks) => ticks.map((tick) => (tick == null ? "" : digits(tick, 10)));
+    const values = (plot, ticks) => ticks.map((tick) => (tick == null ? "" : digits(tick, 13)));
     const grid = { stroke: () => resolved("var(--line)"), width: 1, show: !scale.log };
     return { font: FONT, stroke: () => resolved("var(--soft)"), ticks: { show: false }, gap: 4, grid, values, ...more };
   }
