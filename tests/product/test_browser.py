@@ -39,11 +39,6 @@ SCENARIOS = {
         ONE_FAULT | {"sweep": {"faults.0.size": [1e-9, 0.02]}, "name": "a_long_name_" * 8},
     ),
     "alignment": ("puma560_alignment", {"arms": 2, "poses": 40, "targets": 20}),
-    "capillary_recognition": ("capillary_recognition", {"training": 120, "trials": 120, "repeats": 5}),
-    "capillary_recovery": (
-        "capillary_recovery",
-        {"training": 120, "plates": 1, "plate.tubes": 24, "compare_plates": 1},
-    ),
     "classifiers": (
         "scara_classifiers",
         {
@@ -225,7 +220,8 @@ def examine(page, result):
 
 
 def test_every_kind_of_scenario_is_opened():
-    assert set(KINDS.all()) <= set(SCENARIOS)
+    # These train for too long, so only the built-in scenarios of --full open them.
+    assert set(KINDS.all()) - set(SCENARIOS) == {"capillary_recognition", "capillary_recovery"}
 
 
 @pytest.mark.parametrize("kind", MAKERS)
@@ -236,7 +232,7 @@ def test_a_report_stands_alone_fits_both_screens_and_gives_every_unit(visit, res
 
 @pytest.mark.acceptance
 def test_so_do_the_built_in_scenarios(visit, results, size):
-    for name in size(["planar_design"], built_in()):
+    for name in size(["scara_sensor_faults"], built_in()):
         shutil.rmtree("out", ignore_errors=True)
         bench.run(name, out="out")
         examine(visit(), results[-1])
