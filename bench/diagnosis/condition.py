@@ -35,8 +35,8 @@ TRACKS = (
 CLUSTER_WINDOWS = 2 * ALIKE
 FEWEST_CLUSTERS = 2
 """With fewer clusters, there is no standard error, and so no estimate."""
-PAYLOAD_PRIOR = (100.0, 1.0, 1.0, 1.0)
-"""The standard deviations of the payload's mass and moments, in kg and kg·m. They only keep the fit finite."""
+PAYLOAD_PRIOR = (100.0, *[1.0] * 3, *[0.1] * 6)
+"""The standard deviations of the payload's mass, moments and inertias. They only keep the fit finite."""
 CROSSING_WINDOWS = 10
 """A joint crosses its play within 0.4 s of a reversal."""
 FIRMLY = 0.2

@@ -43,7 +43,7 @@ class LoadDetector(Detector):
 
     def review(self, history: History, alarm: Alarm, isolation: Isolation, now: int) -> Isolation:
         age, rows = now - alarm.row, map(self.sensors.rows, THOROUGH)
-        thorough = age in rows or (alarm.final and age < self.sensors.rows(THOROUGH[-1]))
+        thorough = age in rows or (alarm.urgent and age < self.sensors.rows(THOROUGH[-1]))
         named = isolation.joints if isolation.removable or isolation.certain else ()
         return self._inquiry(history, alarm, now, named).second_look(isolation, thorough)
 

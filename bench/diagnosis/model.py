@@ -10,12 +10,13 @@ import numpy as np
 
 from bench.core.findings import Problem
 from bench.core.modelfile import ModelFile
-from bench.core.samples import Array
+from bench.core.samples import Array, Samples
 from bench.core.settings import parse
 from bench.diagnosis.detector import DETECTORS
 from bench.diagnosis.monitor import ResidualMonitor
 from bench.diagnosis.protocol import Unobservable
 from bench.diagnosis.reporting.unobservable import list_unobservable
+from bench.diagnosis.residuals.history import History
 from bench.diagnosis.residuals.loads import LoadModel, joint_units, upgraded
 from bench.diagnosis.residuals.sensors import SensorModel
 from bench.diagnosis.settings import MonitorSettings
@@ -73,7 +74,19 @@ class MonitorModel:
 
     def monitor(self, trace: bool = False) -> ResidualMonitor:
         """A monitor for a new stream. With ``trace``, it keeps a bounded outline of the signals for plots."""
+        _ = self._kernels
         return ResidualMonitor(self, trace)
+
+    @cached_property
+    def _kernels(self) -> bool:
+        """Run a few windows of zeros, so that no kernel loads in mid-stream and stalls a live node."""
+        history = History(self.sensors, self.loads)
+        time = np.arange(history.delay + 4 * history.window_rows) * self.sensors.period
+        zeros = np.zeros((len(time), len(self.joints)))
+        history.append(Samples(time, self.joints, zeros, zeros, zeros), np.zeros(len(time), bool))
+        for name, limits in self.limits.items():
+            DETECTORS.get(name)(self.sensors, limits).watch(history)
+        return True
 
     def save(self, path: Path | str) -> None:
         """Write the model file, which holds the expanded URDF too."""

@@ -76,9 +76,9 @@ class Dynamics:
         return twin
 
     def payload_response(self, terms: Terms) -> tuple[Array, Array]:
-        """What a mass at the tip, and its moment along each tip axis, add to the torques and the wrench.
+        """What a mass at the tip, its moment along each tip axis and its inertia add to the loads.
 
-        The shapes are (F, J, 4) and (F, 6, 4).
+        The shapes are (F, J, 10) for the torques and (F, 6, 10) for the wrench.
         """
         tip, nudge = self._tip_placement, 1e-4
         places = tip.translation + nudge * np.vstack([np.zeros(3), tip.rotation.T])
@@ -86,9 +86,10 @@ class Dynamics:
             [pin.Inertia(1, place, np.zeros((3, 3))).toDynamicParameters() for place in places]
         )
         loads[:, 1:] = (loads[:, 1:] - loads[:, :1]) / nudge
+        loads = np.hstack([loads, np.eye(10)[:, 4:]])
         wrench = -tip.action.T @ terms.tool @ loads
         if terms.axes is not None:
-            wrench = ((terms.axes @ tip.rotation)[:, None] @ wrench.reshape(-1, 2, 3, 4)).reshape(-1, 6, 4)
+            wrench = ((terms.axes @ tip.rotation)[:, None] @ wrench.reshape(-1, 2, 3, 10)).reshape(-1, 6, 10)
         return terms.regressor[..., -10:] @ loads, wrench
 
     def gravity(self, position: Array) -> Array:

@@ -47,7 +47,9 @@ def _gains(efforts: Array, torques: Array, drives: Array, weights: Array) -> tup
         table = np.column_stack([efforts[:, j], torques[:, j], drives[:, j]]) * weights[:, j, None]
         table = smoothed(table[weights[:, j] > 0], SMOOTHING)
         if rms(table[:, COULOMB]) > RUBS:
-            rubs[j] = np.nan_to_num(table[:, 0] @ table[:, COULOMB] / (len(table) * rms(table[:, 0]) * rms(table[:, COULOMB])))
+            rubs[j] = np.nan_to_num(
+                table[:, 0] @ table[:, COULOMB] / (len(table) * rms(table[:, 0]) * rms(table[:, COULOMB]))
+            )
         table = np.vstack([table, OFFSET_RESTRAINT * np.sqrt(len(table)) * np.eye(table.shape[1])[OFFSET]])
         effort, torque = (table[:, :2] - table[:, 2:] @ np.linalg.lstsq(table[:, 2:], table[:, :2])[0]).T
         if rms(torque) > 1e-6:

@@ -1,6 +1,6 @@
 """Every sensor fault and each mechanical change in the closed loop, at 3 and 10 times its smallest size.
 
-A case counts only if its episode holds no false alarm. Sizes are found on other episodes than they are tried on.
+A case counts only if its episode holds no false alarm. The smallest sizes come from other episodes.
 """
 
 from bisect import bisect_left
@@ -45,7 +45,9 @@ class Bench:
         episode = Watch(self.stage, self.model, start + seconds, [fault]).run(index, pictures=False)
         scored = match(episode.findings, episode.events)
         found, clean = scored.faults[0], len(episode.findings) == 1 and not scored.false_alarms
-        return Trial(keys, size, index, start, episode.findings, clean and found.isolated, clean and found.identified)
+        return Trial(
+            keys, size, index, start, episode.findings, clean and found.isolated, clean and found.identified
+        )
 
     def sensor_cases(self, **choices):
         """The keys and the smallest size of each cell of the detectability map."""
@@ -70,6 +72,8 @@ class Bench:
             return "the axis carries no load, or none that changes"
         if size is None and keys["kind"] == "gear_backlash":
             return "gravity keeps the gear on one flank"
+        if size and keys["kind"] == "delay" and size > SECONDS_TO_NAME_IT - 1:
+            return "the signal has not come back by the episode's end, so it is the same as a stuck one"
         if size and keys["kind"] == "torque_loss" and size >= 1:
             return "a drive cannot lose more than all its torque"
         return None
@@ -82,13 +86,21 @@ class Bench:
             if reason := self.physical_reason(keys, size):
                 left_out[reason] += 1
             else:
-                tried.append(self.attempt(keys, size, index) if size else Trial(keys, 0, index, 0, [], False, False))
+                tried.append(
+                    self.attempt(keys, size, index) if size else Trial(keys, 0, index, 0, [], False, False)
+                )
         return tried, left_out
 
 
 def check(tried, left_out):
-    isolated, named = (sum(getattr(each, key) for each in tried) / len(tried) for key in ("isolated", "named"))
-    wrong = [(each.keys, each.size, [finding.kind for finding in each.findings]) for each in tried if not each.named]
+    isolated, named = (
+        sum(getattr(each, key) for each in tried) / len(tried) for key in ("isolated", "named")
+    )
+    wrong = [
+        (each.keys, each.size, [finding.kind for finding in each.findings])
+        for each in tried
+        if not each.named
+    ]
     print(f"{len(tried)} cases, {isolated:.1%} isolated, {named:.1%} named; left out: {dict(left_out)}")
     assert isolated >= 0.98, wrong
     assert named >= 0.95, wrong
@@ -99,8 +111,11 @@ def check(tried, left_out):
 def test_every_fault_is_isolated_and_named(robot, size):
     if robot != "scara" and size(True, False):
         pytest.skip("the PUMA's map takes minutes: use --full")
-    bench = Bench(robot, seed=11, trials=size(6, 20))
-    cases = [*bench.sensor_cases(), *bench.mechanical_cases()]
-    steps = [smallest for keys, smallest in cases if (keys.get("signal"), keys["kind"]) == ("position", "bias")]
+    bench = Bench(robot, seed=11, trials=size(3, 20))
+    kinds = size({"kinds": ["bias", "delay", "noise"]}, {})
+    cases = [*bench.sensor_cases(**kinds), *bench.mechanical_cases(size(MECHANICAL[:1], MECHANICAL))]
+    steps = [
+        smallest for keys, smallest in cases if (keys.get("signal"), keys["kind"]) == ("position", "bias")
+    ]
     assert max(steps) <= 1e-3
     check(*bench.trials(cases, repeats=size(1, 3)))

@@ -30,7 +30,11 @@ class Friction(Cause):
         pace = abs(evidence.windows["speed"])
         usual = np.maximum(pace.mean(axis=0), 1e-3)
         viscous = evidence.on_efforts(direction * (pace / usual - 1))
-        yield Signature(np.concatenate([effect, viscous], axis=-1), WORDS, 3, _mostly_added, by_channel=True)
+        both, resting = (
+            np.concatenate([effect, viscous], axis=-1),
+            evidence.on_efforts(evidence.windows["rest"])[..., 0] > 0,
+        )
+        yield Signature(both, WORDS, 3, _mostly_added, by_channel=True, silent=resting)
 
 
 def _added(sizes: Array, age: float) -> float:

@@ -14,7 +14,7 @@ LONGEST_LEVER = 0.5
 
 @CAUSES.register("payload")
 class Payload(Cause):
-    """A mass at the tip, on the tip's axis, or anywhere near it, and one that is still being taken up."""
+    """A mass at the tip, on its axis or anywhere near it; one still being taken up; and a bulky one."""
 
     kind = "payload"
     unit = "kg"
@@ -25,8 +25,10 @@ class Payload(Cause):
     @classmethod
     def in_loads(cls, evidence: LoadEvidence) -> Iterator[Signature]:
         if evidence.has_dynamics:
-            anywhere, words = evidence.payload, "The loads fit a change of {size:+.3g} kg at the tool."
-            for effect in (anywhere[..., :1], anywhere[..., [0, 3]], anywhere, evidence.growing(anywhere)):
+            whole, words = evidence.payload, "The loads fit a change of {size:+.3g} kg at the tool."
+            anywhere, growing = whole[..., :4], evidence.growing(whole[..., :4])
+            widest = np.concatenate([growing, whole[..., 4:]], axis=-1)
+            for effect in (whole[..., :1], whole[..., [0, 3]], anywhere, growing, widest):
                 yield Signature(effect, words, 0.7 * effect.shape[-1], _mass)
 
 

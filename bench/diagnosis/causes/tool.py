@@ -23,5 +23,5 @@ class Tool(Cause):
         if evidence.has_dynamics:
             words = "The loads fit the tool's mass having moved, by {size:.3g} kg·m."
             yield Signature(
-                evidence.payload[..., 1:], words, 3.1, lambda sizes, _: float(np.linalg.norm(sizes))
+                evidence.payload[..., 1:4], words, 3.1, lambda sizes, _: float(np.linalg.norm(sizes))
             )

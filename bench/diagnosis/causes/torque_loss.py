@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from bench.core.samples import Array
+from bench.core.units import FRACTION
 from bench.diagnosis.cause import CAUSES, Cause
 from bench.diagnosis.evidence.loads import LoadEvidence, Signature
 from bench.diagnosis.residuals.loads import EFFORTS
@@ -15,7 +16,7 @@ class TorqueLoss(Cause):
     """effort = truth / (1 − size). Only the first instant tells it from a gain of the effort's sensor."""
 
     kind = "torque_loss"
-    unit = ""
+    unit = FRACTION
     advice = "Check the motor's windings, magnets and commutation, and whether it runs warm."
     telling = "with a torque loss, a current clamp agrees with the reading and the motor runs warmer"
     of_plant = on_one_effort = True

@@ -53,8 +53,12 @@ class Noise(Detector):
 
     def review(self, history: History, alarm: Alarm, isolation: Isolation, now: int) -> Isolation:
         channels = [self.channels.index((isolation.signal, name)) for name in isolation.joints]
-        return self._inquiry(history, alarm, now, isolation.signal, channels or alarm.channels).second_look(isolation, True)
+        return self._inquiry(history, alarm, now, isolation.signal, channels or alarm.channels).second_look(
+            isolation, True
+        )
 
-    def _inquiry(self, history: History, alarm: Alarm, now: int, signal: Signal, channels: list[int]) -> LoadInquiry:
+    def _inquiry(
+        self, history: History, alarm: Alarm, now: int, signal: Signal, channels: list[int]
+    ) -> LoadInquiry:
         # The second difference of white noise is on average twice its standard deviation.
         return LoadInquiry(history, alarm, now, signal, channels, self.limits[0] / 2, ROUGH_WINDOWS)

@@ -65,14 +65,22 @@ class Stuck(Detector):
         rows = int(self.limits[0, channels[0]])
         evidence = f"The value did not change at all in {rows * self.sensors.period:.2g} s of motion."
         held = Isolation(
-            signal, self.names(channels), self.proves, evidence=evidence, onset=now - rows, fit=1.0, certain=True
+            signal,
+            self.names(channels),
+            self.proves,
+            evidence=evidence,
+            onset=now - rows,
+            fit=1.0,
+            certain=True,
         )
         return self.review(history, alarm, held, now)
 
     def review(self, history: History, alarm: Alarm, isolation: Isolation, now: int) -> Isolation:
         """A pause may turn out to be the start of a delay, or the first step of a coarse grid."""
         columns = [self.channels.index((isolation.signal, name)) for name in isolation.joints]
-        return LoadInquiry(history, alarm, now, isolation.signal, columns, np.zeros(len(self.channels)), 1).second_look(isolation, True)
+        return LoadInquiry(
+            history, alarm, now, isolation.signal, columns, np.zeros(len(self.channels)), 1
+        ).second_look(isolation, True)
 
 
 @kernel()

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from bench.core.buffer import Tracks
 from bench.core.samples import Array, Signal
@@ -24,6 +25,8 @@ SLACK_VARIANCE = 3.0
 as a noise of 25/9 times its square would."""
 LARGEST_MISALIGNMENT = 0.35
 """An angle beyond this many radians is no misalignment, but a poor fit of something else."""
+ROUGHER = 1.5
+"""White noise beyond this many times the calibration's strongest makes a window count for less."""
 PRECISION = 1e-3
 """No load is known to better than this share of itself."""
 
@@ -43,6 +46,7 @@ class Signature(NamedTuple):
         size: The finding's size, from the unknowns and the seconds since the onset. NaN rules the fit out.
         by_channel: Whether each channel can be hit alone. Its column of ``effect`` is then fitted alone.
         joints: Otherwise, the joints or axes that the finding names.
+        silent: Where it does not say what the residual is, shape (F, J + 6).
     """
 
     effect: Array
@@ -51,6 +55,7 @@ class Signature(NamedTuple):
     size: Callable[[Array, float], float] = first
     by_channel: bool = False
     joints: tuple[str, ...] = ()
+    silent: np.ndarray | None = None
 
 
 def load_weights(windows: Tracks, loads: LoadModel, sensors: SensorModel) -> Array:
@@ -104,6 +109,14 @@ class LoadEvidence:
         limits = self.windows["limit"]
         return np.where(limits > 0, limits, np.inf).min(axis=0, initial=np.inf)
 
+    def weight_as_found(self) -> Array:
+        """The `weight`, less where a channel is noisier than it was in the calibration."""
+        padded = np.pad(np.nan_to_num(self.windows["roughness"]), ((2, 2), (0, 0)), mode="symmetric")
+        # The median over five windows passes over a step. White noise's second difference is twice its size.
+        noise = np.sort(sliding_window_view(padded, 5, axis=0))[..., 2] / 2
+        added = np.maximum(noise - ROUGHER * self.loads.ripple, 0) ** 2 / self.history.window_rows
+        return self.weight / np.sqrt(1 + added * self.weight**2)
+
     def names(self, columns: Sequence[int]) -> tuple[str, ...]:
         """The joints or axes of some columns."""
         channels = self.sensors.channels("effort", "wrench")
@@ -137,7 +150,7 @@ class LoadEvidence:
 
     @cached_property
     def payload(self) -> Array:
-        """The effects of a mass at the tip, and of its moment along each tip axis, shape (F, J + 6, 4)."""
+        """The effects of a mass at the tip, its three moments and its six inertias, shape (F, J + 6, 10)."""
         return self.loads.payload_effects(self._terms)
 
     @cached_property

@@ -52,7 +52,7 @@ class Readings:
         first_row: The stream's row of the first value.
         period: Seconds between rows.
         resolution: The smallest change that the channel showed in the calibration.
-        usual_noise: The standard deviation of its white noise before the alarm, or in the calibration.
+        usual_noise: The standard deviation of its white noise in the calibration, or else before the alarm.
         excursion: How large an error it takes to raise the alarm.
         jolted: Whether the arm stopped or started hard in each row, which makes an effort spike.
     """
@@ -92,14 +92,12 @@ class Readings:
 
     @property
     def freeze(self) -> tuple[int, int] | None:
-        """The `hold`, if the load changed by enough meanwhile for that to have raised the alarm."""
+        """The `hold`, if it is what raised the alarm: the load changed meanwhile, or it is a long one."""
         if self.hold is None:
             return None
-        return (
-            self.hold
-            if np.ptp(self.expected[self.hold[0] : self.hold[1] + 1]) >= self.excursion / 2
-            else None
-        )
+        first, last = self.hold
+        long = (last - first) * self.period >= STALE_WRENCH
+        return self.hold if long or np.ptp(self.expected[first : last + 1]) >= self.excursion / 2 else None
 
 
 def readings_of(evidence: LoadEvidence, column: int, alarm: int, excursion: float) -> Readings:
@@ -110,7 +108,9 @@ def readings_of(evidence: LoadEvidence, column: int, alarm: int, excursion: floa
     values, late = rows[:, place], history.delay * (evidence.signal == "wrench")
     if evidence.signal == "wrench":
         values = np.where(
-            _unheard(rows[:, sensors.columns("wrench")], 2 * history.window_rows, sensors.rows(STALE_WRENCH)), np.nan, values
+            _unheard(rows[:, sensors.columns("wrench")], 2 * history.window_rows, sensors.rows(STALE_WRENCH)),
+            np.nan,
+            values,
         )
     first_row = now + 1 - len(values) - late
     centres = evidence.windows["row"] - history.delay - (history.window_rows - 1) / 2
@@ -118,7 +118,7 @@ def readings_of(evidence: LoadEvidence, column: int, alarm: int, excursion: floa
     shaken = evidence.windows["excess_acceleration"].max(axis=1, initial=0) > HARD_STOP
     jolted = np.interp(first_row + np.arange(len(values)), centres, shaken) > 0
     index = max(len(values) - 1 - (now - alarm), 0)
-    usual = max(noise_in(values[: max(index // 3, 3)]), evidence.loads.ripple[column])
+    usual = evidence.loads.ripple[column] or noise_in(values[: max(index // 3, 3)])
     return Readings(
         values,
         expected,

@@ -27,7 +27,7 @@ from bench.identification.regression import ALIKE, FEWEST_WINDOWS, SMOOTHING, me
 from bench.robots import Robot
 
 OTHER_FRAME = 0.7
-"""The wrench is in another frame than the profile says if that leaves less than this share of the residual."""
+"""The wrench is in another frame than the profile says if that leaves under this share of the residual."""
 DESCRIBED = (0.3, 0.03)
 """The model describes an effort if it leaves less than the first share of its variation, or the second of
 its RMS. Behind a worm gear, a brake or a dead band it does not."""

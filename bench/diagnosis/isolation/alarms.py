@@ -57,7 +57,7 @@ class Alarm:
             empties the list drops the alarm.
         known: The channels that earlier findings already account for.
         others: The other isolations that may still show in the detector's scores.
-        final: Whether the segment has ended, so that this is the last look at it.
+        urgent: Whether the next review must weigh every cause, though it is out of turn.
         baseline: The residual before the event, for a detector that follows it to its end.
     """
 
@@ -65,5 +65,5 @@ class Alarm:
     channels: list[int]
     known: frozenset[Channel] = field(default_factory=frozenset)
     others: tuple[Isolation, ...] = ()
-    final: bool = False
+    urgent: bool = False
     baseline: Array | None = None

@@ -125,7 +125,7 @@ def _measured(evidence: LoadEvidence, contact: Isolation, baseline: Array, windo
     words = f"The load left its level by {abs(scaled).max():.1f} times the limit, as it does under a push."
     contact, deviation = replace(contact, evidence=words), scaled * np.where(scaled, limits, 0)
     robot = evidence.loads.robot
-    if robot is None or (abs(scaled[WRENCH]) > 1).any():
+    if robot is None or evidence.signal == "wrench" or (abs(scaled[WRENCH]) > 1).any():
         force, error = np.linalg.norm(deviation[WRENCH][:3]), limits[WRENCH][:3].min() / LIMIT_SIGMAS
         return replace(
             contact, size=(float(force),), uncertainty=(float(error),), link=robot.tip if robot else ""

@@ -1,8 +1,8 @@
 """Ranks the causes of a residual in the loads by penalised likelihood.
 
 Each signature is fitted from its best onset on. Its merit is the χ² that it explains, less `PRICE` for each
-unknown, as in Schwarz's information criterion. The causes on single channels are ranked first, and the best
-of them then meets the causes that act on the whole arm.
+unknown, as in Schwarz's information criterion. The best cause on single channels then meets the best of
+those that act on the whole arm.
 """
 
 from collections.abc import Iterator, Sequence
@@ -24,6 +24,8 @@ CLEAR = 6.0
 MAX_CHI2 = 600.0
 """The most χ² that the efforts, or the wrench, count for when a sensor is weighed against the whole arm.
 Otherwise a small misfit of a huge wrench would drown whether the efforts felt it too."""
+MAX_CHI2_ON_ARM = 10 * MAX_CHI2
+"""The same among the changes to the whole arm, which differ in finer points, such as a weight's inertia."""
 FURTHER_CHANNEL = 1.5
 """Sensors rarely fail together, so each further one costs this many unknowns more."""
 SHARP_EDGE = 0.2
@@ -64,40 +66,55 @@ def rank(
     evidence: LoadEvidence, weight: Array, known: Array, onsets: int, suspects: Sequence[int]
 ) -> Ranking | None:
     """The best cause, beside the ``known`` effects. ``suspects`` are the columns that may be hit alone."""
-    signatures = [(cause, each) for cause in CAUSES.all().values() for each in cause.in_loads(evidence)]
     plain = Regression(evidence.residual, weight, known, onsets)
-    volumes = np.empty(weight.shape[1])
-    for columns in (EFFORTS, WRENCH):
-        volumes[columns] = MAX_CHI2 / max(np.square(plain.residual[:, columns]).sum(), MAX_CHI2)
-    tempered = Regression(evidence.residual, weight * np.sqrt(volumes), known, onsets)
-    tempered.noise = float(np.count_nonzero(weight, axis=0) @ volumes)
-
+    (fine, _), (coarse, volumes) = (
+        _tempered(evidence, plain, known, most) for most in (MAX_CHI2_ON_ARM, MAX_CHI2)
+    )
     local, whole = [], []
-    for cause, signature in signatures:
-        if signature.by_channel:
-            local += _on_channels(evidence, plain, cause, signature, suspects)
-        elif cause.of_plant:
-            whole += _on_all(evidence, tempered, cause, signature)
-        else:
-            local += _on_all(evidence, plain, cause, signature)
-    local_ties: list[Hypothesis] = []
-    if local:
-        champion, *local_ties = _leaders(plain, local)
-        whole.append(champion._replace(explained=champion.explained * volumes[evidence.columns[0]]))
-    if not whole:
-        return None
-    best, *ties = _leaders(tempered, whole)
-    if local and best is whole[-1]:
-        ties += [each for each in local_ties if each.joints == best.joints]
-    clear = all(each.joints == best.joints for each in ties)
+    for cause in CAUSES.all().values():
+        for signature in cause.in_loads(evidence):
+            if signature.by_channel:
+                local += _on_channels(evidence, plain, cause, signature, suspects)
+            elif cause.of_plant:
+                whole += _on_all(evidence, fine, cause, signature)
+            else:
+                local += _on_all(evidence, plain, cause, signature)
+    local, ties = _leaders(plain, local), _leaders(fine, whole)
     # In one pose, a force explains whatever a weight does. No price on its unknowns can rule that out.
-    ties += [each for each in whole if not each.joints and each.explained > best.explained - CLEAR / 2]
-    alternatives = tuple(dict.fromkeys(each.cause.kind for each in ties if each.cause is not best.cause))
-    return Ranking(best, tempered.share(best.explained), clear, alternatives)
+    ties += [each for each in whole if not each.joints and each.explained > ties[0].explained - CLEAR / 2]
+    finalists = [each._replace(explained=each.explained * volumes[evidence.columns[0]]) for each in local[:1]]
+    finalists += [
+        each._replace(explained=float(coarse.fit(each.signature.effect).explained.max())) for each in ties[:1]
+    ]
+    if not finalists:
+        return None
+    best, *close = _leaders(coarse, finalists)
+    if local and best is finalists[0]:
+        rivals = [each for each in local if each.joints == best.joints]
+        rivals += ties if close or finalists[-1].explained > best.explained - CLEAR / 2 else []
+    else:
+        rivals = ties + local[:1] if close else ties
+    clear = all(each.joints == best.joints for each in close)
+    alternatives = tuple(dict.fromkeys(each.cause.kind for each in rivals if each.cause is not best.cause))
+    return Ranking(best, coarse.share(best.explained), clear, alternatives)
+
+
+def _tempered(
+    evidence: LoadEvidence, plain: Regression, known: Array, most: float
+) -> tuple[Regression, Array]:
+    """The regression with the χ² of each signal scaled down to ``most``, and those scales."""
+    volumes = np.empty(plain.weight.shape[1])
+    for columns in (EFFORTS, WRENCH):
+        volumes[columns] = most / max(np.square(plain.residual[:, columns]).sum(), most)
+    tempered = Regression(evidence.residual, plain.weight * np.sqrt(volumes), known, plain.onsets)
+    tempered.noise = float(np.count_nonzero(plain.weight, axis=0) @ volumes)
+    return tempered, volumes
 
 
 def _leaders(regression: Regression, hypotheses: list[Hypothesis]) -> list[Hypothesis]:
     """The hypotheses within `CLEAR` of the best, in order. If none fits, the noise is taken to be larger."""
+    if not hypotheses:
+        return []
     left = regression.total - max(each.explained for each in hypotheses)
     scale = max(1, left / (np.count_nonzero(regression.weight) + 1))
     merits = np.array([each.explained / scale - PRICE * each.unknowns for each in hypotheses])

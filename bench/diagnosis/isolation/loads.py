@@ -15,7 +15,7 @@ from bench.core.samples import Array, Signal
 from bench.diagnosis.cause import CAUSES, cause_of
 from bench.diagnosis.causes.contact import Contact
 from bench.diagnosis.causes.unknown import Unknown
-from bench.diagnosis.evidence.loads import LoadEvidence
+from bench.diagnosis.evidence.loads import LoadEvidence, Signature
 from bench.diagnosis.evidence.readings import is_erratic
 from bench.diagnosis.evidence.regression import Regression
 from bench.diagnosis.isolation import contacts, patterns
@@ -31,16 +31,21 @@ LOOK_BACK = 3.5
 SHORTEST_LOOK = 0.8
 """A steady cause is named on no fewer seconds of evidence than this."""
 WEIGHING_WINDOWS = 3
-"""A push is looked for in every window. The other causes cost more, and are weighed in the last of so many."""
+"""A push is looked for in every window. The other causes cost more, and are weighed once in so many."""
 LONGEST_PUSH = 2.0
 """Seconds. Until a load has lasted this long, it is a contact unless it cannot be one."""
+TAKE_UP = 1.0
+"""A load may be taken up over this many seconds. They are left out once enough has followed."""
 AFTERMATH = 0.3
 """For this many seconds after an event, the residual is left out of the evidence for another."""
-CLOSE_FIT, LOOSE_FIT = 0.95, 0.5
-"""Shares of the residual: a hand's push never fits a steady cause as well as the first, and a
-cause that explains less than the second is not named."""
+CLOSE_FIT = 0.95
+"""A hand's push never fits a steady cause to this share of its residual."""
+LOOSE_FIT = 0.5
+"""A cause that explains less than this share of the residual is not named."""
 NEAR_LIMIT = 0.6
 """A channel whose score is above this may share the fault of one that is beyond its limit."""
+SIGNIFICANT = 30.0
+"""Noise alone does not reach this χ², though many causes are tried from many onsets."""
 LEFT_BY_KNOWN = 0.25
 """A known fault's signature may miss by this share of its effect."""
 
@@ -100,11 +105,7 @@ class LoadInquiry:
         ranking = self._rank()
         if self._may_be_push(ranking):
             return contacts.begin(evidence, alarm, bool(self._lasting))
-        if (
-            ranking
-            and self._is_founded(ranking, GOOD_FIT if self._lasting else LOOSE_FIT)
-            and (ranking.clear or decide)
-        ):
+        if ranking and self._is_founded(ranking, bool(self._others)) and (ranking.clear or decide):
             return self._isolation(ranking)
         return self._unknown() if decide and not self._others else None
 
@@ -125,11 +126,21 @@ class LoadInquiry:
         if earlier.end is not None or not thorough:
             return earlier
         if plain := self._mistake() or self.pattern():
-            return plain if plain.fit or not earlier.removable else earlier
+            return plain if plain.fit else self._review_pattern(plain)
+        if acts_on_all(earlier.kind) and earlier.onset is not None and self._age > 2 * TAKE_UP + 1:
+            taken_up = evidence.window(self._alarm.row + evidence.sensors.rows(TAKE_UP))
+            self._weight[evidence.window(earlier.onset) + 1 : taken_up] = 0
         ranking = self._rank()
         if ranking is None or not self._replaces(ranking, earlier):
             return earlier
         return self._isolation(ranking)
+
+    def plain_cause(self) -> Isolation | None:
+        """The best cause, if it stands well clear of the noise and is more than a moment's jolt."""
+        ranking = self._rank()
+        if ranking is None or -self.evidence.time[ranking.best.onset] < SHORTEST_LOOK:
+            return None
+        return self._isolation(ranking) if self._is_founded(ranking, beside=True) else None
 
     @property
     def _is_quick(self) -> bool:
@@ -152,7 +163,8 @@ class LoadInquiry:
         )
         limits = self._limits[self._suspects]
         beyond = abs(left) > NEAR_LIMIT * limits + LEFT_BY_KNOWN * abs(whole - left)
-        return bool((beyond & (abs(whole) > NEAR_LIMIT * limits)).any())  # a return to zero is no news
+        loaded = abs(whole) > NEAR_LIMIT * limits
+        return bool((beyond & loaded & loaded[-1]).any())  # a return to zero is no news
 
     @cached_property
     def _rose_quickly(self) -> bool:
@@ -183,9 +195,19 @@ class LoadInquiry:
             return False
         if ranking is None:
             return True
-        if len(ranking.best.joints) == 1 and ranking.share >= GOOD_FIT:
+        if (
+            len(ranking.best.joints) == 1
+            and ranking.share >= GOOD_FIT
+            and not contacts.stands_still(self.evidence)
+        ):
             return False
-        return not (self._lasting or _rules_out_a_push(ranking))
+        return not (self._lasting or self._rules_out_a_push(ranking))
+
+    def _rules_out_a_push(self, ranking: Ranking) -> bool:
+        """Whether a cause fits too closely for a hand. At rest, or on several joints, it must have jumped."""
+        best, moving = ranking.best, not contacts.stands_still(self.evidence)
+        unlike = moving and len(best.joints) <= 1 and Contact.kind not in ranking.alternatives
+        return ranking.share >= CLOSE_FIT and (best.sharp or unlike)
 
     def _mistake(self) -> Isolation | None:
         """A mistake in the log's set-up, which is there from the start, before any other event."""
@@ -211,29 +233,42 @@ class LoadInquiry:
             earlier = later
         # A pattern that leaves the mean alone may be the side effect of a fault that does not.
         ranking = None if earlier.fit or self._age < SHORTEST_LOOK else self._rank()
-        if ranking and ranking.best.joints == earlier.joints and self._is_founded(ranking, LOOSE_FIT):
+        if ranking and ranking.best.joints == earlier.joints and self._is_founded(ranking, beside=True):
             return self._isolation(ranking)
         return earlier
 
-    def _is_founded(self, ranking: Ranking, share: float) -> bool:
-        """Whether the best cause explains a share of the residual, and is large enough to raise an alarm."""
-        return ranking.share >= share and self._strength(ranking) > (1.0 if self._lasting else NEAR_LIMIT)
+    def _is_founded(self, ranking: Ranking, beside: bool) -> bool:
+        """Whether the best cause fits and could raise an alarm. ``beside`` another event, it takes more."""
+        if beside:
+            return (
+                ranking.share >= GOOD_FIT
+                and ranking.best.explained > SIGNIFICANT
+                and self._strength(ranking) > 1
+            )
+        return ranking.share >= LOOSE_FIT and self._strength(ranking) > NEAR_LIMIT
 
     def _strength(self, ranking: Ranking) -> float:
         """The largest multiple of a limit that the best cause has reached around the alarm, or since."""
         first = max(self.evidence.window(self._alarm.row) - self._span - 2, ranking.best.onset)
-        return float(abs(ranking.best.effect[first:] / self._limits).max(initial=0))
+        effect = ranking.best.effect * (np.arange(len(self.evidence)) >= ranking.best.onset)[:, None]
+        if self._lasting:  # only what they could not have done counts
+            effect = Regression(effect, self._weight, self._known, 1).residual / (self._weight + 1e-30)
+        return float(abs(effect[first:] / self._limits).max(initial=0))
 
     @cached_property
     def _weight(self) -> Array:
         """The weights without the events that are over, and without the first instant of those that last."""
-        evidence, weight = self.evidence, self.evidence.weight.copy()
+        evidence, weight = self.evidence, self.evidence.weight_as_found()
         for other in self._others:
             if other.onset is not None and (other.end is not None or other.removable):
                 last = other.onset if other.end is None else other.end + evidence.sensors.rows(AFTERMATH)
                 if last >= evidence.row(0):
                     first = max(evidence.window(other.onset) - contacts.MEAN_WINDOWS, 0)
                     weight[first : evidence.window(last) + 2, self._columns(other)] = 0
+        for other in self._lasting:
+            signature, columns = self._widest(other, other.kind), self._columns(other)
+            if signature and signature.silent is not None:
+                weight[:, columns] *= ~signature.silent[:, columns]
         return weight
 
     @cached_property
@@ -258,16 +293,25 @@ class LoadInquiry:
             return list(range(len(channels)))
         return [channels.index((isolation.signal, name)) for name in isolation.joints]
 
+    def _widest(self, isolation: Isolation, kind: str) -> Signature | None:
+        """The widest signature of ``kind`` that can act on an isolation's channels."""
+        signatures = cause_of(kind).in_loads(self.evidence)
+        fitting = [
+            each
+            for each in signatures
+            if (each.by_channel and isolation.joints) or each.joints == isolation.joints
+        ]
+        return fitting[-1] if fitting else None
+
     def _effect(self, isolation: Isolation, kind: str) -> Array:
-        """The widest signature of ``kind`` on an isolation's channels, from its onset on."""
+        """The effects of that signature, from the isolation's onset on."""
         evidence, channels = self.evidence, self.evidence.weight.shape[1]
-        effect = np.zeros((len(evidence), channels, 0))
-        for signature in cause_of(kind).in_loads(evidence):
-            if signature.by_channel:
-                alone = np.eye(channels)[:, self._columns(isolation), None]
-                effect = (signature.effect[:, :, None] * alone).reshape(len(evidence), channels, -1)
-            elif signature.joints == isolation.joints:
-                effect = signature.effect
+        if (signature := self._widest(isolation, kind)) is None:
+            return np.zeros((len(evidence), channels, 0))
+        effect = signature.effect
+        if signature.by_channel:
+            alone = np.eye(channels)[:, self._columns(isolation), None]
+            effect = (effect[:, :, None] * alone).reshape(len(evidence), channels, -1)
         return effect * (np.arange(len(evidence)) >= evidence.window(isolation.onset or 0))[:, None, None]
 
     def _rank(self) -> Ranking | None:
@@ -282,12 +326,16 @@ class LoadInquiry:
         """Whether a new ranking is better founded than the isolation so far."""
         best = ranking.best
         if earlier.kind != Contact.kind:
-            return ranking.share >= min(earlier.fit, GOOD_FIT) and ranking.share >= LOOSE_FIT
+            if best.cause.kind != earlier.kind and not self._is_founded(ranking, beside=False):
+                return False
+            # Two faults in succession may loosely fit one of a third kind.
+            least = GOOD_FIT if best.cause.kind == earlier.kind else CLOSE_FIT
+            return ranking.share >= max(min(earlier.fit, least), LOOSE_FIT)
         if best.cause is Contact:
             return False
         if self._age >= LONGEST_PUSH:
             return ranking.share >= LOOSE_FIT
-        return _rules_out_a_push(ranking)
+        return self._rules_out_a_push(ranking)
 
     def _isolation(self, ranking: Ranking) -> Isolation:
         evidence, best = self.evidence, ranking.best
@@ -331,7 +379,7 @@ class LoadInquiry:
         left = np.square(backwards.residual[:after]).sum() - np.count_nonzero(weight[::-1][:after])
         if (
             after < quiet
-            or missing < 5 * CLEAR
+            or missing < SIGNIFICANT
             or left > 0.1 * missing
             or fits.explained[after] - fits.explained[0] < 3 * CLEAR
         ):
@@ -351,10 +399,3 @@ class LoadInquiry:
                 lasting=False,
             )
         return ended
-
-
-def _rules_out_a_push(ranking: Ranking) -> bool:
-    """Whether a cause fits too closely for a hand. Several joints at once must have jumped, as sensors do."""
-    best = ranking.best
-    unlike = len(best.joints) <= 1 and Contact.kind not in ranking.alternatives
-    return ranking.share >= CLOSE_FIT and (best.sharp or unlike)

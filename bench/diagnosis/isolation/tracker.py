@@ -19,6 +19,8 @@ SAME_ONSET = 1.0
 """Alike faults on the loads that began within this many seconds of each other are one event."""
 FORERUNNER_SECONDS = 6.0
 """The loads may show a fault of position or velocity this long before the slowest test of those does."""
+PARITY_SECONDS = 4.0
+"""How far a faulty position is off is judged by its peak over this long, since it may cross zero."""
 FORGET_SECONDS = 60.0
 """A lasting fault accounts for a channel's alarms until that channel has been quiet for this long."""
 MOST_CASES = 32
@@ -102,8 +104,7 @@ class AlarmTracker:
             self._isolate(inquiry, self._history.now, final=True)
         for case in list(self._cases):
             if case.due != NEVER:
-                case.alarm.final = True
-                self._review(case, self._history.now)
+                self._review(case, self._history.now, urgent=True)
                 case.due = NEVER
 
     def news(self) -> list[Finding]:
@@ -176,8 +177,9 @@ class AlarmTracker:
         misread = [case.isolation for case in self._cases if case.isolation.signal in MOTION_SIGNALS]
         if not misread or isolation.signal in MOTION_SIGNALS or isolation.certain:
             return True
-        parity = dict(zip(self._sensors.joints, self._history.rows_until(now, 1)["parity"][0], strict=True))
-        parted = sum(abs(parity[joint]) for joint in {joint for each in misread for joint in each.joints})
+        peaks = abs(self._history.rows_until(now, self._sensors.rows(PARITY_SECONDS))["parity"]).max(axis=0)
+        parity = dict(zip(self._sensors.joints, peaks, strict=True))
+        parted = sum(parity[joint] for joint in {joint for each in misread for joint in each.joints})
         steps = [each for each in misread if relations.is_step(each) and each.end is None]
         return relations.outweighs(
             isolation, max(parted, sum(abs(size) for each in steps for size in each.size))
@@ -185,7 +187,7 @@ class AlarmTracker:
 
     def _accept(self, case: Case) -> None:
         now, isolation = case.active, case.isolation
-        if self._absorbed(case):
+        if self._absorbed(case) or self._revises_another(case):
             return
         self._take_over(case)
         for other in self._cases:
@@ -225,6 +227,17 @@ class AlarmTracker:
             return True
         return False
 
+    def _revises_another(self, case: Case) -> bool:
+        """Whether a seeming second fault of the loads only shows that the first is of another kind."""
+        if not case.isolation.removable:
+            return False
+        for other in [each for each in self._cases if each.isolation.removable and each.due != NEVER]:
+            earlier = other.isolation.kind
+            self._review(other, case.active, urgent=True)
+            if other.isolation.kind != earlier and other.isolation.end is None:
+                return True
+        return False
+
     def _together(self, case: Case, other: Case) -> bool:
         """Whether two cases are one fault of several channels."""
         first, second, rows = other.isolation, case.isolation, self._sensors.rows
@@ -247,10 +260,11 @@ class AlarmTracker:
                 case.number = other.number
                 self._cases.remove(other)
 
-    def _review(self, case: Case, now: int) -> None:
+    def _review(self, case: Case, now: int, urgent: bool = False) -> None:
         if case not in self._cases:
             return
         self._brief(case, now)
+        case.alarm.urgent = urgent
         isolation = case.detector.review(self._history, case.alarm, case.isolation, now)
         if isolation.lasting or case.isolation.lasting:
             case.active = now

@@ -115,7 +115,7 @@ class LoadModel:
         return abs(self.drives[:, 0, COULOMB] + self.drives[:, 0, COULOMB + 1] * abs(load))
 
     def payload_effects(self, terms: "Terms") -> Array:
-        """What a mass at the tip, and its moment along each tip axis, add to the loads: (F, J + 6, 4)."""
+        """What a mass at the tip, its three moments and its six inertias add to the loads: (F, J + 6, 10)."""
         torques, wrench = self.dynamics.payload_response(terms)
         return np.concatenate([self.gain[:, None] * torques, wrench], axis=1)
 

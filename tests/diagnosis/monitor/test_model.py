@@ -22,6 +22,7 @@ PROVOKED_BY = {
     "drift": "kind: drift, signal: position, joints: [elbow], size: 0.002",
     "dropout": "kind: dropout, signal: effort, joints: [elbow]",
     "effort": "kind: bias, signal: effort, joints: [elbow], size: 2",
+    "friction": "kind: gain, signal: effort, joints: [elbow], size: 1",
     "jump": "kind: bias, signal: position, joints: [elbow], size: 0.005",
     "noise": "kind: noise, signal: effort, joints: [elbow], size: 2",
     "step": "kind: bias, signal: position, joints: [elbow], size: 0.001",

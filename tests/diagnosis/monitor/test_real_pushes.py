@@ -1,0 +1,81 @@
+"""Real pushes on a Panda and a UR10e, and more friction on the UR10e's own runs."""
+
+import warnings
+from copy import deepcopy
+
+import numpy as np
+import pytest
+
+import bench
+from bench.diagnosis.calibration import calibrate
+from bench.logs.profile import load_profile
+
+pytestmark = pytest.mark.acceptance
+
+HEALTHY = (
+    "23_free",
+    "unload",
+    "20sec_12harm",
+    "8harm",
+    "5harm",
+    "30sec_12harm",
+    "40sec_12harm",
+    "14harm50sec",
+)
+COULOMB = np.array([0.82, 0.81, 0.42, 0.24, 0.31, 0.23])
+"""The UR10e's Coulomb friction in A, as fitted to its eight healthy runs."""
+
+
+def test_pushes_on_a_panda_that_was_calibrated_at_rest(data, tmp_path, size):
+    folder, delays, pushes, findings = data / "panda_pushes", [], 0, 0
+    for path in sorted(folder.glob("*.csv"))[:: size(2, 1)]:
+        time, label = np.loadtxt(path, delimiter=",", skiprows=1, usecols=(0, -1)).T
+        edges = np.flatnonzero(np.diff(label > 0, prepend=False, append=False))
+        (tmp_path / "rest.csv").write_text("".join(path.read_text().splitlines(True)[: edges[0] + 1]))
+        found = bench.diagnose(
+            path, bench.calibrate(tmp_path / "rest.csv", profile=folder / "profile.yaml")
+        ).findings
+        contacts = np.array([each.time for each in found if each.kind == "contact"])
+        for start, end in time[np.minimum(edges, len(time) - 1)].reshape(-1, 2):
+            delays += (contacts[(start <= contacts) & (contacts <= end)][:1] - start).tolist()
+        pushes, findings = pushes + len(edges) // 2, findings + len(found)
+    print(f"{len(delays)} of {pushes} pushes, {findings - len(delays)} others, {np.median(delays):.3f} s")
+    assert len(delays) >= 0.95 * pushes and findings - len(delays) <= 0.05 * pushes
+    assert np.median(delays) < 0.1
+
+
+@pytest.fixture(scope="module")
+def ur10e(data):
+    profile = load_profile(data / "ur10e/profile.yaml")
+    paths = [path for path in sorted(data.glob("ur10e/*.csv")) if path.stem.endswith(HEALTHY)]
+    with warnings.catch_warnings(action="ignore"):
+        return profile, paths, [bench.open_log(path, profile).read() for path in paths]
+
+
+def test_pushes_on_a_ur10e_that_was_calibrated_in_motion(data, ur10e):
+    profile, paths, _ = ur10e
+    (log,) = data.glob("ur10e_pushes/ur*.csv")
+    findings = bench.diagnose(log, bench.calibrate(paths, profile=profile)).findings
+    events = np.loadtxt(data / "ur10e_pushes/events.csv", delimiter=",", skiprows=1, usecols=(0, 1))
+    assert [each.kind for each in findings] == ["contact"] * 4
+    assert np.array([(each.onset, each.end) for each in findings]) == pytest.approx(events, abs=0.25)
+
+
+def test_thirty_percent_more_friction_is_named(ur10e, size):
+    profile, _, runs = ur10e
+    rng, named = np.random.default_rng(0), []
+    for run in runs[:: size(4, 1)]:
+        monitor = calibrate([other for other in runs if other is not run], profile.load_robot()).monitor()
+        fed = -np.inf
+        for index, start in enumerate(np.sort(rng.uniform(run.time[0] + 1, run.time[-1] - 12, size(6, 12)))):
+            monitor.feed(run.between(fed, fed := start))
+            joint, block, trial = index % 6, run.between(start, start + 20), deepcopy(monitor)
+            effort = block.effort.copy()
+            effort[:, joint] += 0.3 * COULOMB[joint] * np.tanh(block.velocity[:, joint] / 0.02)
+            trial.feed(block.with_signal("effort", effort))
+            trial.finish()
+            named.append(
+                [(each.kind, each.joints) for each in trial.findings] == [("friction", (run.joints[joint],))]
+            )
+    print(f"{np.mean(named):.1%} of {len(named)}")
+    assert np.mean(named) >= 0.9
