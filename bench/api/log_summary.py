@@ -19,7 +19,7 @@ class LogSummary:
 
     Attributes:
         topics: The topics of ``joint_states`` and ``wrench``, where the format has topics.
-        samples: Rows, or messages on the joint topic (on the wrench's if there is none), before cleaning.
+        samples: Rows or messages of the joints (of the wrench if there are none), before cleaning.
         start: The first stamp in seconds, or None if no row has a sound one.
         duration: Seconds from ``start`` to the latest stamp.
         rate: Rows a second, not counting gaps.

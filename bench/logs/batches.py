@@ -54,7 +54,7 @@ class Source(ABC):
         units: The units that the file states.
         topics: The topic that each stream is read from, if the format has topics.
         unread: The columns, arrays or topics that are not read.
-        rows: Rows, or messages on the main topic, that `read` has met so far.
+        rows: The samples of the main stream that `read` has met so far, malformed ones included.
     """
 
     format: str

@@ -140,7 +140,7 @@ def test_plotjuggler_blanks_are_no_samples_and_the_header_stamp_counts(tmp_path,
             )
     log = opened(tmp_path, text([*header, "/pose/pose/position/x"], rows))
     same(log.read(), truth)
-    assert log.problems == []
+    assert (log.problems, log.source.rows) == ([], 300)
 
 
 def test_rostopic_rows_name_their_own_joints(tmp_path, motion, same):

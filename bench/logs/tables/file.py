@@ -25,7 +25,7 @@ from bench.logs.tables.dialect import STAMPS_HINT, Dialect
 from bench.logs.tables.exports import split_by_names
 from bench.logs.tables.guessing import looks_like_a_signal
 from bench.logs.tables.known import find_dialect
-from bench.logs.tables.rows import RowReader
+from bench.logs.tables.rows import MALFORMED, RowReader
 from bench.logs.topics import report_wrench_left_out
 from bench.logs.writing import is_csv_name
 
@@ -59,10 +59,12 @@ class TableSource(Source):
             problems.add(
                 "unread_columns", f"{cause} in a profile", listed(self._misnamed), count=len(self._misnamed)
             )
-        self.rows = 0
+        self.rows = before = samples = 0
         for table in self._blocks():
-            batches = _batches(table, self._dialect, problems, self.rows)
-            self.rows += len(table)
+            batches = _batches(table, self._dialect, problems, before)
+            before += len(table)
+            samples += sum(len(batch.order) for batch in batches if batch.is_wrench != self.has_joints)
+            self.rows = samples + sum(each.count for each in problems.problems() if each.kind == MALFORMED)
             yield batches, table.done
 
     def labels(self, column: str) -> tuple[Array, list[str]]:

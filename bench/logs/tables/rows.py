@@ -10,6 +10,8 @@ from bench.core.tables import BaseTable, Table
 from bench.logs.batches import Batch
 from bench.logs.tables.dialect import Clock, Dialect, in_seconds
 
+MALFORMED = "malformed_rows"
+
 
 class RowReader:
     """The batches in one block of rows.
@@ -115,7 +117,7 @@ class RowReader:
 def report_row(table: BaseTable, row: int, what: str, problems: ProblemLog) -> None:
     """Note a row that is skipped."""
     cause = "lines are cut short or malformed, and were skipped"
-    problems.add("malformed_rows", cause, f"{table.row_name(row)} {what}")
+    problems.add(MALFORMED, cause, f"{table.row_name(row)} {what}")
 
 
 def _patterns(present: np.ndarray, sparse: bool) -> Iterator[tuple[Sequence[int], np.ndarray]]:
