@@ -88,6 +88,7 @@ def run(tmp_path_factory):
         "pd_position": controlled_by("1 position"),
         "missing": ARM | {"nodes": ["no_such_program --now"]},
         "quitter": ARM | {"nodes": ["echo goodbye"]},
+        "reaction": ARM | {"monitor": {}, "on_finding": "stop", "duration": 2, "faults": [SLIP]},
         "supervisor": example("supervisor", faults=[SLIP], expect={"stop_time": {"max": 2}}),
         "supervisor_late": example("supervisor", faults=[SLIP], monitor=None) | started("late.py 3.2 stop"),
         "detector": example("detector", faults=[SLIP], duration=1.5, expect={"isolation_rate": {"min": 1}}),
@@ -153,6 +154,12 @@ def test_a_supervisor_stops_the_arm_as_the_built_in_reaction_does(run):
     assert result["metrics"]["stop_time"] == pytest.approx(standstill - SLIP["start"])
     assert result["stops"][0]["began"] > result["findings"][0]["time"] >= SLIP["start"]
     assert f"Detected: {result['findings'][0]['time']:.3f} s" in result["nodes"][0]["output"]
+
+
+def test_the_built_in_reaction_gives_the_metrics_of_bench_run(run):
+    (offline,) = bench.run(run.folder / "cases/reaction.yaml", jobs=1).scenarios
+    assert run["reaction"]["metrics"] == offline.metrics
+    assert offline.metrics["stop_time"] > 0
 
 
 @pytest.mark.acceptance

@@ -32,10 +32,11 @@ def evaluate_motion(experiment: Motion, context: Context, client: ScenarioClient
     robot = stage.rig.robot
     model = experiment.calibrate(stage) if isinstance(experiment.monitor, MonitorChoice) else None
     models = {"model": model} if model and runs_in_diagnosis_node(experiment) else {}
-    client.prepare(robot, experiment.sensors.wrench is not None, models)
+    client.prepare(robot, stage.rig.sensors.wrench is not None, models)
     if model and experiment.record and context.folder:
         model.save(context.folder / MODEL_FILE)
-    return Tally(_results(experiment, context, client, model, robot), context.unmet).outcome(robot)
+    tally = Tally(_results(experiment, context, client, model, robot), context.unmet)
+    return tally.outcome(robot, experiment.obstacles, monitored=experiment.monitor is not None)
 
 
 def _results(

@@ -54,7 +54,7 @@ class Analysis:
         self._monitors_wrench = bool(model and _sees_wrench(model)) and "wrench" not in ignore
         self.needs_wrench = self._monitors_wrench or supervisor is not None
         self._ignore, self._picks = ignore, 0
-        self.forget()
+        self.start, self._earlier, self._silence = 0.0, Record(), Silence()
 
     @property
     def findings(self) -> list[Finding]:
@@ -104,9 +104,7 @@ class Analysis:
 
     def forget(self) -> None:
         """Begin a new watch, as each episode of a scenario does."""
-        self.start: float = 0.0
-        self._earlier: Record = Record()
-        self._silence: Silence = Silence()
+        self.start, self._earlier, self._silence = 0.0, Record(), Silence()
 
     def tare(self) -> bool:
         """Take the wrench that follows as the baseline. Returns whether a monitor watches one."""
