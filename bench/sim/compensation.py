@@ -1,7 +1,7 @@
 """Lets the built-in controller expect friction that has memory, or that grows with the load.
 
-A real servo's integrator goes on pushing against the friction of its last move. Without this, a controller
-would let that friction relax at every stop, and a twin's efforts at rest would be wrong.
+A real servo's integrator goes on pushing against some of the friction of its last move. Without this, a
+controller would let that friction relax at every stop, and a twin's efforts at rest would be wrong.
 """
 
 import numpy as np
@@ -13,6 +13,11 @@ from bench.motion.control import SLIP_SPEED, Controller, Measured, Setpoint
 from bench.robots.parameters import PlantParameters
 
 ARMATURE, FRICTION, LOAD_FRICTION, DAMPING, ROOT_FRICTION, PRESLIDING, STATE = range(7)
+
+STANDSTILL = 0.002
+"""rad/s or m/s. A recorded plan moves more slowly than this when only an encoder's last digit flickers."""
+HELD_AT_REST = 0.5
+"""The fraction of friction that is held at rest. A real UR10e holds anything from none of it to all."""
 
 
 def compensated(controller: Controller, arm: PlantParameters, rate: float) -> Controller:
@@ -42,7 +47,10 @@ def _replace_friction(table: Array, velocity: Array, acceleration: Array, tick: 
         direction = speed / np.hypot(speed, SLIP_SPEED)
         effort[joint] -= own[FRICTION] * direction + own[DAMPING] * speed
         load = effort[joint] - own[ARMATURE] * acceleration[joint]
-        if own[PRESLIDING] > 0:
+        if own[PRESLIDING] > 0 and abs(speed) < STANDSTILL:
+            direction = own[STATE] = min(max(own[STATE], -HELD_AT_REST), HELD_AT_REST)
+            speed = 0.0
+        elif own[PRESLIDING] > 0:
             direction = own[STATE] = dahl_step(own[STATE], speed * tick, own[PRESLIDING])
         effort[joint] += friction_effort(
             direction, speed, load, own[FRICTION], own[LOAD_FRICTION], own[DAMPING], own[ROOT_FRICTION]
