@@ -162,7 +162,7 @@ class ScenarioClient:
             self._heartbeat.take()
             signs_of_life = (self._truth, self._heartbeat, self._sensors.joint_inbox)
             heard_at = max(each.heard_at or 0 for each in signs_of_life)
-            patience = self._timeout if heard_at else max(self._timeout, START_SECONDS)
+            patience = self._timeout if self._truth.received else max(self._timeout, START_SECONDS)
             if time.monotonic() > max(began, heard_at) + patience:
                 raise NodeTimeout(
                     f"the simulator sent nothing for {patience:g} s: it or a follower is stuck, "

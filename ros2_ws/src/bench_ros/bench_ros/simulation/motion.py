@@ -1,13 +1,14 @@
 """``kind: motion`` at the simulator: the `Episode` of ``bench run``, with the user's nodes in its loop."""
 
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from std_srvs.srv import Trigger
 
+from bench.core.errors import RunError
 from bench.diagnosis.custom import DEFAULT_PERIOD
 from bench.experiments.motion import Motion
 from bench.experiments.motion.episode import Episode
@@ -89,7 +90,7 @@ class MotionPlayer:
         if runs_in_diagnosis_node(experiment):
             experiment = experiment.model_copy(update={"monitor": None})
         with ThreadPoolExecutor(1) as pool:
-            watch = pool.submit(experiment.watch)
+            watch = pool.submit(_warmed_up, experiment)
             while not wait([watch], timeout=0.05).done:
                 self._streams.heartbeat()
                 self._node.spin_step(rest=0)
@@ -166,3 +167,12 @@ class MotionPlayer:
             return Trigger.Response(success=False, message="the episode has ended")
         self._stop_is_due = self._stop_was_called = True
         return Trigger.Response(success=True, message="the brakes come on at the next tick")
+
+
+def _warmed_up(experiment: Motion) -> Watch:
+    """The experiment's watch, after two ticks that load the kernels. In real time, loading would be lag."""
+    watch = experiment.watch()
+    if watch.stage.control.code is None:
+        with suppress(RunError):  # the episode itself reports it
+            watch.stage.simulate(0, 2 / experiment.rate)
+    return watch
