@@ -38,6 +38,7 @@ def measured_tool(robot: Robot, runs: Sequence[Samples]) -> Inertial | None:
         rows = rows[np.isfinite(wrench[rows]).all(axis=1)]
         if len(rows):
             response = dynamics.payload_response(dynamics.terms(*(each[rows] for each in motion)))[1]
+            response = response[..., :4]  # the mass and its first moment
             responses.append(response - response.mean(axis=0))
             wrenches.append(wrench[rows] - wrench[rows].mean(axis=0))
     if not responses:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pinocchio as pin
@@ -182,3 +183,9 @@ def test_only_a_twin_is_replaced(log, tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     with pytest.raises(InputError, match="is not a twin"):
         bench.fit(tmp_path / "log.csv", tmp_path / "notes.txt", tmp_path / "profile.yaml")
+
+
+def test_a_twin_of_the_first_format_still_opens_and_runs():
+    robot = load_robot(Path(__file__).parents[1] / "formats/v1/scara.twin")
+    assert Rig(robot, 100).built.friction[:2] == pytest.approx([3, 1.5], rel=0.2)
+    assert np.isfinite(bench.simulate(robot, 0.5).effort).all()
