@@ -12,6 +12,7 @@ from bench.core.samples import Samples
 from bench.diagnosis.calibration import calibrate
 from bench.diagnosis.protocol import Model
 from bench.experiments.motion import MotionSetup
+from bench.faults import parse_fault
 from bench.robots import Robot
 from benchmarks.harness import Row, time_call, time_command
 
@@ -60,6 +61,11 @@ def rows() -> Iterator[Row]:
         label = f"PUMA, 1 kHz, {len(run) // RATE} s in blocks of {size:,}"
         against = (*baseline, "under 2 µs (500× real time)") if size > 100 else ()
         yield Row("Monitor, one sample", "Python", label, ours.per(len(run)), *against)
+    loaded = stage.simulate(0, 60, [parse_fault("{kind: payload, size: 1, start: 3}")])
+    ours = time_call(lambda: model.monitor().feed(loaded), repeats=3)
+    yield Row(
+        "Monitor, one sample", "Python", "PUMA, 1 kHz, 60 s with a fault that lasts", ours.per(len(loaded))
+    )
     with tempfile.TemporaryDirectory() as name:
         log, saved, profile = (Path(name, file) for file in ("run.csv", "puma.model", "profile.yaml"))
         bench.write_log(log, long)

@@ -111,6 +111,8 @@ def from_file(file: ModelFile) -> MonitorModel:
     """The model that a file holds. Use `bench.diagnosis.protocol.load_model` to read one."""
     meta = file.meta
     sensors = SensorModel.restore(meta["joints"], meta["timing"], file.group("sensors/"))
+    if file.version > 1 and (missing := sensors.arrays().keys() - file.group("sensors/").keys()):
+        raise KeyError(min(missing))
     robot = meta["robot"] and Robot.from_urdf(
         meta["robot"]["urdf"], meta["robot"]["tip"], sensors.joints, meta["robot"]["name"]
     )

@@ -138,7 +138,9 @@ def jumps_by(evidence: LoadEvidence, column: int, window: int, size: float) -> b
     last = min(evidence.row(window) + rows + history.delay * (evidence.signal == "wrench"), evidence.now)
     values = history.rows_until(last, 2 * rows + 2 + CALM_ROWS)["readings"]
     changes = np.nan_to_num(np.diff(values[:, evidence.sensors.columns("effort").start + column]))
-    if len(changes) <= CALM_ROWS or not size:
+    # A real force jolts the arm, and a stiff servo may then answer within a row.
+    jolted = (evidence.windows["excess_acceleration"][max(window - 1, 0) : window + 2] > HARD_STOP).any()
+    if len(changes) <= CALM_ROWS or not size or jolted:
         return False
     shares = np.sort((changes - np.median(changes)) / size)
     return bool(shares[-1] > JUMP and max(shares[-2], -shares[0]) < shares[-1] / 2)

@@ -22,7 +22,7 @@ PROVOKED_BY = {
     "drift": "kind: drift, signal: position, joints: [elbow], size: 0.002",
     "dropout": "kind: dropout, signal: effort, joints: [elbow]",
     "effort": "kind: bias, signal: effort, joints: [elbow], size: 2",
-    "friction": "kind: gain, signal: effort, joints: [elbow], size: 1",
+    "friction": "kind: friction, joints: [elbow], size: 0.4",
     "jump": "kind: bias, signal: position, joints: [elbow], size: 0.005",
     "noise": "kind: noise, signal: effort, joints: [elbow], size: 2",
     "step": "kind: bias, signal: position, joints: [elbow], size: 0.001",
@@ -47,7 +47,8 @@ def test_each_detector_works_alone_and_after_a_round_trip(scara, watch, inject, 
     run = run.with_signal("velocity", None) if name == "jump" else run
     assert list(model.limits) == [name]
     assert watch(model, run).findings == []
-    faulty = inject(run, f"{{{PROVOKED_BY[name]}, start: 4}}")
+    fault = f"{{{PROVOKED_BY[name]}, start: 4}}"
+    faulty = scara.run(fault) if name == "friction" else inject(run, fault)
     (finding,) = watch(model, faulty).findings
     assert finding.joints in (("elbow",), ("ty",))
     assert watch(model, *faulty.split(range(7, len(run), 7))).findings == [finding]
