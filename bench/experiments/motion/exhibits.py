@@ -73,9 +73,11 @@ def fault_tables(
     return tables
 
 
-def truth_section(robot: Robot, result: EpisodeResult, obstacles: Sequence[Obstacle] = ()) -> Section:
-    """The arm with what happened to it, and how far its tool strayed."""
-    exhibits = fault_tables(result.findings, result.events, result.within)
+def truth_section(
+    robot: Robot, result: EpisodeResult, obstacles: Sequence[Obstacle] = (), monitored: bool = True
+) -> Section:
+    """The arm with what happened to it, and how far its tool strayed. With no monitor, nothing is missed."""
+    exhibits = fault_tables(result.findings, result.events, result.within) if monitored else []
     outline = result.tracking.outline
     if outline and len(outline.time):
         named = {joint for finding in result.findings for joint in finding.joints}
