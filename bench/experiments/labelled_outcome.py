@@ -53,8 +53,8 @@ def outcome(logs: Sequence[ScoredLog]) -> Outcome:
         metrics["identification_rate"] = None
     speed = f", with a median delay of {Quantity(1000 * median(delays), 'ms')}" if delays else ""
     summary = (
-        f"{total.detected:,} of {counted(total.faults, 'labelled event')} were reported{speed}. "
-        f"There were {counted(total.false_alarms, 'false alarm')} in {Quantity(total.seconds, 's')} of logs."
+        f"The findings cover {total.detected:,} of {counted(total.faults, 'labelled event')}{speed}. "
+        f"They include {counted(total.false_alarms, 'false alarm')} in {Quantity(total.seconds, 's')} of logs."
     )
     details = {
         "events": [

@@ -123,7 +123,8 @@ def _wear(logs: Sequence[JudgedLog]) -> list[Exhibit]:
         "Backlash": lambda condition: condition.backlash,
         "Payload": lambda condition: {"payload": condition.payload} if condition.payload else {},
     }
-    exhibits: list[Exhibit] = []
+    plots: list[Exhibit] = []
+    tables: list[Exhibit] = []
     for title, pick in quantities.items():
         estimates = [pick(log.condition) if log.condition else {} for log in logs]
         if panels := _panels(title, places, estimates):
@@ -132,8 +133,9 @@ def _wear(logs: Sequence[JudgedLog]) -> list[Exhibit]:
             values = Folded(
                 f"{title} in numbers", [Table("", ("Log", *names), rows, "± is one standard error.")]
             )
-            exhibits += [Plot(title, axis, panels, caption), values]
-    return exhibits or [
+            plots.append(Plot(title, axis, panels, "" if plots else caption))
+            tables.append(values)
+    return [*plots, *tables] or [
         Text("This monitor measures no wear. That takes a model that was calibrated with a URDF.")
     ]
 
