@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
 from bench.core.errors import InputError
 from bench.core.samples import Array, Samples, Signal
@@ -204,8 +204,8 @@ def _velocity_lag(runs: Sequence[Samples]) -> Array:
         position, velocity = run.signals["position"], run.signals["velocity"]
         integral = position - np.cumsum(np.r_[0 * position[:1], _parity(run)[0]], axis=0)
         rows = max(round(LAG_SECONDS * rate_of([run])), 1)
-        table = gaussian_filter1d(
-            np.stack([integral, velocity, position], -1), rows / 8, axis=0, mode="nearest"
+        table = uniform_filter1d(
+            np.stack([integral, velocity, position], -1), rows // 2 + 1, axis=0, mode="nearest"
         )
         tables.append((table[rows:] - table[:-rows])[:: max(rows // 8, 1)])
     lag = np.full(len(runs[0].joints), np.nan)

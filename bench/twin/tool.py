@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import uniform_filter1d
 
 from bench.core.samples import Samples
 from bench.identification.dynamics import Dynamics
@@ -12,8 +12,8 @@ from bench.robots import Robot
 from bench.robots.spatial import Inertial
 from bench.twin.runs import rate_of
 
-SMOOTHING = 0.05
-"""s. The deviation of the Gaussian that smooths the motion and the wrench alike."""
+SMOOTHING = 0.15
+"""s. The width of the moving mean that smooths the motion and the wrench alike."""
 SPACING = 0.2
 """s between the moments that are fitted."""
 LARGEST_RESIDUAL = 0.5
@@ -25,17 +25,16 @@ def measured_tool(robot: Robot, runs: Sequence[Samples]) -> Inertial | None:
     dynamics, responses, wrenches = Dynamics(robot, False), [], []
     for run in runs:
         stamps = run.stamps("wrench")
-        if run.wrench is None or len(stamps) < 2:
+        if run.wrench is None or (whole := np.isfinite(run.wrench).all(axis=1)).sum() < 2:
             continue
         rate, spacing = rate_of([run]), max(round(SPACING * rate_of([run])), 1)
-        on_rows = np.column_stack([np.interp(run.time, stamps, axis) for axis in run.wrench.T])
+        on_rows = np.column_stack([np.interp(run.time, stamps[whole], axis) for axis in run.wrench[whole].T])
         position, velocity, wrench = (
-            gaussian_filter1d(values, SMOOTHING * rate, axis=0)
+            uniform_filter1d(values, 2 * round(SMOOTHING * rate / 2) + 1, axis=0)
             for values in (run.signals["position"], run.signals["velocity"], on_rows)
         )
         motion = position, velocity, np.gradient(velocity, axis=0) * rate
         rows = np.arange(spacing, len(run) - spacing, spacing)
-        rows = rows[np.isfinite(wrench[rows]).all(axis=1)]
         if len(rows):
             response = dynamics.payload_response(dynamics.terms(*(each[rows] for each in motion)))[1]
             response = response[..., :4]  # the mass and its first moment
