@@ -23,16 +23,18 @@ MEMORY_WINDOWS = 150
 """The fit forgets with a time constant of 6 s of the joint's motion."""
 SLIDING = 0.9
 """A window counts if Dahl's state is beyond this."""
-VISCOUS_RIDGE, OFFSET_RIDGE = 0.02, 1e-3
+VISCOUS_RIDGE, OFFSET_RIDGE = 0.05, 1e-3
 """Viscous friction changes with temperature, and an offset with the pose. Both are fitted, nearly freely."""
-LEAST_WEIGHT, LEAST_INFORMATION = 0.35, 0.06
+LEAST_WEIGHT, LEAST_INFORMATION = 0.35, 0.08
 """A fit needs this share of a full memory, and this share must be left once those two are taken out."""
-USUAL_SPREAD = 0.11
+USUAL_SPREAD = 0.115
 """Between days and motions, a healthy UR10e's Coulomb friction rose by up to twice this share."""
 PEAK_SHARE = 0.6
 """The calibration's largest rise is already that of many runs, so it counts for this share of the margin."""
 ENOUGH_SECONDS = 120.0
 """A joint that moved for less in the calibration has its limit widened, by the root of the ratio."""
+TRANSITION = 1.0
+"""While the fit still remembers the time before a rise, it leaves up to this share of its estimate too."""
 OTHER_TROUBLE = 1.3
 """If the fit leaves this many times the calibration's most on some joint, more than friction has changed."""
 
@@ -78,7 +80,8 @@ class Friction(LoadDetector):
 
     def score(self, history: History) -> Array:
         rise, left = self._fit(history)
-        return np.maximum(rise, 0) / self.limits[0] * (left <= self.limits[1]).all(axis=1, keepdims=True)
+        explained = (left <= np.hypot(self.limits[1], TRANSITION * rise)).all(axis=1, keepdims=True)
+        return np.maximum(rise, 0) / self.limits[0] * explained
 
     def tolerance(self, history: History, now: int) -> Array:
         limits = super().tolerance(history, now)

@@ -22,7 +22,7 @@ from bench.diagnosis.isolation import contacts, patterns
 from bench.diagnosis.isolation.alarms import GOOD_FIT, MOTION_SIGNALS, Alarm, Isolation
 from bench.diagnosis.isolation.hypotheses import CLEAR, Ranking, rank
 from bench.diagnosis.isolation.relations import acts_on_all
-from bench.diagnosis.residuals.history import History
+from bench.diagnosis.residuals.history import HARD_STOP, History
 from bench.diagnosis.residuals.loads import EFFORTS, WRENCH
 from bench.identification.regression import smoothed
 
@@ -119,7 +119,12 @@ class LoadInquiry:
             if earlier.end is not None and not contacts.stands_still(evidence):
                 # A steady change fades too, in the poses where it has no effect.
                 ranking = self._rank()
-                if ranking and ranking.best.cause is not Contact and ranking.share >= CLOSE_FIT:
+                if (
+                    ranking
+                    and ranking.best.cause is not Contact
+                    and acts_on_all(ranking.best.cause.kind)
+                    and self._rules_out_a_push(ranking)
+                ):
                     return self._isolation(ranking)
         elif earlier.end is None and earlier.onset is not None:
             earlier = self._ended(earlier)
@@ -259,6 +264,9 @@ class LoadInquiry:
     def _weight(self) -> Array:
         """The weights without the events that are over, and without the first instant of those that last."""
         evidence, weight = self.evidence, self.evidence.weight_as_found()
+        # No model fits a hard stop, and one that is not the event itself would outweigh all else.
+        apart = abs(evidence.windows["row"] - self._alarm.row) > evidence.sensors.rows(TAKE_UP)
+        weight[apart & (evidence.windows["excess_acceleration"] > HARD_STOP).any(axis=1), EFFORTS] = 0
         for other in self._others:
             if other.onset is not None and (other.end is not None or other.removable):
                 last = other.onset if other.end is None else other.end + evidence.sensors.rows(AFTERMATH)
@@ -387,9 +395,7 @@ class LoadInquiry:
         end = evidence.row(len(evidence) - after) - 1
         ended = replace(earlier, end=max(end, earlier.onset or end), lasting=False)
         brief = (end - (earlier.onset or 0)) * evidence.sensors.period < 1.5 * LONGEST_PUSH
-        steady = (
-            backwards.share(fits.explained[after]) > CLOSE_FIT and not cause_of(earlier.kind).on_one_effort
-        )
+        steady = backwards.share(fits.explained[after]) > CLOSE_FIT and acts_on_all(earlier.kind)
         likely = Contact.kind in earlier.alternatives and (brief or contacts.stands_still(evidence))
         if likely or (brief and not (earlier.sharp or steady)):
             return replace(
