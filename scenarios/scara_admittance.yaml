@@ -17,5 +17,5 @@ faults:
 metrics: {python: "bench.examples.admittance:metrics"}
 expect:
   # 15 N on 1,000 N/m is 15 mm. The servo beneath gives a little more.
-  deflection: {min: 0.0145, max: 0.0158}
-  final_offset: {max: 1e-3}
+  deflection_m: {min: 0.0145, max: 0.0158}
+  final_offset_m: {max: 1e-3}

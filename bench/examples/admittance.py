@@ -33,4 +33,4 @@ class Admittance:
 def metrics(truth: Any) -> dict[str, float]:
     """How far the tool had given way when the push ended, and how far off it was at the end, in metres."""
     shift = np.linalg.norm(truth.tool_position - truth.tool_position[0], axis=1)
-    return {"deflection": shift[truth.time < truth.events[0].end][-1], "final_offset": shift[-1]}
+    return {"deflection_m": shift[truth.time < truth.events[0].end][-1], "final_offset_m": shift[-1]}

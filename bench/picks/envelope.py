@@ -20,6 +20,8 @@ LEAST_RANGE = 0.5
 """Is added to each range, on the asinh scale, so that a feature that hardly varied still has room."""
 RESOLUTION = 0.1
 """Features are linear below this fraction of their class's usual peak, so that noise does not count."""
+USUAL_SPREAD = 0.25
+"""A peak force within this fraction of its class's median is a usual one."""
 PEAK_FACTOR, PEAK_FACTOR_OF_FEW = 2.0, 60.0
 """Of N trials in all, no peak may exceed the highest by PEAK_FACTOR + PEAK_FACTOR_OF_FEW / N times."""
 
@@ -32,12 +34,14 @@ class Envelope:
         lowest: Shape (C, D); so is ``highest``.
         taught_peaks: The highest force and torque of any training trial, shape (2,).
         peak_limits: The highest that a trial may have.
+        usual_forces: The median peak force of each class, shape (C,).
     """
 
     lowest: Array
     highest: Array
     taught_peaks: Array
     peak_limits: Array
+    usual_forces: Array
 
     @classmethod
     def fit(cls, values: Array, classes: NDArray, labels: tuple[str, ...]) -> Envelope:
@@ -58,7 +62,9 @@ class Envelope:
             )
         lowest, highest = np.swapaxes(bounds, 0, 1)
         taught = peaks.max(axis=0)
-        return cls(lowest, highest, taught, taught * (PEAK_FACTOR + PEAK_FACTOR_OF_FEW / len(values)) + 1e-9)
+        limits = taught * (PEAK_FACTOR + PEAK_FACTOR_OF_FEW / len(values)) + 1e-9
+        forces = [np.median(peaks[classes == number, 0]) for number in range(len(labels))]
+        return cls(lowest, highest, taught, limits, np.array(forces))
 
     def objection(self, row: Array, number: int, label: str) -> str:
         """Why a trial with these features is not one of the class that it is nearest to; empty if it is."""
@@ -79,8 +85,13 @@ class Envelope:
         channel = features.SYMMETRIC_CHANNELS[int(outside.argmax()) // features.STATISTICS]
         return f"it is nearest to {label!r}, but its {channel} is unlike that of any such trial"
 
+    def is_usual(self, wrench: Array, number: int) -> bool:
+        """Whether a trial's peak force is close to the median of a class."""
+        peak, usual = features.features(wrench)[features.PEAKS[0]], self.usual_forces[number]
+        return bool(abs(peak - usual) <= USUAL_SPREAD * usual)
+
     def check(self, classes: int) -> None:
         """Raise `ValueError` unless the arrays fit this many classes."""
         shapes = [array.shape for array in vars(self).values() if array.dtype == float]
-        if shapes != [(classes, features.SYMMETRIC)] * 2 + [(2,)] * 2:
+        if shapes != [(classes, features.SYMMETRIC)] * 2 + [(2,)] * 2 + [(classes,)]:
             raise ValueError("its envelope has the wrong shape")

@@ -18,7 +18,7 @@ from bench.picks.tilt import Tilt
 LONGEST_GAP = 0.05
 """The share of a window that may pass without a wrench sample. A longer gap could hide a collision."""
 PASSING_CONFIDENCE = 2 / 3
-"""To let a tube pass, a bare majority is not enough."""
+"""To let a tube pass, a bare majority is not enough, unless its peak force is the usual one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +104,7 @@ class Supervisor:
             return Judgement(UNKNOWN, 0.0, problem=error.message)
         if seen.reason:
             return Judgement(UNKNOWN, 0.0, problem=f"the pick is unlike any that was taught: {seen.reason}")
-        if seen.label == "normal" and seen.confidence < PASSING_CONFIDENCE:
+        if seen.label == "normal" and seen.confidence < PASSING_CONFIDENCE and not self._is_usual(pick):
             return Judgement(
                 UNKNOWN,
                 0.0,
@@ -119,6 +119,11 @@ class Supervisor:
         else:
             estimate = offset.from_torque_over_force(pick)
         return Judgement(seen.label, seen.confidence, turned(estimate, pick.heading))
+
+    def _is_usual(self, pick: Trial) -> bool:
+        """A model of version 1 cannot tell, and its majority stands."""
+        envelope, labels = self._recogniser.envelope, self._recogniser.labels
+        return envelope is None or envelope.is_usual(pick.wrench, labels.index("normal"))
 
 
 def _check_complete(pick: Trial, duration: float) -> None:

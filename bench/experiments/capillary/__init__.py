@@ -31,7 +31,7 @@ class CapillaryExperiment(Experiment):
     training: int = Field(default=900, ge=20, le=10_000)
     """How many simulated picks the recogniser learns from."""
     varied_share: float = Field(default=0.25, ge=0, le=1)
-    """The fraction of them from varied cells, with softer tubes, a faster stroke or a heavier gripper."""
+    """After the first 100, the fraction from cells with softer tubes, a faster stroke and more mass."""
     model: FilePath | None = None
     """A recogniser from ``bench train`` or an earlier run, to use instead."""
     physics: Physics = Physics()

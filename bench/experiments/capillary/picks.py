@@ -24,6 +24,8 @@ from bench.sim.capillary.settings import CellSettings, Distance, Physics
 T = TypeVar("T")
 
 BATCH = 20
+OWN_FIRST = 100
+"""So many training picks come from the cell itself, before any is spent on a varied one."""
 
 _ANYWHERE = Distance(max=0.0052)
 _AT_THE_MOUTH = Distance(min=0.001, max=0.0015)
@@ -83,7 +85,7 @@ def _training_pick(seed: int, cell: CellSettings, varied_share: float, physics: 
     rng = stream(seed, index, "capillary/training")
     round_, place = divmod(index, len(_SYLLABUS))
     distance, occupied = _SYLLABUS[place]
-    source = cell.varied() if is_chosen(round_, varied_share) else cell
+    source = cell.varied() if index >= OWN_FIRST and is_chosen(round_, varied_share) else cell
     pick = pick_on_slide(distance.draw(rng), occupied, source, physics, rng)
     return replace(tared(pick), name=str(index + 1))
 

@@ -92,7 +92,10 @@ class Tally:
         shown, several = self.shown, self._episodes > 1
         listed = [*self._listed[True], *self._listed[False]]
         sections = [episodes_section(listed, self._episodes, shown.index, self._unmet)] if several else []
-        truth, where = truth_section(robot, shown, obstacles), f"in episode {shown.index}, " * several
+        truth, where = (
+            truth_section(robot, shown, obstacles, monitored),
+            f"in episode {shown.index}, " * several,
+        )
         scores = self._score.metrics() if monitored else dict.fromkeys(self._score.metrics())
         unwatched = {} if monitored else dict.fromkeys(scores, Note("no monitor watched the arm"))
         missed = self._missed(shown.metrics())
