@@ -23,6 +23,8 @@ REST_TRAVEL = 0.01
 """Velocities or efforts of exactly zero are credible until a joint has moved this far, in rad or m."""
 SHORTEST_RUN = 10
 """A gap after fewer rows than this is no pause in the recording, but a stream too sparse to judge."""
+OTHER_CLOCK = 3600.0
+"""A first stamp that is this many seconds from the second is an unset one, and begins nothing."""
 MOST_HOLES = 10_000
 """The longest this many pauses are remembered. Shorter ones count as time in which rows arrived."""
 
@@ -197,8 +199,10 @@ def _account(
         if not abs(now) < LATEST_STAMP or step == 0 or (now == 0 and step < 0):
             clock.unstamped_rows += 1
             continue
-        if math.isnan(step):
+        if math.isnan(step) or (clock.last == clock.first and abs(step) > OTHER_CLOCK):
             clock.first = now
+            for signal in state.signals:
+                signal.usable_at = np.nan
         elif step > rules.reach * (1 + clock.unstamped_rows):
             counted = min(step, max(LOST_AFTER, 2 * rules.reach)) if clock.run_rows < SHORTEST_RUN else 0.0
             spans.append((_ARRIVAL, clock.last + counted, now))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from bench.core.samples import WRENCH_AXES
+from bench.core.units import FRACTION
 from bench.diagnosis.cause import CAUSES, Cause
 from bench.diagnosis.evidence.loads import LoadEvidence, Signature
 from bench.diagnosis.evidence.motion import Means, ParitySignature
@@ -23,7 +24,7 @@ class Gain(Cause):
     """reading = (1 + size)·truth"""
 
     kind = "gain"
-    unit = ""
+    unit = FRACTION
     advice = "Check the sensor's scale factor in the driver against a known travel or load."
     telling = "with a wrong gain, a second meter disagrees with the reading"
     settles = True

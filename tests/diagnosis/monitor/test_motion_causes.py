@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from bench.core.errors import InputError
+from bench.core.units import FRACTION
 from bench.diagnosis.reporting.verdict import judge
 
 MOTION = ("position", "velocity")
@@ -102,7 +103,7 @@ def test_a_second_fault_on_a_joint_is_not_hidden_by_the_first(scara, found, inje
 
 
 @pytest.mark.parametrize(
-    ("kind", "size", "unit"), [("bias", 0.01, "rad"), ("drift", 0.004, "rad/s"), ("gain", 0.02, "")]
+    ("kind", "size", "unit"), [("bias", 0.01, "rad"), ("drift", 0.004, "rad/s"), ("gain", 0.02, FRACTION)]
 )
 def test_a_finding_has_its_onset_its_end_and_a_size_with_unit_and_error(
     scara, watch, inject, kind, size, unit

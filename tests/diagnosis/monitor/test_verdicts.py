@@ -139,6 +139,11 @@ def test_a_pause_counts_live_but_not_in_a_log(puma, today, verdict):
     assert "no rows came for 5 s" in verdict(puma.model, today, silence=5.0).outcome.incomplete
 
 
+def test_an_unset_first_stamp_does_not_begin_the_log(puma, today, verdict):
+    result = verdict(puma.model, stamped(today, np.r_[0, 1.7e9 + today.time[1:]]), silence=0.0)
+    assert (result.exit_code, result.outcome.details["start"]) == (0, 1.7e9 + today.time[1])
+
+
 def test_a_reset_erases_neither_a_fault_nor_lost_time(puma, today, watch, verdict):
     first, second = today.split([1000])
     for spoil, code in (
