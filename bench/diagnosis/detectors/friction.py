@@ -23,12 +23,14 @@ MEMORY_WINDOWS = 150
 """The fit forgets with a time constant of 6 s of the joint's motion."""
 SLIDING = 0.9
 """A window counts if Dahl's state is beyond this."""
-VISCOUS_RIDGE, OFFSET_RIDGE = 0.05, 1e-3
+VISCOUS_RIDGE, OFFSET_RIDGE = 0.033, 1e-3
 """Viscous friction changes with temperature, and an offset with the pose. Both are fitted, nearly freely."""
-LEAST_WEIGHT, LEAST_INFORMATION = 0.35, 0.08
+LEAST_WEIGHT, LEAST_INFORMATION = 0.35, 0.07
 """A fit needs this share of a full memory, and this share must be left once those two are taken out."""
 USUAL_SPREAD = 0.115
 """Between days and motions, a healthy UR10e's Coulomb friction rose by up to twice this share."""
+LOAD_SHARE = 0.3
+"""A loaded joint varies more, so its friction is taken at this share of its RMS effort."""
 PEAK_SHARE = 0.6
 """The calibration's largest rise is already that of many runs, so it counts for this share of the margin."""
 ENOUGH_SECONDS = 120.0
@@ -72,7 +74,7 @@ class Friction(LoadDetector):
             np.concatenate([each.windows["predicted"][each.windows.latest, EFFORTS] for each in histories])
         )
         seen = np.maximum(
-            PEAK_SHARE * largest(np.maximum(rise, 0)), USUAL_SPREAD * loads.coulomb(0 * efforts)
+            PEAK_SHARE * largest(np.maximum(rise, 0)), USUAL_SPREAD * loads.coulomb(LOAD_SHARE * efforts)
         )
         limits = np.maximum(settings.margin * seen, settings.effort_floor * efforts)
         limits *= np.sqrt(np.maximum(sensors.windows(ENOUGH_SECONDS) / np.maximum(tried, 1), 1))

@@ -142,10 +142,15 @@ class LoadInquiry:
 
     def plain_cause(self) -> Isolation | None:
         """The best cause, if it stands well clear of the noise and is more than a moment's jolt."""
+        self._weight[self._jolted, EFFORTS] = 0
         ranking = self._rank()
         if ranking is None or -self.evidence.time[ranking.best.onset] < SHORTEST_LOOK:
             return None
         return self._isolation(ranking) if self._is_founded(ranking, beside=True) else None
+
+    @property
+    def _jolted(self) -> np.ndarray:
+        return (self.evidence.windows["excess_acceleration"] > HARD_STOP).any(axis=1)
 
     @property
     def _is_quick(self) -> bool:
@@ -266,7 +271,7 @@ class LoadInquiry:
         evidence, weight = self.evidence, self.evidence.weight_as_found()
         # No model fits a hard stop, and one that is not the event itself would outweigh all else.
         apart = abs(evidence.windows["row"] - self._alarm.row) > evidence.sensors.rows(TAKE_UP)
-        weight[apart & (evidence.windows["excess_acceleration"] > HARD_STOP).any(axis=1), EFFORTS] = 0
+        weight[apart & self._jolted, EFFORTS] = 0
         for other in self._others:
             if other.onset is not None and (other.end is not None or other.removable):
                 last = other.onset if other.end is None else other.end + evidence.sensors.rows(AFTERMATH)

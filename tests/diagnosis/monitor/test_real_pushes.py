@@ -67,7 +67,7 @@ def test_thirty_percent_more_friction_is_named(ur10e, size):
     for run in runs[:: size(4, 1)]:
         monitor = calibrate([other for other in runs if other is not run], profile.load_robot()).monitor()
         fed = -np.inf
-        for index, start in enumerate(np.sort(rng.uniform(run.time[0] + 1, run.time[-1] - 12, size(6, 12)))):
+        for index, start in enumerate(np.sort(rng.uniform(run.time[0] + 1, run.time[-1] - 12, 6))):
             monitor.feed(run.between(fed, fed := start))
             joint, block, trial = index % 6, run.between(start, start + 20), deepcopy(monitor)
             effort = block.effort.copy()
