@@ -23,7 +23,7 @@ LIMITS = (Rule("y", 1, "limit", "ink"), Rule("y", -1, "", "ink"))
 
 def time_axis(origin: float = 0.0) -> Label:
     """The label of an axis of seconds since the stamp ``origin``."""
-    return Label(f"Time since {clock(origin)}" if origin else "Time", "s")
+    return Label(f"Time since {clock(origin)}".removesuffix(" s") if origin else "Time", "s")
 
 
 def fault_bands(events: Sequence[Event], origin: float, end: float) -> list[Layer]:
