@@ -136,7 +136,7 @@ def test_names_in_capitals_and_a_quoted_version_mean_the_same(name):
     clean = load_scenario(path).experiment
     typed = load_scenario(
         path,
-        {"version": "1", "kind": clean.kind.upper(), "robot": clean.robot.upper()}
+        {"version": str(clean.version), "kind": clean.kind.upper(), "robot": clean.robot.upper()}
         if hasattr(clean, "robot")
         else {"kind": clean.kind.title()},
     )
