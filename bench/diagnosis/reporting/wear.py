@@ -158,7 +158,7 @@ def _tables(logs: Sequence[JudgedLog]) -> list[Exhibit]:
     rows = [
         (
             str(log.path),
-            log.date and f"{log.date:%Y-%m-%d %H:%M}",
+            f"{log.date:%Y-%m-%d %H:%M}" if log.date else None,
             log.result.verdict,
             log.result.outcome.incomplete or log.result.outcome.summary,
         )

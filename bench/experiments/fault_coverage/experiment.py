@@ -59,7 +59,7 @@ class FaultCoverage(MotionSetup, Experiment):
     user_metrics: PythonMetrics | None = Field(default=None, alias="metrics")
     """A function of your own that gives further metrics for `harm`."""
 
-    @field_validator("faults", mode="before")
+    @field_validator("faults", mode="before", json_schema_input_type=list[FaultFamily | str] | str | None)
     @classmethod
     def _names_stand_for_kinds(cls, faults: Any) -> Any:
         listed = [faults] if isinstance(faults, str) else faults

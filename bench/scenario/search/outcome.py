@@ -31,7 +31,10 @@ def reasons(run: Run) -> str:
 
 def outcome(search: SettingSearch, found: Exploration[Run]) -> Outcome:
     failing, passing = first_failure(found)
-    values = {"value": failing and failing.value, "passing_value": passing and passing.value}
+    values = {
+        "value": failing.value if failing else None,
+        "passing_value": passing.value if passing else None,
+    }
     details = {
         **values,
         "runs": len(found.trials),
