@@ -98,7 +98,12 @@ def diagnose(
             diagnosis = diagnose_log(next(logs), loaded, pictures=bool(out))
         else:
             diagnosis = _diagnose_together(track(logs, "Logs", len(sources)), loaded)
-        files = {"model": [model], "profile": [profile], "out": [out], "healthy": healthy}
+        files: dict[str, Iterable[object]] = {
+            "model": [model],
+            "profile": [profile],
+            "out": [out],
+            "healthy": healthy,
+        }
         options = {option: paths_among(values) for option, values in files.items()}
         command = command_line(
             "diagnose", *paths_among(sources), **options, monitor=monitor, ignore=list(ignore)

@@ -89,7 +89,7 @@ def score(
             for problem in each.problems
             if problem.fatal
         )
-        files = {
+        files: dict[str, Sequence[object]] = {
             "model": [model],
             "profile": [profile],
             "events": [events],

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from statistics import median
 
 from bench.core.display import counted
-from bench.core.exhibits import Band, Cell, Exhibit, Panel, Plot, Points, Section, Table
+from bench.core.exhibits import Band, Cell, Colour, Exhibit, Panel, Plot, Points, Section, Table
 from bench.core.findings import Event, Finding
 from bench.core.outcome import Outcome
 from bench.core.uncertainty import share_error
@@ -54,7 +54,7 @@ def outcome(logs: Sequence[ScoredLog]) -> Outcome:
     speed = f", with a median delay of {Quantity(1000 * median(delays), 'ms')}" if delays else ""
     summary = (
         f"The findings cover {total.detected:,} of {counted(total.faults, 'labelled event')}{speed}. "
-        f"They include {counted(total.false_alarms, 'false alarm')} in {Quantity(total.seconds, 's')} of logs."
+        f"They include {counted(total.false_alarms, 'false alarm')} in {Quantity(total.seconds, 's')}."
     )
     details = {
         "events": [
@@ -87,9 +87,8 @@ def _timeline(log: ScoredLog) -> Plot:
     start, end = log.recording.start, log.recording.end
     faults = log.matching.faults
     bands = [
-        Band("x", event.start - start, (end if event.end is None else event.end) - start, colour=colour)
+        Band("x", fault.event.start - start, (fault.event.end or end) - start, "", _colour(fault))
         for fault in faults[:PLOTTED_EVENTS]
-        for event, colour in [(fault.event, "good" if fault.detected else "bad")]
     ]
     found = [(fault.finding.time - start, 1000 * (fault.delay or 0)) for fault in faults if fault.finding]
     false = [(each.time - start, 0.0) for each in log.matching.false_alarms]
@@ -104,6 +103,10 @@ def _timeline(log: ScoredLog) -> Plot:
     caption = "Events that were reported are shaded green, and those that were missed red."
     panel = Panel(Label("Delay", "ms"), [*bands, *marks])
     return Plot(log.recording.path.name, Label("Time from the log's start", "s"), [panel], caption)
+
+
+def _colour(fault: Attribution) -> Colour:
+    return "good" if fault.detected else "bad"
 
 
 def _tables(logs: Sequence[ScoredLog]) -> list[Exhibit]:

@@ -10,7 +10,7 @@ import numpy as np
 from bench.core.display import listed
 from bench.core.errors import InputError, unknown
 from bench.core.findings import Event, Finding
-from bench.core.samples import SIGNALS, WRENCH_AXES, Array
+from bench.core.samples import SIGNALS, WRENCH_AXES, Array, Signal
 from bench.core.tables import Table, name_key, read_table
 from bench.experiments.scoring import UNKNOWN
 from bench.logs.tables.dialect import read_stamps
@@ -64,7 +64,8 @@ def read_findings(path: Path, recordings: Sequence[Recording]) -> list[list[Find
     column = "start" if table.find("time") is None and table.find("start") is not None else "time"
     times = _stamps(table, column)
     for row, owner, keys in _rows(table, recordings, times):
-        signal, kind = keys["signal"] or "position", keys["kind"] or UNKNOWN
+        signal: Signal = keys["signal"] or "position"
+        kind = keys["kind"] or UNKNOWN
         findings[owner].append(Finding(float(times[row]), keys["joints"], signal, kind, number=row))
     return findings
 
@@ -90,7 +91,7 @@ def _rows(table: Table, recordings: Sequence[Recording], stamps: Array) -> list[
         name: [""] * len(table) if table.find(name) is None else table.text(name)
         for name in ("log", "kind", "joints", "signal")
     }
-    rows = []
+    rows: list[tuple[int, int, Mapping]] = []
     for row, stamp in enumerate(stamps.tolist()):
         if (owner := _owner(recordings, texts["log"][row], stamp, table.where(row))) is None:
             continue

@@ -130,7 +130,5 @@ def test_random_faults_in_covered_cells_do_no_harm(cli, size):
             harmful += not experiment.harm["tool_error"].admits(episode.run().metrics()["tool_error"])
     missed = [Path("out/scara_fault_coverage", cell.scenario) for cell in cells if cell.missed]
     exit_codes = [bench.run(path).exit_code for path in missed]
-    print(
-        f"{harmful} of {trials} did harm; {exit_codes.count(1)} of {len(missed)} misses fail alone"
-    )
+    print(f"{harmful} of {trials} did harm; {exit_codes.count(1)} of {len(missed)} misses fail alone")
     assert harmful <= 0.01 * trials and exit_codes == [1] * len(missed)

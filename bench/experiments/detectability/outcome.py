@@ -35,7 +35,7 @@ def outcome(chart: DetectabilityMap) -> Outcome:
     hardest = {name: _hardest(chart.cells, *column) for name, column in HEADLINE_CELLS.items()}
     metrics = {
         "coverage": len(found) / len(chart.cells),
-        **{name: cell and cell.size for name, cell in hardest.items()},
+        **{name: cell.size if cell else None for name, cell in hardest.items()},
         "detection_delay": max((cell.delay or 0.0 for cell in found), default=None),
         "false_alarms": alarms,
         "false_alarms_per_hour": chart.false_alarms_per_hour,

@@ -59,8 +59,8 @@ class FaultFamily(Settings):
             try:
                 fault_of(case, case.largest, 0.0).check_robot(arm.robot)
             except InputError as error:
-                key = ("sizes",) if error.key[:1] == ("size",) else ("settings", *error.key)
-                raise InputError(error.message, key=key) from None
+                place = ("sizes",) if error.key[:1] == ("size",) else ("settings", *error.key)
+                raise InputError(error.message, key=place) from None
         return cases
 
     def _adjusted(self, case: Case) -> Case:
