@@ -1,16 +1,23 @@
 """The diagnosis node on the defects of live topics."""
 
+import itertools
 import json
 import os
 import signal
 import time
 from dataclasses import replace
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
+from bench_ros.messages import set_wrench
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from geometry_msgs.msg import WrenchStamped
 from rclpy.qos import QoSProfile
 from sensor_msgs.msg import JointState
 
+import bench
+from bench.core.samples import Samples
 from bench.diagnosis.protocol import load_model
 from bench.faults import Injector, parse_fault
 from tests.ros.driver import EPOCH, Driver, header
@@ -301,3 +308,20 @@ def test_bad_parameters_exit_2_with_the_cause(graph, parameters, cause):
     process = graph.start("diagnosis", **parameters)
     assert graph.exit_code(process) == 2
     assert cause in process.output
+
+
+def test_a_force_sensor_without_joints_can_be_healthy(graph):
+    stamps, wrenches = np.arange(5000) / 100, np.random.default_rng(0).normal(0, 0.1, (5000, 6))
+    bench.calibrate(Samples(stamps, (), wrench=wrenches), graph.folder / "sensor.model")
+    node = Watched(graph, model="sensor.model")
+    publisher, rows = graph.publisher(WrenchStamped, "wrench"), itertools.count()
+
+    def step():
+        message = WrenchStamped(header=header(EPOCH + (row := next(rows)) / 100))
+        set_wrench(message.wrench, wrenches[row % len(wrenches)].tolist())
+        publisher.publish(message)
+
+    for _ in range(300):
+        step()
+    node.until(OK, names=["wrench"], meanwhile=step)
+    assert node.end(SimpleNamespace(step=step))[:2] == (0, [])

@@ -4,6 +4,8 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
+
 from bench.core.errors import InputError, under
 from bench.core.findings import Finding, Problem
 from bench.core.outcome import Outcome, Result
@@ -50,6 +52,8 @@ class Analysis:
     ) -> None:
         self.model, self.supervisor = model, supervisor
         self.ready = bool(model or supervisor)
+        if model and model.joints:
+            _load_kernels(model)
         self._monitor = model.monitor(trace) if model else None
         self._monitors_wrench = bool(model and _sees_wrench(model)) and "wrench" not in ignore
         self.needs_wrench = self._monitors_wrench or supervisor is not None
@@ -76,10 +80,11 @@ class Analysis:
         if not (monitor := self._monitor):
             return []
         rows, news = monitor.rows, monitor.feed(block)
-        if monitor.rows > rows and len(block):
+        stamps = block.time if block.joints else block.stamps("wrench")
+        if monitor.rows > rows and len(stamps):
             if self.judged_at is None:  # the first rows may have been held back to be checked
-                self.start = monitor.judged.span[0] if monitor.judged.elapsed else float(block.time[0])
-            self._silence.note_rows(float(block.time[0]), float(block.time[-1]), self._elapsed())
+                self.start = monitor.judged.span[0] if monitor.judged.elapsed else float(stamps[0])
+            self._silence.note_rows(float(stamps[0]), float(stamps[-1]), self._elapsed())
         return news
 
     def decisions_in(self, block: Samples) -> list[Decision]:
@@ -138,6 +143,13 @@ class Analysis:
     def _elapsed(self) -> float:
         """The seconds of the watch that the stamps account for."""
         return self._earlier.judged.elapsed + (self._monitor.judged.elapsed if self._monitor else 0.0)
+
+
+def _load_kernels(model: Model) -> None:
+    """Feed a spare monitor. In a new container, compiling at the first message would overflow the queue."""
+    time = np.arange(1, 21) / 100
+    values = np.outer(time, np.ones(len(model.joints)))
+    model.monitor().feed(Samples(time, model.joints, values, values, values, np.outer(time, np.ones(6))))
 
 
 def _sees_wrench(model: Model) -> bool:
