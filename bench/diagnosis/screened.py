@@ -24,7 +24,7 @@ def expected_of(blocks: Iterator[Samples], robot: Robot | None, profile: Mapping
     """What to expect of a stream for which nothing was calibrated: that it goes on as it begins."""
     opening = concatenate(opening_of(blocks))
     channels = {
-        signal: tuple(compress(opening.channels(signal), np.isfinite(values).any(axis=0)))
+        signal: tuple(compress(opening.channels(signal), np.ravel(np.isfinite(values).any(axis=0))))
         for signal, values in opening.signals.items()
         if signal == "position" or (abs(values) > 0).any()
     }

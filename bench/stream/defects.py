@@ -74,8 +74,14 @@ class Memory(NamedTuple):
 
     @classmethod
     def empty(cls, joints: int) -> "Memory":
-        rows = (np.full((3, joints), np.nan) for _ in range(3))
-        return cls(np.array([(np.nan, np.nan, 0, False, False, False)], FLAGS), *rows, np.zeros(joints))
+        good, before, rejected = np.full((3, 3, joints), np.nan)
+        return cls(
+            np.array([(np.nan, np.nan, 0, False, False, False)], FLAGS),
+            good,
+            before,
+            rejected,
+            np.zeros(joints),
+        )
 
 
 @kernel()

@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -128,7 +128,8 @@ class RowScreen:
     def _open(self) -> list[Outage]:
         progress = self._progress[0]
         is_open = progress["defect"] and not math.isnan(progress["skipped_from"])
-        return [Outage(*(progress[name].item() for name in Outage._fields[:-1]), np.inf)] if is_open else []
+        values = [progress[name].item() for name in Outage._fields[:-1]]
+        return [Outage._make([*values, np.inf])] if is_open else []
 
     def _note_absurd(self, block: Samples, rows: Array, first_row: int) -> None:
         """Remember which channel was absurd, where it was the only one of its row."""
@@ -186,7 +187,7 @@ def _screen(
 
 
 @kernel()
-def _close(progress: np.void, end: float, ended: list[Outage]) -> bool:
+def _close(progress: Any, end: float, ended: list[Outage]) -> bool:
     """End the outage in ``progress``, if there is one. Returns whether the stream must restart."""
     repeated = progress.defect == Defect.REPEATED.value
     frozen = repeated and _is_frozen(progress.seconds, progress.rows)

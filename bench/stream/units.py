@@ -60,7 +60,8 @@ class UnitCheck:
             self._rows += len(block)
             velocity = block.position * 0 if block.velocity is None else block.velocity
             arrays = (np.array(each, float, order="C") for each in (block.time, block.position, velocity))
-            _count(*arrays, self._bounds, self._tallies)
+            time, position, velocity = arrays
+            _count(time, position, velocity, self._bounds, self._tallies)
 
     @property
     def problems(self) -> list[Problem]:

@@ -69,7 +69,7 @@ def _crossings(evidence: MotionEvidence) -> MotionPattern | None:
     if len(crossings) == 1:
         believed = gradual[0] and reversing[0] and not _velocity_spiked(evidence, *crossings[0])
     else:
-        believed = np.mean(gradual) > 0.5 or all(reversing)
+        believed = 2 * sum(gradual) > len(gradual) or all(reversing)
     if not believed:
         return None
     flanks = [parity[flank == side] for side in (1, -1)]
@@ -80,7 +80,7 @@ def _crossings(evidence: MotionEvidence) -> MotionPattern | None:
         words if len(crossings) > 1 else "The position lagged by a fixed way when the joint reversed.",
         min(crossings[0][0], evidence.onset),
         fit=FIT,
-        error=float(np.hypot(*map(np.std, flanks))),
+        error=float(np.hypot(flanks[0].std(), flanks[1].std())),
     )
 
 

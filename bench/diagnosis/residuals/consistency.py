@@ -9,7 +9,7 @@ An error δ of the step's duration adds g·v·δ to every joint's e at once, whi
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -127,47 +127,55 @@ class ParityState(NamedTuple):
 @kernel()
 def add_parity(rows: Rows, start: int, stop: int, constants: Constants, state: ParityState) -> None:
     """Add up the parity's errors, less the slips of the clock and what lost rows could explain."""
+    # Numba counts references to a tuple's arrays at each use, so they are taken out once.
+    time, readings, parity, starts, age = rows.time, rows.readings, rows.parity, rows.starts, rows.age
+    joints, slips, gain, lag, noise = (
+        state.joints,
+        state.slips,
+        constants.gain,
+        constants.lag,
+        constants.noise,
+    )
+    count, longest, hardest, fastest = (
+        len(joints),
+        constants.longest_step,
+        constants.hardest,
+        constants.fastest,
+    )
     for row in range(start, stop):
         suspect = False
-        for j in range(len(state.joints)):
-            _step(rows, row, j, constants, state.joints[j])
-            suspect |= abs(state.joints[j].error) > 2 * NOISE_SIGMAS * constants.noise[j]
-        state.slips[0] *= 1 - 1 / SLIP_ROWS
-        state.slips[1] = (
-            0 if rows.time[row] - rows.time[row - 1] > constants.longest_step else state.slips[1] + 1
-        )
+        for j in range(count):
+            sample = (time[row], readings[row, j], readings[row, count + j], readings[row, 2 * count + j])
+            _step(joints[j], sample, gain[j], lag[j], (longest, hardest, fastest))
+            suspect |= abs(joints[j].error) > 2 * NOISE_SIGMAS * noise[j]
+        slips[0] *= 1 - 1 / SLIP_ROWS
+        slips[1] = 0 if time[row] - time[row - 1] > longest else slips[1] + 1
         slip = _slip(constants, state) if suspect and constants.steady else 0.0
-        state.slips[0] += slip
-        broke = rows.starts[row] != 0 or rows.age[row] == 0
-        for j in range(len(state.joints)):
-            joint = state.joints[j]
-            error = joint.error - slip * joint.speed
-            if broke or joint.slack:
-                error = _across_gap(error, joint, j, broke, constants)
-            rows.parity[row, j] = rows.parity[row - 1, j] + (0.0 if math.isnan(error) else error)
+        slips[0] += slip
+        broke = starts[row] != 0 or age[row] == 0
+        for j in range(count):
+            error = joints[j].error - slip * joints[j].speed
+            if broke or joints[j].slack:
+                error = _across_gap(error, joints[j], j, broke, constants)
+            parity[row, j] = parity[row - 1, j] + (0.0 if math.isnan(error) else error)
 
 
-@kernel(inline="always")
-def _step(rows: Rows, row: int, j: int, constants: Constants, joint: np.void) -> None:
-    """Work out one joint's step up to a row, unless the row has nothing new."""
-    count = len(constants.gain)
-    position, velocity, effort = (
-        rows.readings[row, j],
-        rows.readings[row, count + j],
-        rows.readings[row, 2 * count + j],
-    )
-    elapsed, moved, change = rows.time[row] - joint.time, position - joint.position, velocity - joint.velocity
+@kernel()
+def _step(joint: Any, sample: tuple[float, ...], gain: float, lag: float, bounds: tuple[float, ...]) -> None:
+    """Work out one joint's step up to a sample, unless that has nothing new."""
+    (time, position, velocity, effort), (longest_step, hardest, fastest) = sample, bounds
+    elapsed, moved, change = time - joint.time, position - joint.position, velocity - joint.velocity
     repeated = moved == change == 0 and abs(velocity) > REPEAT_SPEED and not abs(effort - joint.effort) > 0
     joint.error = np.nan
     if math.isnan(position + velocity) or (repeated and 0 < elapsed < REPEAT_SECONDS):
         return
-    joint.time, joint.position, joint.velocity, joint.effort = rows.time[row], position, velocity, effort
+    joint.time, joint.position, joint.velocity, joint.effort = time, position, velocity, effort
     if elapsed > 0:
-        joint.speed, joint.elapsed = constants.gain[j] * (velocity - change / 2), elapsed
-        joint.error = moved - elapsed * joint.speed - constants.lag[j] * change
+        joint.speed, joint.elapsed = gain * (velocity - change / 2), elapsed
+        joint.error = moved - elapsed * joint.speed - lag * change
         # Full acceleration for half of the time, and full braking after it, leave the trapezoid by a·T²/4.
-        swerve = elapsed * min(abs(change) / 2 + constants.hardest * elapsed / 4, constants.fastest)
-        joint.slack = swerve if elapsed > constants.longest_step and not repeated else 0.0
+        swerve = elapsed * min(abs(change) / 2 + hardest * elapsed / 4, fastest)
+        joint.slack = swerve if elapsed > longest_step and not repeated else 0.0
 
 
 @kernel()
@@ -199,7 +207,7 @@ def _slip(constants: Constants, state: ParityState) -> float:
 
 
 @kernel()
-def _across_gap(error: float, joint: np.void, j: int, broke: bool, constants: Constants) -> float:
+def _across_gap(error: float, joint: Any, j: int, broke: bool, constants: Constants) -> float:
     """What counts of an error where the motion between two rows is unknown.
 
     Noise and jitter must pass, to cancel in the next row, and so must a jump that no motion explains.
