@@ -77,7 +77,8 @@ def fit(
         raise InputError("give at least one healthy log")
     if (robot := described.load_robot()) is None:
         raise InputError(
-            "a fit needs the arm's URDF: give a profile with the key `robot`", *paths_among([profile])
+            "a fit needs the arm's URDF: give a profile with the key `robot`",
+            next(iter(paths_among([profile])), None),
         )
     inputs = [*sources, profile, described.robot]
     check_output(model, inputs, force, marked_with("a twin", f"<{TAG} version="))

@@ -65,7 +65,7 @@ def fit_dynamics(prior: Robot, windows: Observations, unit: str | None) -> Effor
     mean, covariance = model.mean, model.covariance
     for place in places("gain", joints):  # with the gains fixed, the efforts are linear in all else
         gain = np.sign(mean[place]) if model.are_torques else model.mean[place]
-        mean, covariance = _given(mean, covariance, place, gain)
+        mean, covariance = _given(mean, covariance, place, float(gain))
     optional = np.concatenate([places(name, joints) for name in OPTIONAL]).tolist()
     while optional:
         scores = abs(mean[optional]) / np.sqrt(np.maximum(np.diag(covariance)[optional], 1e-300))

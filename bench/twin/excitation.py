@@ -68,7 +68,7 @@ def unexcited(model: EffortModel, windows: Observations, motion: Samples) -> lis
     """Compare the logs' ``windows`` with the exciting ``motion``, joint by joint."""
     wanted = _observed(motion)
     (_, logged), (regressor, needed) = _terms(model, windows), _terms(model, wanted)
-    logged = smoothed(logged, SMOOTHING) * (windows.rest < 1).any(axis=0)[:, None]
+    logged = smoothed(logged, SMOOTHING) * (windows.rest.min(axis=0) < 1)[:, None]
     weak = logged.std(axis=0) < WEAK * needed.std(axis=0)
     weak[:, DRIVE_TERMS.index("coulomb")] |= (
         logged[..., DRIVE_TERMS.index("viscous")].max(axis=0) < CREEP

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bench.core.display import counted
-from bench.core.exhibits import Cell, Folded, Line, Panel, Plot, Section, Table, Text
+from bench.core.exhibits import Cell, Colour, Folded, Line, Panel, Plot, Section, Table, Text
 from bench.core.findings import Problem
 from bench.core.outcome import Outcome
 from bench.core.samples import Array, Samples
@@ -169,7 +169,7 @@ def _effort_plot(fit: Fit) -> Plot:
     checked = fit.held_out
     time = _seconds(fit, 1) * np.arange(len(checked.measured))
     shown = time <= LONGEST_PLOT
-    curves = [
+    curves: list[tuple[str, Array | None, Colour]] = [
         ("Bare URDF", checked.urdf, "muted"),
         ("Measured", checked.measured, 0),
         ("Twin", checked.twin, 1),
@@ -181,7 +181,7 @@ def _effort_plot(fit: Fit) -> Plot:
                 Line(time[shown], values[shown, j], name, colour)
                 for name, values, colour in curves
                 if values is not None
-            ],  # type: ignore[arg-type]
+            ],
         )
         for j, joint in enumerate(fit.robot.joints)
     ]
@@ -241,7 +241,7 @@ def _sensor_table(fit: Fit) -> Table:
                 levels = (
                     Quantity(float(f"{each[signal][j]:.2g}"), unit)
                     for each in (sensors.noise, sensors.resolution)
-                )  # type: ignore[index]
+                )
                 rows.append(
                     [
                         joint,

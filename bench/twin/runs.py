@@ -124,6 +124,6 @@ def _cut(parts: list[Samples], keep_rest: bool) -> Iterator[Samples]:
     parts += [runs.pop()] if keep_rest else []
     for run in runs:
         assert run.position is not None
-        run = run.take(np.isfinite(run.position).all(axis=1), slice(None))
+        run = run.take(np.isfinite(run.position.sum(axis=1)), slice(None))
         if len(run) >= FEWEST_ROWS and seconds(run) >= SHORTEST_RUN:
             yield run

@@ -154,7 +154,7 @@ class BulletPlant(Plant):
 
             def efforts() -> list[float]:
                 self._place()  # or rounding would let the followers creep away
-                return linkage.efforts(*self._motion, work[self._joints])
+                return linkage.efforts(self._motion[0], self._motion[1], work[self._joints])
 
         apply, torque_mode = pybullet.setJointMotorControlArray, pybullet.TORQUE_CONTROL
         simulate, read, unused = pybullet.stepSimulation, pybullet.getJointStates, (0.0,) * len(joints)
