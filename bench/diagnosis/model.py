@@ -81,7 +81,7 @@ class MonitorModel:
     def _kernels(self) -> bool:
         """Run a few windows of zeros, so that no kernel loads in mid-stream and stalls a live node."""
         history = History(self.sensors, self.loads)
-        time = np.arange(history.delay + 4 * history.window_rows) * self.sensors.period
+        time = np.arange(history.delay + 4 * history.window_rows, dtype=np.float64) * self.sensors.period
         zeros = np.zeros((len(time), len(self.joints)))
         history.append(Samples(time, self.joints, zeros, zeros, zeros), np.zeros(len(time), bool))
         for name, limits in self.limits.items():

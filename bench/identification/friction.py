@@ -64,6 +64,6 @@ def drive_terms(speed: Array, acceleration: Array, state: Array, load: Array) ->
     """What each of `DRIVE_TERMS` multiplies, shape (F, J, 6). Each argument has shape (F, J)."""
     terms = np.empty((*speed.shape, len(DRIVE_TERMS)))
     root = np.copysign(np.sqrt(abs(speed)), speed)
-    for index, term in enumerate((1.0, acceleration, state, state * abs(load), speed, root)):
+    for index, term in enumerate((np.ones(1), acceleration, state, state * abs(load), speed, root)):
         terms[..., index] = term
     return terms

@@ -63,4 +63,4 @@ def _gains(efforts: Array, torques: Array, drives: Array, weights: Array) -> tup
     signs = np.where(abs(rubs) > RUBS, np.sign(rubs), -1 if np.sign(gains[clear]).sum() < 0 else 1)
     trust = 1 / (1 + (doubts / (CLEAR_GAIN * typical)) ** 2)
     guesses = trust * np.where(abs(rubs) > RUBS, signs * abs(gains), gains) + (1 - trust) * signs * typical
-    return usable * np.where(clear, gains, guesses), left
+    return np.where(usable, np.where(clear, gains, guesses), 0.0), left

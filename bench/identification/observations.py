@@ -97,6 +97,6 @@ def _windows(run: Samples, joints: Sequence[str]) -> Iterator[list[Array]]:
     states = [means(dahl_states(stamps, speed, travel * ones, 0 * ones)) for travel in PRESLIDING]
     elapsed = np.diff(time[edges])
     acceleration = np.diff(speed[edges], axis=0) / elapsed[:, None]
-    rest = means(abs(speed) < 2 * CREEP)
+    rest = means((abs(speed) < 2 * CREEP).astype(float))
     tracks = (means(position), means(speed), acceleration, means(effort[kept]), rest, np.stack(states, -1))
     yield [track[elapsed < LONGEST_WINDOW * size * period] for track in tracks]

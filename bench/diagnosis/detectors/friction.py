@@ -121,8 +121,12 @@ class Friction(LoadDetector):
     def _fit(self, history: History) -> Array:
         assert history.loads is not None
         buffer, drives = history.windows, history.loads.drives[:, 0, COULOMB:]
-        tracks = (buffer[name][buffer.latest] for name in ("direction", "speed", "residual"))
-        return _rises(*tracks, np.ascontiguousarray(drives), history.loads.gain, self._grams)
+        direction, speed, residual = (
+            buffer[name][buffer.latest] for name in ("direction", "speed", "residual")
+        )
+        return _rises(
+            direction, speed, residual, np.ascontiguousarray(drives), history.loads.gain, self._grams
+        )
 
 
 @kernel()

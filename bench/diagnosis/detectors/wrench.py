@@ -33,7 +33,7 @@ TARE_JUMP = 2.0
 class State(NamedTuple):
     """For each axis: the windows in the tare so far, the tare, the creep since, and the last deviation."""
 
-    count: Array
+    heard: Array
     tare: Array
     creep: Array
     deviation: Array
@@ -155,12 +155,12 @@ def _from_baseline(
         for axis in range(6):
             value = residual[window, axis - 6]
             if age[window] == 0 or drops[window]:
-                state.count[axis] = state.tare[axis] = state.creep[axis] = state.deviation[axis] = 0
+                state.heard[axis] = state.tare[axis] = state.creep[axis] = state.deviation[axis] = 0
             if math.isnan(value) or drops[window]:
                 pass
-            elif state.count[axis] < TARE_WINDOWS:
-                state.count[axis] += 1
-                state.tare[axis] += (value - state.tare[axis]) / state.count[axis]
+            elif state.heard[axis] < TARE_WINDOWS:
+                state.heard[axis] += 1
+                state.tare[axis] += (value - state.tare[axis]) / state.heard[axis]
             else:
                 deviation = value - state.tare[axis] - state.creep[axis]
                 state.deviation[axis] += SMOOTHING * (deviation - state.deviation[axis])

@@ -159,7 +159,8 @@ def is_erratic(evidence: LoadEvidence, column: int, alarm: int, deviation: float
 
 def _unheard(wrench: Array, fewest: int, most: int) -> np.ndarray:
     """The rows for which no new wrench came: all zeros, or all six axes repeated for a number of rows."""
-    unheard, changes = ~wrench.any(axis=1), np.cumsum(np.diff(wrench, axis=0, prepend=np.nan).any(axis=1))
+    unheard = np.asarray(~wrench.any(axis=1))
+    changes = np.cumsum(np.diff(wrench, axis=0, prepend=np.nan).any(axis=1), dtype=np.float64)
     for first, last in zip(*repeats(changes), strict=True):
         unheard[first + 1 : last + 1] |= fewest <= last - first <= most + 1
     return unheard

@@ -77,7 +77,7 @@ def follow(evidence: LoadEvidence, alarm: Alarm, contact: Isolation, measure: bo
     if not over:
         return contact
     end = evidence.row(first + (held[-1] if len(held) else 0)) + evidence.history.window_rows - 1
-    return replace(contact, end=max(end, contact.onset), lasting=False)
+    return replace(contact, end=max(end, contact.onset or end), lasting=False)
 
 
 def stands_still(evidence: LoadEvidence) -> bool:

@@ -70,7 +70,8 @@ def rank(
     (fine, _), (coarse, volumes) = (
         _tempered(evidence, plain, known, most) for most in (MAX_CHI2_ON_ARM, MAX_CHI2)
     )
-    local, whole = [], []
+    local: list[Hypothesis] = []
+    whole: list[Hypothesis] = []
     for cause in CAUSES.all().values():
         for signature in cause.in_loads(evidence):
             if signature.by_channel:

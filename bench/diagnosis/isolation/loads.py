@@ -127,7 +127,10 @@ class LoadInquiry:
                 ):
                     return self._isolation(ranking)
         elif earlier.end is None and earlier.onset is not None:
-            earlier = self._ended(earlier)
+            ended = self._ended(earlier)
+            if ended.end is not None and (plain := self.pattern()) and plain.end is None:
+                return plain  # what seemed to come and go was its first samples
+            earlier = ended
         if earlier.end is not None or not thorough:
             return earlier
         if plain := self._mistake() or self.pattern():
@@ -150,7 +153,7 @@ class LoadInquiry:
 
     @property
     def _jolted(self) -> np.ndarray:
-        return (self.evidence.windows["excess_acceleration"] > HARD_STOP).any(axis=1)
+        return self.evidence.windows["excess_acceleration"].max(axis=1, initial=0) > HARD_STOP
 
     @property
     def _is_quick(self) -> bool:
@@ -188,21 +191,25 @@ class LoadInquiry:
         """Whether nothing but a force on the arm is likely, so that there is no need to wait."""
         if not self._rose_quickly:
             return False
-        column, felt = self._suspects[0], self._felt(0.5) & (not self._lasting)
+        felt = self._felt(0.5) & (not self._lasting)
         if felt[EFFORTS].any() and felt[WRENCH].any():
             return True
         alone = bool(felt.sum() <= 1)
         if alone and not contacts.stands_still(self.evidence):
             return False
-        deviation = (self.evidence.residual - self.evidence.windows["baseline"])[
-            -contacts.MEAN_WINDOWS :, column
-        ]
-        return not is_erratic(self.evidence, column, self._alarm.row, abs(deviation.mean()), alone)
+        return not self._is_erratic(alone)
+
+    def _is_erratic(self, alone: bool) -> bool:
+        evidence, column = self.evidence, self._suspects[0]
+        deviation = (evidence.residual - evidence.windows["baseline"])[-contacts.MEAN_WINDOWS :, column]
+        return is_erratic(evidence, column, self._alarm.row, abs(deviation.mean()), alone)
 
     def _may_be_push(self, ranking: Ranking | None) -> bool:
         """Whether a load rose quickly, and neither one joint nor a close fit accounts for it."""
         if not self._rose_quickly:
             return False
+        if self._age < AFTERMATH and self._is_erratic(alone=False):
+            return False  # noise takes more samples to recognise
         if ranking is None:
             return True
         if (

@@ -82,6 +82,12 @@ def recurs(later: Isolation, earlier: Isolation) -> bool:
     return same and cause_of(later.kind).recurs
 
 
+def is_twin(later: Isolation, earlier: Isolation) -> bool:
+    """Whether both are one pattern that still goes on in the same readings."""
+    same = (later.signal, later.joints, later.kind) == (earlier.signal, earlier.joints, earlier.kind)
+    return same and all(each.certain and each.end is None for each in (later, earlier))
+
+
 def undoes(step: Isolation, earlier: Isolation) -> bool:
     """Whether a step takes a fault of position back, and so marks its end."""
     if step.signal in MOTION_SIGNALS and step.end is not None and earlier.end is None and earlier.lasting:

@@ -21,6 +21,8 @@ FORERUNNER_SECONDS = 6.0
 """The loads may show a fault of position or velocity this long before the slowest test of those does."""
 PARITY_SECONDS = 4.0
 """How far a faulty position is off is judged by its peak over this long, since it may cross zero."""
+DISTRUST_SECONDS = 1.5
+"""A detector rests for this long after an isolation that a faulty position may have caused."""
 FORGET_SECONDS = 60.0
 """A lasting fault accounts for a channel's alarms until that channel has been quiet for this long."""
 MOST_CASES = 32
@@ -164,6 +166,8 @@ class AlarmTracker:
         isolation = detector.isolate(self._history, alarm, now, last_chance) if alarm.channels else None
         if isolation and (detector.proves or self._is_credible(isolation, now)):
             self._accept(Case(detector, alarm, now, relations.without(isolation, alarm.known), now))
+        elif isolation:  # the faulty position will go on raising this alarm, and each look takes a fit
+            self._resting[self._detectors.index(detector)] = now + self._sensors.rows(DISTRUST_SECONDS)
         elif alarm.channels and not last_chance:
             inquiry.due = now + self._sensors.rows(detector.retry)
             return
@@ -270,8 +274,17 @@ class AlarmTracker:
             case.active = now
         case.isolation = isolation
         self._schedule(case, now)
+        self._drop_twins(case)
         if case.number is not None or not cause_of(isolation.kind).recurs:
             self._publish(case, now)
+
+    def _drop_twins(self, case: Case) -> None:
+        """Drop the later cases that turn out to be this one, as when noise was first taken for a spike."""
+        for other in self._cases[self._cases.index(case) + 1 :]:
+            if case.number is not None and relations.is_twin(other.isolation, case.isolation):
+                self._cases.remove(other)
+                if other.number is not None:
+                    del self._findings[other.number]
 
     def _schedule(self, case: Case, now: int) -> None:
         case.due = case.detector.next_review(self._history, case.alarm, case.isolation, now) or NEVER
