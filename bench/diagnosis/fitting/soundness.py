@@ -53,7 +53,7 @@ def without_strays(stretch: Stretch) -> tuple[Stretch, list[Problem]]:
     for signal, values in samples.signals.items():
         unwrapped = _unwrapped(values) if signal == "position" else values
         strays = _strays(unwrapped, LEAST_STRAYS.get(signal, 0.0), pooled=signal in LEAST_STRAYS)
-        for column in np.flatnonzero(strays.any(axis=0)):
+        for column in np.flatnonzero(strays.any(axis=0)).tolist():
             times, what = samples.stamps(signal)[strays[:, column]], _channel(samples, signal, column)
             if len(times) <= max(FEW, MOST_STRAYS * len(values)):
                 message = (
@@ -127,7 +127,8 @@ def _travel(samples: Samples, first: int, last: int, joint: int) -> float:
 
 def without_steps(stretch: Stretch, history: History) -> tuple[list[Stretch], list[Problem]]:
     """The parts of a stretch between the steps of its positions, and a problem for each step."""
-    problems, cuts, reach = [], [], history.sensors.step_rows + 2
+    problems: list[Problem] = []
+    cuts, reach = [], history.sensors.step_rows + 2
     for row, joint, size in _steps(history):
         time = float(stretch.samples.time[row])
         what = _channel(stretch.samples, "position", joint)

@@ -62,7 +62,11 @@ def review_motion(
             tracks[2] = np.full(len(tracks[0]), np.nan)
         row = alarm.row - first - (not has_velocity)
         start = int(np.clip(onset - first, 1, row))
-        explanations.append(_explain(MotionEvidence(sensors, j, *tracks, row, start, has_velocity)))
+        time, position, velocity, speed, parity = tracks
+        evidence = MotionEvidence(
+            sensors, j, time, position, velocity, speed, parity, row, start, has_velocity
+        )
+        explanations.append(_explain(evidence))
     return _merged(isolation, explanations, first, opening=sensors.rows(OPENING_SECONDS))
 
 

@@ -113,7 +113,7 @@ def _compare(
 
 def _fit(causes: Array, effect: Array) -> tuple[Array, Array]:
     """The least-squares coefficients, and what they leave."""
-    coefficients = np.linalg.lstsq(causes, effect)[0]
+    coefficients = np.asarray(np.linalg.lstsq(causes, effect)[0], float)
     return coefficients, effect - causes @ coefficients
 
 

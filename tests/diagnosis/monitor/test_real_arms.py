@@ -75,7 +75,7 @@ def test_no_false_alarm_on_a_healthy_run_that_was_left_out(folds, watch):
         assert (monitor.findings, monitor.problems) == ([], [])
 
 
-@pytest.mark.parametrize(("step_size", "share"), [(5e-3, 1), (2e-3, 0.99), (1e-3, 0.9)])
+@pytest.mark.parametrize(("step_size", "share"), [(5e-3, 1), (2e-3, 0.99), (1e-3, 0.9), (5e-4, 0.02)])
 def test_steps_are_isolated_within_50_ms(folds, size, step_size, share):
     assert isolation_rate(folds, size(30, 600), "position", 0.05, step(step_size)) >= share
 
