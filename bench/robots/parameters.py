@@ -1,7 +1,7 @@
 """All that a simulator knows of one arm. Settings fill it, faults change it, and a fit returns it."""
 
 from dataclasses import dataclass, field, fields, replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -99,8 +99,8 @@ class PlantParameters(PlantState):
 
     def copy(self) -> Self:
         """A copy whose arrays a fault may change in place."""
-        values = {each.name: getattr(self, each.name) for each in fields(self)}
-        return replace(self, **{name: v.copy() for name, v in values.items() if isinstance(v, np.ndarray)})
+        arrays: dict[str, Any] = {k: v.copy() for k, v in vars(self).items() if isinstance(v, np.ndarray)}
+        return replace(self, **arrays)
 
     def set_up_as(self, other: PlantState) -> Self:
         """These parameters with the geometry and payload of ``other``."""
