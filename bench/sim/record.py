@@ -51,7 +51,7 @@ class Page:
             "wrench": (6,),
         }
         self._true = {name: np.empty((rows, *shape)) for name, shape in shapes.items()}
-        self._late: dict[str, Array] = {
+        self._late: dict[Signal, Array] = {
             name: sensor.lags(rows) for name, sensor in sensors.items() if name not in FED_BACK
         }
         self.readings = {name: sensors[name].noise(rows) for name in self._late}
