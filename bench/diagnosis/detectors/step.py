@@ -53,9 +53,6 @@ MOST_FORGETTING = 0.035
 """However slow the log, one row has no more weight than this in the residual's recent RMS."""
 LOOK_BACK = 0.6
 """A review begins this many seconds before the alarm."""
-SETTLED_FIT, SETTLED_SECONDS = 0.95, 4.0
-"""A kind is settled once it has explained this fraction of the parity for this long. Until the speed has
-changed, a delay looks like a bias."""
 ALONE = 2.5
 """Beside another fault, a step must be this many times any other change of one row."""
 UNDONE = 0.35
@@ -177,9 +174,8 @@ class Step(Detector):
         return review_motion(history, alarm, isolation, now, LOOK_BACK, has_velocity=self.track == Step.track)
 
     def next_review(self, history: History, alarm: Alarm, isolation: Isolation, now: int) -> int | None:
-        """A fault that is over, and that nothing else explains as well, is not looked at again."""
-        settled = not (isolation.lasting or isolation.alternatives) and isolation.fit > SETTLED_FIT
-        if settled and (isolation.end is not None or now - alarm.row >= self.sensors.rows(SETTLED_SECONDS)):
+        """A fault of one row is settled at once. A step or a pause may yet turn out to be a delay."""
+        if isolation.end is not None and isolation.end == isolation.onset:
             return None
         return super().next_review(history, alarm, isolation, now)
 
