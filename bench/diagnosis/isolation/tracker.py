@@ -233,12 +233,16 @@ class AlarmTracker:
 
     def _revises_another(self, case: Case) -> bool:
         """Whether a seeming second fault of the loads only shows that the first is of another kind."""
-        if not case.isolation.removable:
+        later = case.isolation
+        rough = later.certain and not later.fit  # a wrong gain scales the noise too
+        if not (later.removable or rough):
             return False
         for other in [each for each in self._cases if each.isolation.removable and each.due != NEVER]:
             earlier = other.isolation.kind
             self._review(other, case.active, urgent=True)
-            if other.isolation.kind != earlier and other.isolation.end is None:
+            same = rough and (other.isolation.signal, other.isolation.joints) == (later.signal, later.joints)
+            young = case.alarm.row - other.alarm.row < self._sensors.rows(FORERUNNER_SECONDS)
+            if (other.isolation.kind != earlier or (same and young)) and other.isolation.end is None:
                 return True
         return False
 
