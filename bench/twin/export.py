@@ -20,7 +20,7 @@ from bench.twin.sensors import LONGEST_LAG
 
 TOOL_LINK = "twin_tool"
 EFFORT_MARGIN = 1.5
-"""A twin's drive is at least this many times as strong as the logs needed, whatever the URDF says."""
+"""A twin's drive is at least this many times as strong as the logs' motion needs, whatever the URDF says."""
 DIGITS = 5
 """Of the settings. The inertias keep every digit, since rounding could make one impossible."""
 
@@ -61,7 +61,7 @@ def _rounded(value: float) -> float:
 
 def _plant(fit: Fit) -> dict[str, Any]:
     model = fit.model
-    torque = np.nan_to_num(fit.windows.effort - model.offset) / np.where(model.gain == 0, np.inf, model.gain)
+    torque = (model.predict(fit.windows) - model.offset) / np.where(model.gain == 0, np.inf, model.gain)
     values = {
         "load_friction": model.load_friction,
         "root_friction": model.root_friction,
@@ -95,10 +95,11 @@ def _sensors(fit: Fit) -> dict[str, Any]:
         found["velocity"]["filter"] = _by_joint(
             model, np.clip(sensors.velocity_lag - step / 2, 0, LONGEST_LAG)
         )
-    usual = np.median(model.gain[model.gain != 0])
+    # A joint whose effort is missing gets the usual gain. One that reports zero goes on doing so.
+    missing, usual = np.isnan(fit.windows.effort).all(axis=0), np.median(model.gain[model.gain != 0])
     found["effort"] |= {
         "unit": "Nm" if model.are_torques else "A" if fit.unit == "A" else "other",
-        "gain": _by_joint(model, np.where(model.gain == 0, usual, model.gain)),
+        "gain": _by_joint(model, np.where(missing, usual, model.gain)),
         "offset": _by_joint(model, model.offset),
         "filter": _rounded(fit.effort_lag),
     }

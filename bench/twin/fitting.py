@@ -12,12 +12,13 @@ from bench.robots import Robot
 from bench.robots.spatial import Inertial
 from bench.sim.settings import PlantSettings
 from bench.sim.specimen import nominal
-from bench.twin.dynamics import effort_lag, fit_dynamics, unfitted, weight_ratio, windows_of
+from bench.twin.cautious import fit_cautiously
+from bench.twin.dynamics import effort_lag, fit_dynamics, weight_ratio, windows_of
 from bench.twin.inertias import guessed_bodies
 from bench.twin.runs import check_content
 from bench.twin.sensors import SensorFit, aligned, fit_sensors
 from bench.twin.tool import measured_tool
-from bench.twin.validation import HeldOut, beats_the_urdf, check_agreement, held_out
+from bench.twin.validation import HeldOut, beats_the_urdf, check_agreement, held_out, went_astray
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +29,7 @@ class Fit:
         robot: The arm as its URDF describes it.
         guessed: The links to which the URDF gives no mass.
         model: Fitted to all of the data.
-        keeps_urdf: Whether the fit was no better than the URDF, whose masses and drives then stand.
+        keeps_urdf: Whether the URDF's masses and rotors stand, since fitting them predicted no better.
         held_out: A fit to most of the data, against the rest.
         effort_lag: By how many seconds the logged effort lags behind the motion.
         tool: What the wrist sensor carries, if the logs show it.
@@ -60,10 +61,12 @@ def fit_twin(runs: Sequence[Samples], robot: Robot, unit: str | None, wrench_at_
     if lag := effort_lag(model, windows, sensors.rate):
         windows = windows_of(runs, lag)
         model = fit_dynamics(prior, windows, unit)
-    check_agreement(model, windows, guessed=bool(robot.massless_links))
-    checked = held_out(prior, windows, unit, has_baseline=not robot.massless_links)
-    if keeps_urdf := not beats_the_urdf(model, windows, checked):
-        model, checked = unfitted(model, windows), replace(checked, twin=checked.urdf)  # type: ignore[arg-type]
+    cautious, has_masses = fit_cautiously(model, windows), not robot.massless_links
+    astray = has_masses and went_astray(model, cautious, windows)
+    check_agreement(cautious if astray else model, windows, guessed=not has_masses)
+    checked = held_out(prior, windows, unit, has_baseline=has_masses)
+    if keeps_urdf := astray or (has_masses and not beats_the_urdf(checked)):
+        model, checked = cautious, replace(checked, twin=checked.cautious)
     return Fit(robot, robot.massless_links, unit, windows, model, keeps_urdf, checked, sensors, lag, tool)
 
 

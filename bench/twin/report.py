@@ -150,7 +150,10 @@ def _remarks(fit: Fit, errors: Array) -> Iterator[str]:
     if poor := [joint for joint, error in zip(fit.robot.joints, errors, strict=True) if error > POOR_FIT]:
         yield f"Do not rely on the twin's effort on {', '.join(poor)}: it is off by more than {POOR_FIT:.0%}."
     if fit.keeps_urdf:
-        yield "A fit to these logs is no better than the URDF, so the twin keeps its masses and drives."
+        yield (
+            "A fit of the masses to these logs predicts no better, so the twin keeps the URDF's masses and "
+            "rotors, and scales its friction."
+        )
     if fit.guessed:
         yield f"The URDF gives no mass for {', '.join(fit.guessed)}, so the fit started from a guess."
     if not fit.model.are_torques:

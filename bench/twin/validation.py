@@ -10,6 +10,7 @@ from bench.identification.efforts import EffortModel
 from bench.identification.observations import Observations
 from bench.identification.regression import SMOOTHING, rms, smoothed
 from bench.robots import Robot
+from bench.twin.cautious import CLEAR_SIGN, fit_cautiously
 from bench.twin.dynamics import fit_dynamics, unfitted, weight_ratio
 
 HELD_OUT = 0.25
@@ -18,8 +19,6 @@ UNEXPLAINED = 0.3
 """The fraction of the efforts that a fit may leave. Real arms left up to 19%; a reversed joint, over 44%."""
 MEDIAN_TO_RMS = 1.48
 """For Gaussian errors."""
-CLEAR_SIGN = 0.5
-"""The URDF tells the sign of a joint's effort if it leaves less than this fraction of it unexplained."""
 WEIGHT_RATIO = 2.5
 """Links that would have to be this many times heavier or lighter than the URDF's are not its links."""
 
@@ -31,11 +30,13 @@ class HeldOut:
     Attributes:
         twin: As predicted by a fit to the other windows.
         urdf: As predicted without a fit; None for a URDF without masses.
+        cautious: As predicted by a fit of the gains and the friction's scale alone.
     """
 
     measured: Array
     twin: Array
     urdf: Array | None
+    cautious: Array
 
     def errors(self, predicted: Array | None) -> Array:
         """Each joint's RMS error over its RMS effort; NaN for a joint without effort."""
@@ -52,17 +53,25 @@ def held_out(prior: Robot, windows: Observations, unit: str | None, has_baseline
     seen, unseen = windows.take(~later), windows.take(later)
     model = fit_dynamics(prior, seen, unit)
     baseline = unfitted(model, seen).predict(unseen) if has_baseline else None
-    return HeldOut(unseen.effort, model.predict(unseen), baseline)
+    return HeldOut(
+        unseen.effort, model.predict(unseen), baseline, fit_cautiously(model, seen).predict(unseen)
+    )
 
 
-def beats_the_urdf(model: EffortModel, windows: Observations, checked: HeldOut) -> bool:
-    """Whether the fit predicts better than no fit. A few seconds can also give a gain the wrong sign."""
-    if checked.urdf is None:
-        return True
-    bare = unfitted(model, windows)
-    clear = rms(windows.effort - bare.predict(windows)) < CLEAR_SIGN * rms(windows.effort)
-    better = np.nanmean(checked.errors(checked.twin)) <= np.nanmean(checked.errors(checked.urdf))
-    return bool(better and not (clear & (model.gain * bare.gain < 0)).any())
+def went_astray(model: EffortModel, cautious: EffortModel, windows: Observations) -> bool:
+    """Whether the full fit has a wrong gain, as a few seconds can give it.
+
+    It then explains its own data less well than the cautious fit does, or reverses a sign that is clear.
+    """
+    left, cautious_left = (rms(windows.effort - each.predict(windows)) for each in (model, cautious))
+    clear = cautious_left < CLEAR_SIGN * rms(windows.effort)
+    return bool(rms(left) > rms(cautious_left) or (clear & (model.gain * cautious.gain < 0)).any())
+
+
+def beats_the_urdf(checked: HeldOut) -> bool:
+    """Whether the full fit predicts better than the URDF's masses do, with or without a cautious fit."""
+    twin, *others = (np.nanmean(checked.errors(p)) for p in (checked.twin, checked.urdf, checked.cautious))
+    return bool(twin <= min(others))
 
 
 def check_agreement(model: EffortModel, windows: Observations, guessed: bool) -> None:

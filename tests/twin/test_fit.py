@@ -14,6 +14,9 @@ from bench.robots import Robot, load_robot
 from bench.sim.rig import Rig
 from bench.sim.sensor_settings import SensorSettings
 from bench.sim.settings import PlantSettings
+from bench.twin.cautious import fit_cautiously
+from bench.twin.dynamics import unfitted
+from bench.twin.fitting import fit_twin
 from bench.twin.inertias import parameters_of, pseudo_inertia
 
 SCARA = {"robot": "scara", "effort_unit": "Nm"}
@@ -72,6 +75,32 @@ def test_friction_with_memory_and_currents_are_recovered():
     assert (
         np.std(replayed.effort - real.effort, axis=0) < 0.06 * np.sqrt(np.mean(real.effort**2, axis=0))
     ).all()
+
+
+@pytest.mark.parametrize("start", [2, 6, 10, 14])
+def test_three_seconds_of_currents_tell_the_gains_although_the_urdfs_friction_is_wrong(start):
+    robot, gains = load_robot("puma560"), {"waist": 0.1, "shoulder": -0.08, "elbow": 0.12}
+    plant = {
+        key: dict(zip(gains, 3 * getattr(robot, key)[:3], strict=True)) for key in ("friction", "damping")
+    }
+    log = bench.simulate(
+        "puma560",
+        start + 3,
+        joints=list(gains),
+        plant=plant,
+        sensors={"effort": {"unit": "A", "gain": gains}},
+    )
+    fit = fit_twin([log.between(start, start + 3)], load_robot("puma560", joints=list(gains)), "A")
+    alone, cautious = (each(fit.model, fit.windows).gain for each in (unfitted, fit_cautiously))
+    assert alone != pytest.approx(list(gains.values()), rel=0.5)
+    assert cautious == pytest.approx(list(gains.values()), rel=0.25)
+
+
+@pytest.mark.parametrize(("reported", "gain"), [(0.0, 0), (np.nan, 1)])
+def test_a_joint_that_reports_zero_goes_on_doing_so_but_a_missing_effort_is_simulated(log, reported, gain):
+    short = log.between(0, 10)
+    twin = bench.fit(replace(short, effort=short.effort * [1, reported, 1]), profile=SCARA)
+    assert twin.robot.twin.sensors["effort"]["gain"] == {"shoulder": 1, "elbow": gain, "lift": 1}
 
 
 @pytest.mark.parametrize(

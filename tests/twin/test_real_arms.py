@@ -23,6 +23,8 @@ HEALTHY = (
     "40sec_12harm",
     "14harm50sec",
 )
+SETTLING = 0.5
+"""s. A replay starts at rest. Its jolt to catch up with a moving log says nothing about the gains."""
 
 
 def error(log, time, predicted):
@@ -110,8 +112,14 @@ def tiago(data):
     [
         (panda, (0, 10), (12, 21)),
         (panda, (5, 8), (12, 21)),
+        (panda, (6, 8), (12, 21)),
         (tiago, (0, 40), (48, 68)),
         (tiago, (30, 36), (48, 68)),
+        (tiago, (10, 14), (48, 68)),
+        (tiago, (20, 24), (48, 68)),
+        (tiago, (44, 47), (48, 68)),
+        (tiago, (49, 52), (8, 28)),
+        (tiago, (53, 56), (8, 28)),
     ],
 )
 def test_a_twin_is_no_worse_than_the_bare_urdf(data, tmp_path, arm, seen, unseen):
@@ -120,7 +128,7 @@ def test_a_twin_is_no_worse_than_the_bare_urdf(data, tmp_path, arm, seen, unseen
     twin, bare = bench.fit(seen, profile=profile).robot, load_profile(profile).load_robot()
     gain = 1.0
     if profile["effort_unit"] != "Nm":  # the URDF gets the gains that suit the same data best
-        torque = replayed(bare, seen, tmp_path)
+        torque = replayed(bare, seen, tmp_path).between(SETTLING, np.inf)
         measured = np.column_stack(
             [np.interp(torque.time, seen.time - seen.time[0], e) for e in seen.effort.T]
         )
