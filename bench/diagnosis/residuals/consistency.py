@@ -243,9 +243,12 @@ def add_jumps(rows: Rows, start: int, stop: int, constants: Constants) -> None:
                 jump = moved - course * elapsed
                 if lost and abs(jump) < abs(course) * (elapsed - period) + constants.hardest * elapsed**2 / 4:
                     jump = 0.0
-            elif (lost or (elapsed > 0 and not rows.starts[row - 1])) and abs(
-                moved
-            ) > constants.fastest * max(elapsed, period):
+            elif lost or (elapsed > 0 and not rows.starts[row - 1]):
+                # The arm may be faster than ever before, if a step next to this one shows it too.
+                fastest = constants.fastest
+                for speed, broke in ((before, rows.starts[row - 2]), (after, rows.starts[row])):
+                    if not broke and speed * moved > 0:
+                        fastest = max(fastest, 2 * abs(speed))
                 jump = moved - 2 * math.pi * np.round(moved / (2 * math.pi)) * constants.wraps[j]
-                jump *= abs(jump) > constants.fastest * max(elapsed, period)
+                jump = jump if abs(jump) > fastest * max(elapsed, period) else 0.0
             rows.course[row, j], rows.jumps[row, j] = course, rows.jumps[row - 1, j] + jump
