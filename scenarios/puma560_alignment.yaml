@@ -1,4 +1,4 @@
-version: 1
+version: 2
 kind: alignment
 description: A PUMA 560 has a shoulder zero of 0.02 rad, and every link a little off. Do 100 measured points put it right?
 robot: puma560

@@ -1,4 +1,4 @@
-version: 1
+version: 2
 kind: motion
 description: Does an admittance controller, which reads the wrench at every tick, give way like its spring?
 robot: scara

@@ -1,4 +1,4 @@
-version: 1
+version: 2
 kind: motion
 description: Does a supervisor stop the arm in time when an encoder sticks?
 robot: scara

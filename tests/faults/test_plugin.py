@@ -37,11 +37,11 @@ def python(tmp_path_factory):
 
 
 def test_it_changes_a_recording(python, tmp_path):
-    there_and_back = np.array([[0.0, 1, 2, 3, 2, 1]]).T
+    there_and_back = np.array([[1.0, 2, 3, 4, 3, 2]]).T  # A first row of zeros would count as garbage.
     write_log(tmp_path / "in.csv", Samples(np.arange(6) / 100, ("a",), there_and_back))
     fault = "{kind: backlash, joints: [a], size: 1}"
     python("bench", "inject", tmp_path / "in.csv", "--fault", fault, "--out", tmp_path / "out.csv")
-    assert open_log(tmp_path / "out.csv").read().position.ravel().tolist() == [0, 0.5, 1.5, 2.5, 2.5, 1.5]
+    assert open_log(tmp_path / "out.csv").read().position.ravel().tolist() == [1, 1.5, 2.5, 3.5, 3.5, 2.5]
 
 
 def test_it_acts_in_the_control_loop_of_a_scenario_on_workers(python, tmp_path):

@@ -47,7 +47,7 @@ def in_a_copy_of_the_files(files, tmp_path):
 def test_calibrate_says_what_it_learnt_and_what_it_cannot_see(cli):
     arguments = ("calibrate", "a.csv", "frozen.csv", "--profile", "scara.yaml", "--model", "new.model")
     printed, document = cli(*arguments), cli(*arguments, "--json").json
-    assert printed.code == 0 and "joint_zero on shoulder, lift" in printed.out
+    assert printed.code == 0 and "joint zero on shoulder, lift" in printed.out
     assert set(document["limits"]["step"]) == {"shoulder", "elbow", "lift"}
     assert [(each["log"], each["kind"]) for each in document["problems"]] == [("frozen.csv", "frozen")]
     assert document["unobservable"] and bench.load_model("new.model").robot.name == "scara"

@@ -11,9 +11,9 @@ from bench.core.errors import InputError
 from bench.core.exhibits import Line, Plot
 from bench.core.modelfile import ModelFile, open_model
 from bench.core.samples import Samples
-from bench.diagnosis import calibration
 from bench.diagnosis.calibration import calibrate
 from bench.diagnosis.detector import DETECTORS
+from bench.diagnosis.fitting import stretches
 from bench.diagnosis.protocol import load_model
 from bench.diagnosis.settings import MonitorSettings
 
@@ -78,7 +78,7 @@ def test_calibration_is_repeatable_whatever_the_blocks(scara, tmp_path):
 
 
 def test_a_long_calibration_uses_stretches_from_all_over(monkeypatch, watch):
-    monkeypatch.setattr(calibration, "MOST_ROWS", 60_000)
+    monkeypatch.setattr(stretches, "MOST_ROWS", 60_000)
     blocks = [circling(10, seed=index, start=10 * index) for index in range(20)]
     model = calibrate([blocks])
     assert 25 <= model.seconds <= 60
@@ -138,5 +138,5 @@ def test_memory_is_flat_and_the_plot_keeps_a_one_sample_spike(size):
     assert [(each.kind, each.joints) for each in monitor.findings] == [("spike", ("a",))]
     plot = next(each for section in monitor.sections() for each in section.exhibits if isinstance(each, Plot))
     line = next(layer for layer in plot.panels[0].layers if isinstance(layer, Line))
-    assert len(line.x) <= 2048 and line.y.max() > 4
+    assert len(line.x) <= 2 * 2048 and line.y.max() > 4  # The lowest and highest of each stretch.
     assert line.x[line.y.argmax()] == pytest.approx(72.345, abs=line.x[-1] / 500)
