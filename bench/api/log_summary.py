@@ -56,6 +56,8 @@ def summarise(log: Log) -> LogSummary:
     guard, census = StreamGuard(), _Census()
     for block in log.blocks():
         census.count(guard.feed(block))
+    if rest := guard.release():
+        census.count(rest)
     guard.finish()
     rate = guard.usable / census.seconds if census.seconds else None
     if rate and rate < _SLOWEST_RATE:

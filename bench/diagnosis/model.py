@@ -1,7 +1,7 @@
 """A calibrated monitor, and its file."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -54,6 +54,10 @@ class MonitorModel:
     def joints(self) -> tuple[str, ...]:
         """The joints that it judges."""
         return self.sensors.joints
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without its caches, which would hide from a campaign's journal that two models are the same."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @cached_property
     def unobservable(self) -> list[Unobservable]:

@@ -90,6 +90,15 @@ class StreamGuard:
         """For how long each watched signal has been usable."""
         return self._coverage.judged
 
+    def release(self) -> Checked | None:
+        """The joint rows that are still held back at the end of a log. Only their stamps are checked."""
+        if not (held := self._screen.release()):
+            return None
+        everywhere = np.ones(len(held), bool)
+        keep, starts = _select(self._stamps, held.time, everywhere, everywhere, ~everywhere)
+        self.usable += len(starts) - int(np.count_nonzero(starts))
+        return Checked(held.take(keep, slice(0)), starts, _NO_ROWS)
+
     def finish(self) -> None:
         """Mark the end of the stream, after which too little data is a problem too."""
         self._finished = True

@@ -115,6 +115,11 @@ class RowScreen:
             self._report(outage, self._problems)
         return Screened(block, *masks)
 
+    def release(self) -> Samples | None:
+        """Give up the rows that still wait for later ones to vouch for them."""
+        held, self._held = self._held, None
+        return held
+
     def report_rest(self, problems: ProblemLog) -> None:
         """Note what has only been counted so far: the resent rows, and an outage that has not ended."""
         progress = self._progress[0]

@@ -28,6 +28,8 @@ SMOOTHING = 0.5
 """Each window moves the deviation by this share of the way to its own residual."""
 TARE_JUMP = 2.0
 """A re-tare shows if the wrench was this many times further from zero than where it lands."""
+LANDING_STEPS = 4.0
+"""A re-tared reading is still noisy. This many median steps between rows are 3.8 standard deviations."""
 
 
 class State(NamedTuple):
@@ -68,7 +70,11 @@ class Wrench(LoadDetector):
         unlimited = np.array([np.full(6, np.inf), floor])
         residuals = np.concatenate([cls(sensors, unlimited)._deviations(history)[0] for history in histories])
         limits = np.maximum(settings.margin * extreme(residuals), floor)
-        return np.array([np.where(sensors.has("wrench"), limits, np.inf), floor])
+        steps = np.concatenate(
+            [np.diff(each.rows["readings"][each.rows.latest, -6:], axis=0) for each in histories]
+        )
+        near_zero = np.maximum(LANDING_STEPS * np.median(np.nan_to_num(abs(steps)), axis=0), floor)
+        return np.array([np.where(sensors.has("wrench"), limits, np.inf), near_zero])
 
     def score(self, history: History) -> Array:
         deviations, limits = self._deviations(history)
