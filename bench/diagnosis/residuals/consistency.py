@@ -238,6 +238,8 @@ def add_jumps(rows: Rows, start: int, stop: int, constants: Constants) -> None:
             before = (position[row - 2, j] - position[row - 3, j]) / (time[row - 2] - time[row - 3])
             after = (position[row, j] - position[row - 1, j]) / (time[row] - time[row - 1])
             course, jump = rows.course[row - 1, j], 0.0
+            if 0 < rows.age[row] < 3 and math.isfinite(after):
+                course = after  # there is no median yet, and jitter is taken off along the course
             if whole and math.isfinite(before + moved + after):
                 course = min(max(moved / elapsed, min(before, after)), max(before, after))
                 jump = moved - course * elapsed
