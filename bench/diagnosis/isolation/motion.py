@@ -83,17 +83,18 @@ def is_echo(history: History, alarm: Alarm, joints: Sequence[int], sizes: Array,
 
     If the velocity changes by Δv at an unknown moment between two rows, the trapezoid rule errs by up to
     T·Δv/2. The bound is the sum of that over the last ``rows`` rows, for what exceeds the usual acceleration.
-    A velocity that lags by τ adds τ·Δv, but by no more than T·Δv a row, so it cannot excuse a sharp jump.
+    A lag τ adds τ·Δv, but in one row only that row's share of it, so it cannot excuse a sharp jump.
     """
     sensors, names = history.sensors, {history.sensors.joints[j] for j in joints}
     if not any(each.signal in MOTION_SIGNALS and not names <= set(each.joints) for each in alarm.others):
         return False
     tracks, period, lag = history.rows_until(now, rows), sensors.period, abs(sensors.lag[joints])
     changes = abs(np.diff(tracks["readings"][:, sensors.columns("velocity")][:, joints], axis=0))
-    excess = np.fmax(changes - sensors.usual_acceleration[joints] * period, 0).sum(axis=0)
+    excess = np.fmax(changes - sensors.usual_acceleration[joints] * period, 0)
+    total, most = excess.sum(axis=0), excess.max(axis=0, initial=0)
     sharpest = abs(np.diff(tracks["parity"][:, joints], axis=0)).max(axis=0, initial=0)
-    gradual = np.minimum(sharpest, abs(sizes)) < (period / 2 + np.minimum(lag, period)) * excess
-    return bool((gradual & (abs(sizes) < (period / 2 + lag) * excess)).all())
+    gradual = np.minimum(sharpest, abs(sizes)) < period / 2 * total + lag * most
+    return bool((gradual & (abs(sizes) < (period / 2 + lag) * total)).all())
 
 
 def _explain(evidence: MotionEvidence) -> Explanation:
