@@ -156,7 +156,7 @@ def add_parity(rows: Rows, start: int, stop: int, constants: Constants, state: P
         for j in range(count):
             error = joints[j].error - slip * joints[j].speed
             if broke or joints[j].slack:
-                error = _across_gap(error, joints[j], j, broke, constants)
+                error = _across_gap(error, joints[j], j, broke, age[row] == 0, constants)
             parity[row, j] = parity[row - 1, j] + (0.0 if math.isnan(error) else error)
 
 
@@ -207,13 +207,14 @@ def _slip(constants: Constants, state: ParityState) -> float:
 
 
 @kernel()
-def _across_gap(error: float, joint: Any, j: int, broke: bool, constants: Constants) -> float:
+def _across_gap(error: float, joint: Any, j: int, broke: bool, restarts: bool, constants: Constants) -> float:
     """What counts of an error where the motion between two rows is unknown.
 
-    Noise and jitter must pass, to cancel in the next row, and so must a jump that no motion explains.
+    Noise and jitter must pass, to cancel in the next row, and so must a jump that no motion explains. Over a
+    gap so long that a segment ``restarts``, a small error is mostly the unknown motion, and would be a step.
     """
     if abs(error) < NOISE_SIGMAS * (constants.noise[j] + constants.stamp_scatter * abs(joint.speed)):
-        return error
+        return 0.0 if restarts else error
     if constants.wraps[j]:
         error -= 2 * math.pi * np.round(error / (2 * math.pi))
     # Where the stream broke, the clock may have leapt, so the joint need not have moved at all.
