@@ -122,8 +122,9 @@ def _fitted(evidence: MotionEvidence) -> Explanation:
     what = f"{fit.signature.signal} {fit.cause.kind}"
     words = f"A {what} explains {fit.share:.0%} of how position parted from integrated velocity."
     onset, share = skipped + fit.onset * count, min(fit.share, np.nextafter(1, 0))
+    rivals = tuple(dict.fromkeys(fit.rivals))  # a cause may have several signatures
     pattern = MotionPattern(
-        fit.signature.signal, fit.size, words, onset, None, share, True, fit.error, fit.rivals
+        fit.signature.signal, fit.size, words, onset, None, share, True, fit.error, rivals
     )
     for cause in CAUSES.all().values():
         if claimed := cause.behind_fit(evidence, fit.cause.kind, pattern):
