@@ -58,6 +58,10 @@ def _crossings(evidence: MotionEvidence) -> MotionPattern | None:
         return None
     if width < CAUSED * np.ptp(parity):
         return None
+    # A velocity's filter moves the parity with the acceleration, which must not reach from flank to flank.
+    acceleration = np.nan_to_num(np.diff(evidence.velocity[first:])) / sensors.period
+    if sensors.filter_error[evidence.joint] * np.ptp(acceleration) > FLANK * width:
+        return None
     flank = (parity > high - FLANK * width).astype(int) - (parity < low + FLANK * width)
     engaged = np.flatnonzero(flank)
     turns = np.flatnonzero(np.diff(flank[engaged]))
