@@ -9,17 +9,24 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def kernel(**options: Any) -> Callable[[F], F]:
+def kernel(allocates: bool = True, **options: Any) -> Callable[[F], F]:
     """A decorator that compiles with ``numba.njit(**options)`` and keeps the result on disk.
 
     Numba caches beside the source, or else in the user's cache folder. Where neither can be written,
     the kernel is compiled in each process.
+
+    Args:
+        allocates: Whether it makes or returns an array or a list. If not, numba counts no references, which
+            it otherwise does at each slice and each call. The kernel then compiles and runs much faster.
     """
-    options = {"error_model": "numpy", "nogil": True, **options}
+    options = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True, **options}
+    if not allocates:
+        options["_nrt"] = False
 
     def compile_(function: F) -> F:
         # Numba notices edits to a kernel's own file only. The name, which names its cache, covers the rest.
@@ -30,6 +37,11 @@ def kernel(**options: Any) -> Callable[[F], F]:
             return numba.njit(**options)(function)
 
     return compile_
+
+
+def subroutine(function: F) -> F:
+    """A decorator for a function that kernels call. It is compiled with them, and Python runs it as it is."""
+    return register_jitable(error_model="numpy", no_cfunc_wrapper=True)(function)
 
 
 @cache

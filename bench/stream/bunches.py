@@ -53,7 +53,7 @@ class Restamper:
         return block.take(slice(settled), slice(settled)) if self._held else block
 
 
-@kernel()
+@kernel(allocates=False)
 def _spread(time: Array, last: float, period: float) -> tuple[int, int, float]:
     """Respace each bunch in place. Returns the rows that are settled, those that moved, and the first stamp.
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bench.core.jit import kernel
-from bench.core.samples import JOINT_SIGNALS, WRENCH_AXES, Array, Samples, Signal
+from bench.core.jit import kernel, subroutine
+from bench.core.samples import JOINT_SIGNALS, WRENCH_AXES, Array, Signal
 from bench.stream.expected import Watched
 from bench.stream.judged import Hole, JudgedTime
 from bench.stream.stamps import GAP_PERIODS, LATEST_STAMP, LOST_AFTER, Mask
@@ -29,6 +29,7 @@ MOST_HOLES = 10_000
 """The longest this many pauses are remembered. Shorter ones count as time in which rows arrived."""
 
 _ARRIVAL = -1
+_SPAN = np.dtype([("track", int), ("start", float), ("end", float)])
 _CLOCK = np.dtype([(name, float) for name in ("first", "last", "arrived", "unstamped_rows", "run_rows")])
 _SIGNAL = np.dtype(
     [(name, float) for name in ("judged", "usable_at", "changed_at", "judged_then", "zero_rows", "lost")]
@@ -107,7 +108,7 @@ class Ledger:
     """The account of signals that share their stamps."""
 
     def __init__(self, signals: Sequence[Signal], names: Sequence[str], watched: Watched, reach: float):
-        self._names, self._all = names, signals
+        self._names = names
         self.signals = {signal: i for i, signal in enumerate(signals) if watched.channels.get(signal)}
         mask = np.array(
             [[name in watched.channels.get(each, ()) for name in names] for each in signals], bool
@@ -125,15 +126,13 @@ class Ledger:
         self._holes: dict[int, Hole] = {}
         self._first_usable: dict[int, float] = {}
 
-    def add(self, block: Samples, kept: Mask, redundant: Mask) -> None:
-        """Account for rows as they arrived. Those that are neither ``kept`` nor ``redundant`` are lost."""
-        if not len(block) or not self.signals:
+    def add(self, time: Array, rows: Array, kept: Mask, redundant: Mask) -> None:
+        """Account for ``rows`` (N, S, C) as they came. Those neither ``kept`` nor ``redundant`` are lost."""
+        if not self.signals:
             return
-        values = np.empty((len(self._all), len(block), len(self._names)))
-        for index, signal in enumerate(self._all):
-            values[index] = np.nan if (readings := getattr(block, signal)) is None else readings
-        rows = (np.array(block.time, float), np.array(kept), np.array(redundant), values)
-        for track, start, end in _account(*rows, self._rules, self._state)[1:]:
+        spans = np.empty(len(rows) * (rows.shape[1] + 1), _SPAN)
+        count = _account(time, rows, kept, redundant, self._rules, self._state, spans)
+        for track, start, end in spans[:count].tolist() if count else ():
             if track == _ARRIVAL:
                 keep = heapq.heappush if len(self._pauses) < MOST_HOLES else heapq.heappushpop
                 keep(self._pauses, (end - start, start, end))
@@ -187,13 +186,12 @@ def _length(spans: list[tuple[float, float]]) -> float:
     return total
 
 
-@kernel()
+@kernel(allocates=False)
 def _account(
-    time: Array, kept: Mask, redundant: Mask, values: Array, rules: _Rules, state: _State
-) -> list[tuple[int, float, float]]:
-    """Advance the state over ``values`` (S, N, C). Returns each pause or hole that ended: signal, span."""
-    spans = [(0, 0.0, 0.0)]  # tells the compiler what the list holds
-    clock = state.clock[0]
+    time: Array, rows: Array, kept: Mask, redundant: Mask, rules: _Rules, state: _State, spans: np.ndarray
+) -> int:
+    """Advance the state over ``rows``. Puts each pause or hole that ends in ``spans``, and counts them."""
+    clock, count = state.clock[0], 0
     for row in range(len(time)):
         now, step = time[row], time[row] - clock.last
         if not abs(now) < LATEST_STAMP or step == 0 or (now == 0 and step < 0):
@@ -201,11 +199,11 @@ def _account(
             continue
         if math.isnan(step) or (clock.last == clock.first and abs(step) > OTHER_CLOCK):
             clock.first = now
-            for signal in state.signals:
-                signal.usable_at = np.nan
+            for index in range(len(state.signals)):
+                state.signals[index].usable_at = np.nan
         elif step > rules.reach * (1 + clock.unstamped_rows):
             counted = min(step, max(LOST_AFTER, 2 * rules.reach)) if clock.run_rows < SHORTEST_RUN else 0.0
-            spans.append((_ARRIVAL, clock.last + counted, now))
+            count = _note(spans, count, _ARRIVAL, clock.last + counted, now)
             clock.arrived += counted
             clock.run_rows = 0
         else:
@@ -213,57 +211,63 @@ def _account(
         clock.last, clock.unstamped_rows = now, 0
         clock.run_rows += 1
         if kept[row]:
-            _note_changes(values, row, now, rules, state)
-        for index in range(len(values) if kept[row] or not redundant[row] else 0):
+            _note_changes(rows[row], now, rules, state)
+        for index in range(rows.shape[1] if kept[row] or not redundant[row] else 0):
             signal = state.signals[index]
             if abs(now - signal.changed_at) > rules.holds[index]:
                 # It has been stale since it last changed.
                 signal.judged, signal.usable_at = signal.judged_then, min(signal.usable_at, signal.changed_at)
-            elif kept[row] and _is_usable(values, row, index, rules, state):
+            elif kept[row] and _is_usable(rows[row], index, rules, state):
                 since = now - signal.usable_at
                 if 0 < since <= rules.reach:
                     signal.judged += min(since, step) if signal.lost else since
                 elif not since <= 0:
-                    spans.append((index, signal.usable_at, now))
+                    count = _note(spans, count, index, signal.usable_at, now)
                 signal.judged_then = signal.judged if signal.changed_at == now else signal.judged_then
                 signal.usable_at, signal.lost = now, False
                 continue
             signal.lost = True
-    return spans
+    return count
 
 
-@kernel(inline="always")
-def _note_changes(values: Array, row: int, now: float, rules: _Rules, state: _State) -> None:
+@subroutine
+def _note(spans: np.ndarray, count: int, track: int, start: float, end: float) -> int:
+    spans[count].track, spans[count].start, spans[count].end = track, start, end
+    return count + 1
+
+
+@subroutine
+def _note_changes(row: Array, now: float, rules: _Rules, state: _State) -> None:
     """Note when each signal last changed. For position and velocity, a change of any signal counts."""
-    for index in range(len(values)):
-        for channel in range(values.shape[2]):
-            value = values[index, row, channel]
+    for index in range(len(row)):
+        for channel in range(row.shape[1]):
+            value = row[index, channel]
             if not math.isnan(value) and value != state.previous[index, channel]:
                 state.previous[index, channel], state.signals[index].changed_at = value, now
         if rules.has_position and state.signals[index].changed_at == now:
             state.signals[0].changed_at = state.signals[1].changed_at = now
 
 
-@kernel(inline="always")
-def _is_usable(values: Array, row: int, index: int, rules: _Rules, state: _State) -> bool:
+@subroutine
+def _is_usable(row: Array, index: int, rules: _Rules, state: _State) -> bool:
     """Whether every watched channel is there, and any zeros are credible. A wrench of zeros never is."""
     signal = state.signals[index]
     whole, zero, travel = True, True, 0.0
-    for channel in range(values.shape[2]):
+    for channel in range(row.shape[1]):
         if rules.watched[index, channel]:
-            missing = math.isnan(values[index, row, channel])
+            missing = math.isnan(row[index, channel])
             state.missing[index, channel] += missing
             whole &= not missing
-            zero &= values[index, row, channel] == 0
+            zero &= row[index, channel] == 0
     signal.zero_rows = signal.zero_rows + 1 if zero else 0
-    for channel in range(values.shape[2] if zero else 0):
+    for channel in range(row.shape[1] if zero else 0):
         if signal.zero_rows == 1:
-            state.resting[index, channel] = values[0, row, channel]
-        travel = max(travel, abs(values[0, row, channel] - state.resting[index, channel]))
+            state.resting[index, channel] = row[0, channel]
+        travel = max(travel, abs(row[0, channel] - state.resting[index, channel]))
     return whole and (not zero or (rules.has_position and not travel > REST_TRAVEL))
 
 
-@kernel()
+@subroutine
 def _lost_seconds(unstamped: float) -> float:
     """Rows without stamps count as lost time only in long runs, because duplicates of rows are harmless."""
     return unstamped if unstamped > LOST_AFTER else 0.0

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bench.core.jit import kernel
+from bench.core.jit import subroutine
 from bench.core.samples import Array
 from bench.stream.stamps import LATEST_STAMP
 
@@ -84,7 +84,7 @@ class Memory(NamedTuple):
         )
 
 
-@kernel()
+@subroutine
 def classify(time: Array, rows: Array, index: int, memory: Memory) -> tuple[Defect, bool, bool]:
     """Judge ``rows[index]``, and remember it unless it must wait for more rows.
 
@@ -97,7 +97,7 @@ def classify(time: Array, rows: Array, index: int, memory: Memory) -> tuple[Defe
         return defect, False, False
     changed, leaves_zeros = not _same(row, memory.before), False
     if defect == Defect.NONE:
-        leaves_zeros = largest(memory.good) == 0 and _far_from_zero(row, abs(time[index] - flags.good_time))
+        leaves_zeros = _is_zero(memory.good) and _far_from_zero(row, abs(time[index] - flags.good_time))
         if changed:
             _follow_motion(row, time[index] - flags.good_time, time[index] - flags.time, memory)
         _copy(row, memory.good)
@@ -108,7 +108,7 @@ def classify(time: Array, rows: Array, index: int, memory: Memory) -> tuple[Defe
     return defect, changed, leaves_zeros
 
 
-@kernel()
+@subroutine
 def _defect(time: Array, rows: Array, index: int, memory: Memory) -> Defect:
     flags, row, good, now = memory.flags[0], rows[index], memory.good, time[index]
     size, elapsed = largest(row), abs(now - flags.good_time)
@@ -130,19 +130,21 @@ def _defect(time: Array, rows: Array, index: int, memory: Memory) -> Defect:
     if _same(row, good):
         return Defect.REPEATED if now != flags.time and _is_moving(memory) else Defect.NONE
     leaps = _leaps(row, good, _reach(elapsed))
-    if _is_bare(row) and not _is_bare(good) and (leaps or (flags.conflict and _same(row, memory.rejected))):
+    if (leaps or (flags.conflict and _same(row, memory.rejected))) and _is_bare(row) and not _is_bare(good):
         return _defect_of_leap(time, rows, index, memory)
-    if leaps < max(2, row.shape[1] / 2) or elapsed > LONGEST_REACH or largest(good) == 0:
+    if leaps < max(2, row.shape[1] / 2) or elapsed > LONGEST_REACH or _is_zero(good):
         return Defect.NONE
     # An encoder's fault, however large, leaves the velocity alone.
-    wild = _leaps(row, good, WILD_LEAP) > 0 or largest(row[1:2] - good[1:2]) > FAR_LEAP
+    wild = _leaps(row, good, WILD_LEAP) > 0
+    for j in range(row.shape[1]):
+        wild |= abs(row[1, j] - good[1, j]) > FAR_LEAP
     if wild and _leaps(row, good, FAR_LEAP) >= max(2, row.shape[1] / 2):
         return _garbage(row, memory)
     most = leaps > 2 or leaps == row.shape[1]
     return _defect_of_leap(time, rows, index, memory) if most else Defect.NONE
 
 
-@kernel()
+@subroutine
 def _first_defect(time: Array, rows: Array, index: int, memory: Memory) -> Defect:
     """Nothing vouches for the first row but the rows after it."""
     if index + LOOK_AHEAD >= len(time):
@@ -163,7 +165,7 @@ def _first_defect(time: Array, rows: Array, index: int, memory: Memory) -> Defec
     return Defect.FOREIGN
 
 
-@kernel()
+@subroutine
 def _defect_of_leap(time: Array, rows: Array, index: int, memory: Memory) -> Defect:
     """A leap is the encoders' if they stay there, and the stream's if the arm is back within a few rows."""
     flags, row = memory.flags[0], rows[index]
@@ -179,7 +181,7 @@ def _defect_of_leap(time: Array, rows: Array, index: int, memory: Memory) -> Def
     return Defect.NONE
 
 
-@kernel()
+@subroutine
 def _garbage(row: Array, memory: Memory) -> Defect:
     flags = memory.flags[0]
     if largest(row) < ABSURD and _same(row, memory.rejected):
@@ -189,10 +191,10 @@ def _garbage(row: Array, memory: Memory) -> Defect:
     return Defect.CORRUPT
 
 
-@kernel(inline="always")
+@subroutine
 def _follow_motion(row: Array, elapsed: float, step: float, memory: Memory) -> None:
     streak, flags = memory.streak, memory.flags[0]
-    flags.has_velocity |= largest(row[1:2]) > 0
+    flags.has_velocity = flags.has_velocity or largest(row[1:2]) > 0
     for j in range(len(streak)):
         moved = row[0, j] - memory.good[0, j]
         if flags.has_velocity:
@@ -205,14 +207,18 @@ def _follow_motion(row: Array, elapsed: float, step: float, memory: Memory) -> N
             streak[j] = 0
 
 
-@kernel()
+@subroutine
 def _is_moving(memory: Memory) -> bool:
-    if not memory.flags[0].has_velocity:
-        return np.abs(memory.streak).max() >= STREAK_ROWS
-    return ((np.abs(memory.good[1]) > MOVING) & (memory.streak > 2)).any()
+    moving = False
+    for j in range(len(memory.streak)):
+        if memory.flags[0].has_velocity:
+            moving |= abs(memory.good[1, j]) > MOVING and memory.streak[j] > 2
+        else:
+            moving |= abs(memory.streak[j]) >= STREAK_ROWS
+    return moving
 
 
-@kernel(inline="always")
+@subroutine
 def largest(row: Array) -> float:
     """The largest magnitude, or NaN if no value is there."""
     size = -1.0
@@ -222,7 +228,12 @@ def largest(row: Array) -> float:
     return size if size >= 0 else np.nan
 
 
-@kernel(inline="always")
+@subroutine
+def _is_zero(row: Array) -> bool:
+    return not abs(row[0, 0]) > 0 and largest(row) == 0
+
+
+@subroutine
 def _same(row: Array, other: Array) -> bool:
     for signal in range(row.shape[0]):
         for j in range(row.shape[1]):
@@ -232,25 +243,25 @@ def _same(row: Array, other: Array) -> bool:
     return True
 
 
-@kernel(inline="always")
+@subroutine
 def _copy(row: Array, into: Array) -> None:
     for signal in range(row.shape[0]):
         for j in range(row.shape[1]):
             into[signal, j] = row[signal, j]
 
 
-@kernel(inline="always")
+@subroutine
 def _is_bare(row: Array) -> bool:
     """Whether a row has positions alone, as those of joint_state_publisher do."""
     return not largest(row[1:]) > 0
 
 
-@kernel(inline="always")
+@subroutine
 def _reach(elapsed: float) -> float:
     return NEAR + FASTEST * min(abs(elapsed), LONGEST_REACH)
 
 
-@kernel(inline="always")
+@subroutine
 def _leaps(row: Array, other: Array, reach: float) -> int:
     """How many joints are further apart than ``reach``, not counting the turn or two of a wrap."""
     count = 0
@@ -260,7 +271,7 @@ def _leaps(row: Array, other: Array, reach: float) -> int:
     return count
 
 
-@kernel()
+@subroutine
 def _far_from_zero(row: Array, elapsed: float) -> bool:
     """Whether an arm cannot have moved between this row and the pose of all zeros."""
     speed = largest(row[1:2])

@@ -8,7 +8,7 @@ import numpy as np
 
 from bench.core.findings import Problem
 from bench.core.problems import ProblemLog
-from bench.core.samples import Array, Samples
+from bench.core.samples import Samples
 from bench.stream.bunches import Restamper
 from bench.stream.coverage import Coverage
 from bench.stream.expected import Watched
@@ -94,8 +94,8 @@ class StreamGuard:
         """The joint rows that are still held back at the end of a log. Only their stamps are checked."""
         if not (held := self._screen.release()):
             return None
-        everywhere = np.ones(len(held), bool)
-        keep, starts = _select(self._stamps, held.time, everywhere, everywhere, ~everywhere)
+        keep = np.ones(len(held), bool)
+        starts = self._stamps.select(np.array(held.time, float), keep, keep.copy(), ~keep)
         self.usable += len(starts) - int(np.count_nonzero(starts))
         return Checked(held.take(keep, slice(0)), starts, _NO_ROWS)
 
@@ -123,20 +123,23 @@ class StreamGuard:
     def _check_joints(self, block: Samples) -> tuple[Samples, Mask]:
         if not block.joints or not len(block := self._restamper.feed(block)):
             return block.take(slice(0), slice(0)), _NO_ROWS
-        block, keep, changed, broken, redundant = self._screen.screen(block)
-        keep, starts = _select(self._stamps, block.time, keep, changed, broken)
-        self._coverage.joints.add(block, keep, redundant)
-        block = block if len(starts) == len(block) else block.take(keep, slice(0))
-        self._units.add(block)
+        block, time, rows, keep, changed, broken, redundant = self._screen.screen(block)
+        starts = self._stamps.select(time, keep, changed, broken)
+        self._coverage.joints.add(time, rows, keep, redundant)
+        if len(starts) < len(time):
+            block, time, rows = block.take(keep, slice(0)), time[keep], rows[keep]
+        self._units.add(time, rows)
         return block, starts
 
     def _check_wrench(self, block: Samples) -> tuple[Samples, Mask]:
         if not len(block := self._wrench_restamper.feed(block)):
             return block, _NO_ROWS
-        masks = self._wrench_screen.screen(block, self._screen if self._has_joints else None)
-        keep, starts = _select(self._wrench_stamps, block.time, *masks)
-        self._coverage.wrench.add(block, keep, keep)
-        return (block if len(starts) == len(block) else block.take(keep, keep)), starts
+        time, wrench = np.array(block.time, float), np.array(block.wrench, float, order="C")
+        joints = self._screen if self._has_joints else None
+        keep, changed, broken = self._wrench_screen.screen(time, wrench, joints)
+        starts = self._wrench_stamps.select(time, keep, changed, broken)
+        self._coverage.wrench.add(time, wrench[:, None], keep, keep)
+        return (block if len(starts) == len(time) else block.take(keep, keep)), starts
 
 
 def _echoes(wrench: Problem, joints: Problem) -> bool:
@@ -144,11 +147,3 @@ def _echoes(wrench: Problem, joints: Problem) -> bool:
     return wrench.kind == f"wrench_{joints.kind}" and (
         wrench.time == joints.time or wrench.count == joints.count
     )
-
-
-def _select(stamps: StampCheck, time: Array, keep: Mask, changed: Mask, broken: Mask) -> tuple[Mask, Mask]:
-    """Check the stamps of the rows in ``keep``. Returns the rows that remain, and their segment starts."""
-    rows = slice(None) if keep.all() else keep.copy()
-    in_order, starts = stamps.check(time[rows], changed[rows], broken[rows])
-    keep[rows] = in_order
-    return keep, starts[in_order]

@@ -50,7 +50,7 @@ class Intake:
             samples, starts = replace(samples, time=samples.stamps("wrench")), wrench_starts
         previous, time = self._last_stamp, samples.time
         self._last_stamp = time[-1] if len(time) else previous
-        if not (starts.any() or wrench_starts.any()):
+        if not (np.count_nonzero(starts) or np.count_nonzero(wrench_starts)):
             yield Piece(samples, starts, False)
             return
         steps = np.diff(time, prepend=previous)

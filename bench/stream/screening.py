@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bench.core.jit import kernel
+from bench.core.jit import kernel, subroutine
 from bench.core.problems import ProblemLog
 from bench.core.samples import JOINT_SIGNALS, Array, Samples, concatenate
 from bench.stream.defects import ABSURD, Defect, Memory, classify
@@ -29,7 +29,7 @@ _CAUSES = {
 _KINDS = {Defect.CORRUPT: "corrupt_rows", Defect.FOREIGN: "two_publishers", Defect.REPEATED: "frozen"}
 _PROGRESS = np.dtype(
     [(name, int) for name in ("seen", "defect", "first_row", "rows", "resent")]
-    + [(name, float) for name in ("start", "seconds", "skipped_from", "first_resend")]
+    + [(name, float) for name in ("start", "seconds", "skipped_from", "end", "first_resend")]
 )
 
 
@@ -56,12 +56,16 @@ class Screened(NamedTuple):
     """The rows that have been decided, with masks of shape (N,).
 
     Attributes:
+        time: The stamps of ``samples``, as an array that kernels take.
+        rows: Their positions, velocities and efforts, shape (N, 3, J).
         changed: Whether a row differs from the one before.
         broken: Whether it must start a segment.
         redundant: Whether it is skipped without any loss: it is a copy, or another publisher's.
     """
 
     samples: Samples
+    time: Array
+    rows: Array
     keep: Mask
     changed: Mask
     broken: Mask
@@ -100,20 +104,19 @@ class RowScreen:
         for index, signal in enumerate(JOINT_SIGNALS):
             rows[:, index] = np.nan if (values := getattr(block, signal)) is None else values
         self._memory = self._memory or Memory.empty(len(block.joints))
-        first_row, time = int(self._progress["seen"][0]), np.array(block.time, float)
-        masks, ended = _screen(time, rows, self._resends, self._memory, self._progress)
-        decided, self._held = masks.shape[1], None
-        if decided < len(block):
-            self._held, block = (
-                block.take(slice(decided, None), slice(0)),
-                block.take(slice(decided), slice(0)),
-            )
-        if len(ended) > 1 or self._progress["defect"][0]:
-            self._note_absurd(block, rows[:decided], first_row)
-        for outage in ended[1:]:
-            self._closed.append(outage)
-            self._report(outage, self._problems)
-        return Screened(block, *masks)
+        time, masks = np.array(block.time, float), np.zeros((4, len(rows)), bool)
+        ended = np.empty(len(rows), _PROGRESS)
+        decided, count = _screen(time, rows, self._resends, self._memory, self._progress, masks, ended)
+        self._held = None
+        if decided < len(rows):
+            self._held = block.take(slice(decided, None), slice(0))
+            block, time, rows = block.take(slice(decided), slice(0)), time[:decided], rows[:decided]
+        if count or self._progress["defect"][0]:
+            self._note_absurd(block, rows, int(self._progress["seen"][0]) - decided)
+            for outage in map(_outage, ended[:count]):
+                self._closed.append(outage)
+                self._report(outage, self._problems)
+        return Screened(block, time, rows, *masks[:, :decided])
 
     def release(self) -> Samples | None:
         """Give up the rows that still wait for later ones to vouch for them."""
@@ -133,8 +136,7 @@ class RowScreen:
     def _open(self) -> list[Outage]:
         progress = self._progress[0]
         is_open = progress["defect"] and not math.isnan(progress["skipped_from"])
-        values = [progress[name].item() for name in Outage._fields[:-1]]
-        return [Outage._make([*values, np.inf])] if is_open else []
+        return [_outage(progress)._replace(end=np.inf)] if is_open else []
 
     def _note_absurd(self, block: Samples, rows: Array, first_row: int) -> None:
         """Remember which channel was absurd, where it was the only one of its row."""
@@ -158,22 +160,36 @@ class RowScreen:
         problems.add(kind, _CAUSES[kind], place, time=time, count=outage.rows, fatal=fatal)
 
 
-@kernel()
+def _outage(progress: np.void) -> Outage:
+    return Outage._make(progress[name].item() for name in Outage._fields)
+
+
+@kernel(allocates=False)
 def _screen(
-    time: Array, rows: Array, resends: float, memory: Memory, state: np.ndarray
-) -> tuple[Mask, list[Outage]]:
-    """The masks of `Screened` for the rows that can be decided, and the outages that ended in them."""
-    masks = np.zeros((4, len(time)), np.bool_)
+    time: Array,
+    rows: Array,
+    resends: float,
+    memory: Memory,
+    state: np.ndarray,
+    masks: Mask,
+    ended: np.ndarray,
+) -> tuple[int, int]:
+    """Fill in the ``masks`` of `Screened`, and put a copy of the ``state`` in ``ended`` as each outage ends.
+
+    Returns how many rows could be decided, and how many outages ended in them.
+    """
     keep, changed, broken, redundant = masks[0], masks[1], masks[2], masks[3]
-    ended = [Outage(0, 0, 0, 0.0, 0.0, 0.0, 0.0)]  # tells the compiler what the list holds
-    progress = state[0]
+    progress, count = state[0], 0
     for index in range(len(time)):
         now, before = time[index], memory.flags[0].time
         defect, changed[index], leaves_zeros = classify(time, rows, index, memory)
         if defect == Defect.UNDECIDED:
-            return masks[:, :index], ended
+            return index, count
         if progress.defect != defect.value:
-            broken[index] = _close(progress, min(now, LATEST_STAMP), ended)
+            broken[index], progress.end = _close(progress), min(now, LATEST_STAMP)
+            if progress.defect and not math.isnan(progress.skipped_from):
+                ended[count] = progress
+                count += 1
             progress.defect, progress.first_row, progress.rows = defect.value, progress.seen, 0
             progress.start = now if abs(now) < LATEST_STAMP else before
             progress.seconds, progress.skipped_from = 0.0, np.nan
@@ -188,23 +204,20 @@ def _screen(
         redundant[index] = repeated or defect == Defect.FOREIGN
         if not keep[index] and math.isnan(progress.skipped_from):
             progress.skipped_from = now if repeated else progress.start
-    return masks, ended
+    return len(time), count
 
 
-@kernel()
-def _close(progress: Any, end: float, ended: list[Outage]) -> bool:
+@subroutine
+def _close(progress: Any) -> bool:
     """End the outage in ``progress``, if there is one. Returns whether the stream must restart."""
     repeated = progress.defect == Defect.REPEATED.value
     frozen = repeated and _is_frozen(progress.seconds, progress.rows)
     if repeated and not frozen:
         progress.first_resend = progress.first_resend if progress.resent else progress.start
         progress.resent += progress.rows
-    if progress.defect and not math.isnan(progress.skipped_from):
-        span = (progress.start, progress.seconds, progress.skipped_from, end)
-        ended.append(Outage(progress.defect, progress.first_row, progress.rows, *span))
     return frozen or progress.defect == Defect.CORRUPT.value
 
 
-@kernel()
+@subroutine
 def _is_frozen(seconds: float, rows: int) -> bool:
     return seconds > FROZEN_AFTER and rows >= FROZEN_ROWS

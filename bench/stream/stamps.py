@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from bench.core.jit import kernel
 from bench.core.problems import MOST_PLACES, ProblemLog
 from bench.core.samples import Array
 
@@ -48,14 +49,24 @@ class StampCheck:
         """For how long the stamps have stood still by now, judged by the rate that they had."""
         return self._stalled_rows * self._longest_step / GAP_PERIODS
 
-    def check(self, time: Array, changed: Mask, broken: Mask) -> tuple[Mask, Mask]:
-        """Which rows to keep, and which start a segment.
+    def select(self, time: Array, keep: Mask, changed: Mask, broken: Mask) -> Mask:
+        """Clear the rows of ``keep`` whose stamps are useless. Returns which of the rest start a segment.
 
         Args:
-            time: Finite stamps, shape (N,).
+            time: Shape (N,). It is finite in the rows that are kept.
             changed: Rows whose values differ from the row before. An exact duplicate breaks nothing.
             broken: Rows that start a segment anyway, for a cause that has been reported.
         """
+        settled = len(self._steps) == _LEARNT_FROM and not self._restart
+        if settled and len(time) and _are_regular(time, keep, self._last, self._longest_step):
+            self._last, self._stalled_rows = time[-1], 0
+            return broken
+        rows = keep.copy()
+        keep[rows], starts = self._check(time[rows], changed[rows], broken[rows])
+        return starts[keep[rows]]
+
+    def _check(self, time: Array, changed: Mask, broken: Mask) -> tuple[Mask, Mask]:
+        """Which rows to keep, and which start a segment."""
         if not len(time):
             return broken, broken
         step = time - np.concatenate(([self._last], time[:-1]))
@@ -111,3 +122,13 @@ class StampCheck:
             for row in rows[np.sort(firsts)[: 2 * MOST_PLACES]] if kind != "zero_stamps" else ():
                 jump = f"{abs(step[row]):.3g} s " if step[row] else ""
                 self._problems.add(name, cause, f"{jump}at t = {time[row]:.3f} s", count=0)
+
+
+@kernel(allocates=False)
+def _are_regular(time: Array, keep: Mask, last: float, longest_step: float) -> bool:
+    """Whether every row is kept, and follows the one before without a gap."""
+    for row in range(len(time)):
+        if not (keep[row] and 0 < time[row] - last <= longest_step):
+            return False
+        last = time[row]
+    return True

@@ -8,7 +8,7 @@ import numpy as np
 
 from bench.core.findings import Problem
 from bench.core.jit import kernel
-from bench.core.samples import Array, Samples
+from bench.core.samples import Array
 from bench.stream.expected import Span, Watched
 
 TURN = 2 * math.pi
@@ -52,16 +52,11 @@ class UnitCheck:
         self._rows = 0
         self._stamps = np.zeros(0)
 
-    def add(self, block: Samples) -> None:
-        """Count rows that the guard has kept."""
+    def add(self, time: Array, rows: Array) -> None:
+        """Count the ``rows`` (N, 3, J) of positions, velocities and efforts that the guard has kept."""
         if len(self._stamps) < EVIDENCE_ROWS:
-            self._stamps = np.r_[self._stamps, block.time[: EVIDENCE_ROWS - len(self._stamps)]]
-        if block.position is not None and self._checked.any():
-            self._rows += len(block)
-            velocity = block.position * 0 if block.velocity is None else block.velocity
-            arrays = (np.array(each, float, order="C") for each in (block.time, block.position, velocity))
-            time, position, velocity = arrays
-            _count(time, position, velocity, self._bounds, self._tallies)
+            self._stamps = np.r_[self._stamps, time[: EVIDENCE_ROWS - len(self._stamps)]]
+        self._rows += _count(time, rows, self._bounds, self._tallies)
 
     @property
     def problems(self) -> list[Problem]:
@@ -151,21 +146,30 @@ def _bounds(span: Span) -> tuple[float, float, float, bool]:
     return middle, half + slack, max(furthest, TURN) + slack, span.type == "revolute"
 
 
-@kernel()
-def _count(time: Array, position: Array, velocity: Array, bounds: _Bounds, tallies: np.ndarray) -> None:
-    """A revolute joint is in range if it is so a turn away, because drivers differ in where they wrap."""
+@kernel(allocates=False)
+def _count(time: Array, rows: Array, bounds: _Bounds, tallies: np.ndarray) -> int:
+    """Add to the tallies, and return how many rows have a position.
+
+    A revolute joint is in range if it is so a turn away, because drivers differ in where they wrap.
+    """
+    position, velocity, count = rows[:, 0], rows[:, 1], 0
     for row in range(len(time)):
+        placed = False
         for j in range(len(tallies)):
+            placed |= not math.isnan(position[row, j])
             tally, off = tallies[j], abs(position[row, j] - bounds.middle[j])
             wild = abs(position[row, j]) > bounds.wild[j]
             outside = off > bounds.half[j] and (
                 wild or not bounds.turns[j] or abs(off - TURN) > bounds.half[j]
             )
-            tally.since = time[row] if outside and not tally.outside else tally.since
-            tally.outside += outside
-            tally.wild += wild
-            if (wild or outside) and abs(position[row, j]) >= abs(tally.position):
-                tally.position = position[row, j]
+            if wild or outside:
+                tally.since = time[row] if outside and not tally.outside else tally.since
+                tally.outside += outside
+                tally.wild += wild
+                if abs(position[row, j]) >= abs(tally.position):
+                    tally.position = position[row, j]
             if abs(velocity[row, j]) > FASTEST:
                 tally.fast += 1
                 tally.velocity = velocity[row, j]
+        count += placed
+    return count

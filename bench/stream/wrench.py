@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from bench.core.jit import kernel
 from bench.core.problems import ProblemLog
-from bench.core.samples import WRENCH_AXES, Array, Samples
+from bench.core.samples import WRENCH_AXES, Array
 from bench.stream.defects import ABSURD
 from bench.stream.screening import RowScreen
 from bench.stream.stamps import LATEST_STAMP, Mask
@@ -18,26 +19,25 @@ class WrenchScreen:
         self._kept = True
         self._heard = False
 
-    def screen(self, block: Samples, joints: RowScreen | None) -> tuple[Mask, Mask, Mask]:
+    def screen(self, time: Array, wrench: Array, joints: RowScreen | None) -> tuple[Mask, Mask, Mask]:
         """Which rows to keep, which differ from the row before, and which follow a skipped one.
 
         A dead row is skipped where the ``joints`` were lost too: one lost connection is not a broken force
         sensor as well.
         """
-        time, channels = block.time, np.concatenate((self._last, block.signals["wrench"])).T.copy()
-        self._last = channels.T[-1:].copy()
+        before, self._last = self._last, wrench[-1:].copy()
+        if self._kept and _are_fresh(time, wrench, before):
+            self._heard, keep = True, np.ones(len(time), bool)
+            return keep, keep.copy(), ~keep
+        channels = np.concatenate((before, wrench)).T.copy()
         changed = (channels[:, 1:] != channels[:, :-1]).any(axis=0)
         sizes = np.fmax.reduce(np.abs(channels), axis=0)
-        size = sizes[1:]
-        keep = (size < ABSURD) & (np.abs(time) < LATEST_STAMP)
-        if not (keep & changed & (size > 0)).all():
-            keep |= np.isnan(size) & (np.abs(time) < LATEST_STAMP) & (joints is not None)
-            self._report_corrupt(time[~keep])
-            self._report_zeros(time, sizes)
-            if joints and len(dead := np.flatnonzero(~changed | np.isnan(size))):
-                keep[dead[joints.in_outage(time[dead])]] = False
-        else:
-            self._heard = True
+        missing = np.isnan(sizes[1:])
+        keep = ((sizes[1:] < ABSURD) | (missing & (joints is not None))) & (np.abs(time) < LATEST_STAMP)
+        self._report_corrupt(time[~keep])
+        self._report_zeros(time, sizes)
+        if joints and len(dead := np.flatnonzero(~changed | missing)):
+            keep[dead[joints.in_outage(time[dead])]] = False
         broken = ~np.concatenate(([self._kept], keep[:-1]))
         self._kept = keep[-1]
         return keep, changed, broken
@@ -60,3 +60,18 @@ class WrenchScreen:
             self._problems.add("wrench_unavailable", cause, time=time[zero][0], count=int(zero.sum()))
             for stamp in time[zero & (sizes[:-1] != 0)].tolist():
                 self._problems.add("wrench_unavailable", cause, f"from t = {stamp:.3f} s", count=0)
+
+
+@kernel(allocates=False)
+def _are_fresh(time: Array, wrench: Array, before: Array) -> bool:
+    """Whether every row has a stamp and six plausible values, and is neither zeros nor the one before."""
+    for row in range(len(time)):
+        earlier = wrench[row - 1] if row else before[0]
+        plausible, changed, given = abs(time[row]) < LATEST_STAMP, False, False
+        for axis in range(len(earlier)):
+            plausible &= abs(wrench[row, axis]) < ABSURD
+            changed |= wrench[row, axis] != earlier[axis]
+            given |= wrench[row, axis] != 0
+        if not (plausible and changed and given):
+            return False
+    return True

@@ -102,6 +102,8 @@ class Drift(Detector):
     def watch(self, history: History) -> list[tuple[int, int, int]]:
         """A score that stays beyond its limit raises the alarm again, lest an earlier step hide a drift."""
         alarms, every = super().watch(history), self.sensors.rows(REMINDER_SECONDS)
+        if not len(self.rows):
+            return alarms
         due = np.flatnonzero(self.rows % every < history.window_rows)
         return alarms + [
             (int(self.rows[due[index]]), int(channel), 0)

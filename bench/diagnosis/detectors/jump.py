@@ -58,6 +58,6 @@ class Jump(Step):
         rows, derived, overlap = history.rows, self.sensors.derived, self.sensors.step_rows + 2
         blind = rows["blind"][rows.start - overlap : rows.stop - overlap]  # until the parity has taken over
         # Once a velocity has come, the stream is never blind again, so the skipped rows are not missed.
-        if not (blind[0] or derived.any()):
+        if not (blind[0] or np.count_nonzero(derived)):
             return None
         return super().score(history) * np.maximum(blind[:, None], derived)

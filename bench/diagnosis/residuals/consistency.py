@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bench.core.jit import kernel
+from bench.core.jit import subroutine
 from bench.core.samples import Array
 from bench.diagnosis.residuals.sensors import SensorModel
 
@@ -124,32 +124,19 @@ class ParityState(NamedTuple):
         return cls(joints, np.array([0.0, SLIP_ROWS]))
 
 
-@kernel()
+@subroutine
 def add_parity(rows: Rows, start: int, stop: int, constants: Constants, state: ParityState) -> None:
     """Add up the parity's errors, less the slips of the clock and what lost rows could explain."""
-    # Numba counts references to a tuple's arrays at each use, so they are taken out once.
     time, readings, parity, starts, age = rows.time, rows.readings, rows.parity, rows.starts, rows.age
-    joints, slips, gain, lag, noise = (
-        state.joints,
-        state.slips,
-        constants.gain,
-        constants.lag,
-        constants.noise,
-    )
-    count, longest, hardest, fastest = (
-        len(joints),
-        constants.longest_step,
-        constants.hardest,
-        constants.fastest,
-    )
+    (joints, slips), count = state, len(state.joints)
     for row in range(start, stop):
         suspect = False
         for j in range(count):
             sample = (time[row], readings[row, j], readings[row, count + j], readings[row, 2 * count + j])
-            _step(joints[j], sample, gain[j], lag[j], (longest, hardest, fastest))
-            suspect |= abs(joints[j].error) > 2 * NOISE_SIGMAS * noise[j]
+            _step(joints[j], sample, j, constants)
+            suspect |= abs(joints[j].error) > 2 * NOISE_SIGMAS * constants.noise[j]
         slips[0] *= 1 - 1 / SLIP_ROWS
-        slips[1] = 0 if time[row] - time[row - 1] > longest else slips[1] + 1
+        slips[1] = 0 if time[row] - time[row - 1] > constants.longest_step else slips[1] + 1
         slip = _slip(constants, state) if suspect and constants.steady else 0.0
         slips[0] += slip
         broke = starts[row] != 0 or age[row] == 0
@@ -160,10 +147,10 @@ def add_parity(rows: Rows, start: int, stop: int, constants: Constants, state: P
             parity[row, j] = parity[row - 1, j] + (0.0 if math.isnan(error) else error)
 
 
-@kernel()
-def _step(joint: Any, sample: tuple[float, ...], gain: float, lag: float, bounds: tuple[float, ...]) -> None:
+@subroutine
+def _step(joint: Any, sample: tuple[float, ...], j: int, constants: Constants) -> None:
     """Work out one joint's step up to a sample, unless that has nothing new."""
-    (time, position, velocity, effort), (longest_step, hardest, fastest) = sample, bounds
+    time, position, velocity, effort = sample
     elapsed, moved, change = time - joint.time, position - joint.position, velocity - joint.velocity
     repeated = moved == change == 0 and abs(velocity) > REPEAT_SPEED and not abs(effort - joint.effort) > 0
     joint.error = np.nan
@@ -171,14 +158,14 @@ def _step(joint: Any, sample: tuple[float, ...], gain: float, lag: float, bounds
         return
     joint.time, joint.position, joint.velocity, joint.effort = time, position, velocity, effort
     if elapsed > 0:
-        joint.speed, joint.elapsed = gain * (velocity - change / 2), elapsed
-        joint.error = moved - elapsed * joint.speed - lag * change
+        joint.speed, joint.elapsed = constants.gain[j] * (velocity - change / 2), elapsed
+        joint.error = moved - elapsed * joint.speed - constants.lag[j] * change
         # Full acceleration for half of the time, and full braking after it, leave the trapezoid by a·T²/4.
-        swerve = elapsed * min(abs(change) / 2 + hardest * elapsed / 4, fastest)
-        joint.slack = swerve if elapsed > longest_step and not repeated else 0.0
+        swerve = elapsed * min(abs(change) / 2 + constants.hardest * elapsed / 4, constants.fastest)
+        joint.slack = swerve if elapsed > constants.longest_step and not repeated else 0.0
 
 
-@kernel()
+@subroutine
 def _slip(constants: Constants, state: ParityState) -> float:
     """By how much the step's duration was wrong, as when a packet is resent or skipped; otherwise zero.
 
@@ -187,17 +174,19 @@ def _slip(constants: Constants, state: ParityState) -> float:
     enough if the stream was irregular just now.
     """
     pull = information = elapsed = 0.0
-    for j, joint in enumerate(state.joints):
+    for j in range(len(state.joints)):
+        joint = state.joints[j]
         if not math.isnan(joint.error):
             pull += joint.error * joint.speed / constants.noise[j] ** 2
             information += (joint.speed / constants.noise[j]) ** 2
             elapsed = joint.elapsed
     period, estimate, witnesses = constants.period, pull / information, 0
-    slip = period * np.round(estimate / period)
+    slip = period * np.rint(estimate / period)
     whole = abs(estimate - slip) < SLIP_TOLERANCE * period + NOISE_SIGMAS * constants.stamp_scatter
     if not (slip and whole and elapsed + slip > period / 2):
         return 0.0
-    for j, joint in enumerate(state.joints):
+    for j in range(len(state.joints)):
+        joint = state.joints[j]
         shift, noise = estimate * joint.speed, NOISE_SIGMAS * math.sqrt(2) * constants.noise[j]
         if abs(joint.error - shift) > noise + SLIP_TOLERANCE * abs(shift):
             return 0.0
@@ -206,7 +195,7 @@ def _slip(constants: Constants, state: ParityState) -> float:
     return slip if believed and abs(state.slips[0] + slip) <= SLIP_PERIODS * period else 0.0
 
 
-@kernel()
+@subroutine
 def _across_gap(error: float, joint: Any, j: int, broke: bool, restarts: bool, constants: Constants) -> float:
     """What counts of an error where the motion between two rows is unknown.
 
@@ -216,13 +205,13 @@ def _across_gap(error: float, joint: Any, j: int, broke: bool, restarts: bool, c
     if abs(error) < NOISE_SIGMAS * (constants.noise[j] + constants.stamp_scatter * abs(joint.speed)):
         return 0.0 if restarts else error
     if constants.wraps[j]:
-        error -= 2 * math.pi * np.round(error / (2 * math.pi))
+        error -= 2 * math.pi * np.rint(error / (2 * math.pi))
     # Where the stream broke, the clock may have leapt, so the joint need not have moved at all.
     way = joint.speed * joint.elapsed if broke else 0.0
     return error if joint.slack and abs(error + way / 2) > joint.slack + abs(way) / 2 else 0.0
 
 
-@kernel()
+@subroutine
 def add_jumps(rows: Rows, start: int, stop: int, constants: Constants) -> None:
     """Add up the position's change less the median of the three speeds around it, one row late.
 
@@ -252,6 +241,6 @@ def add_jumps(rows: Rows, start: int, stop: int, constants: Constants) -> None:
                 for speed, broke in ((before, rows.starts[row - 2]), (after, rows.starts[row])):
                     if not broke and speed * moved > 0:
                         fastest = max(fastest, 2 * abs(speed))
-                jump = moved - 2 * math.pi * np.round(moved / (2 * math.pi)) * constants.wraps[j]
+                jump = moved - 2 * math.pi * np.rint(moved / (2 * math.pi)) * constants.wraps[j]
                 jump = jump if abs(jump) > fastest * max(elapsed, period) else 0.0
             rows.course[row, j], rows.jumps[row, j] = course, rows.jumps[row - 1, j] + jump

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from bench.core.buffer import RollingBuffer, Tracks
+from bench.core.jit import kernel
 from bench.core.samples import JOINT_SIGNALS, Array, Samples
 from bench.diagnosis.residuals import windows
 from bench.diagnosis.residuals.loads import WRENCH, LoadModel
@@ -104,7 +105,8 @@ class History:
         ):
             readings[new, columns] = np.nan if values is None else values
         if self._with_wrench:
-            readings[new, WRENCH] = self._wrench_at(time[new.start - self.delay : new.stop - self.delay])
+            stamps = time[new.start - self.delay : new.stop - self.delay]
+            _hold_wrench(stamps, self._wrench_time, self._wrench, readings[new])
         self._motion.update(rows)
         self._close_windows()
 
@@ -115,10 +117,9 @@ class History:
     def hear_wrench(self, time: Array, wrench: Array) -> None:
         """Queue wrench rows for the joint rows that follow."""
         # Where the clock was rewound, the stamps ahead of it belong to a segment that has ended.
-        kept = np.searchsorted(self._wrench_time, time[0])
-        spent = (
-            np.searchsorted(self._wrench_time[:kept], self.rows["time"][self.rows.stop - self.delay - 1]) - 1
-        )
+        kept = int(self._wrench_time.searchsorted(time[0]))
+        oldest = self.rows["time"][self.rows.stop - self.delay - 1]
+        spent = int(self._wrench_time[:kept].searchsorted(oldest)) - 1
         first = max(0, spent, kept - 2 * self.room) if kept == len(self._wrench_time) else max(0, kept - 1)
         self._wrench_time = np.concatenate([self._wrench_time[first:kept], time])
         self._wrench = np.concatenate([self._wrench[first:kept], wrench])
@@ -142,23 +143,16 @@ class History:
         buffer = self.windows
         return windows.moving_means(buffer[track], buffer["age"], buffer.start, buffer.stop, count, back)
 
-    def _wrench_at(self, stamps: Array) -> Array:
-        latest = np.maximum(np.searchsorted(self._wrench_time, stamps, side="right") - 1, 0)
-        wrench = self._wrench[latest]
-        wrench[abs(stamps - self._wrench_time[latest]) > STALE_WRENCH] = 0
-        return wrench
-
     def _close_windows(self) -> None:
         rows, buffer, size = self.rows, self.windows, self.window_rows
         # The first window starts late enough for every track to have its look back within the segment.
-        waited = rows["age"][rows.latest].astype(np.int64) - (self.delay + 2 * size)
-        closing = ((waited % size == 0) & (waited >= 0)).nonzero()[0]
-        new = buffer.extend(len(closing))
-        if not len(closing):
+        waited = self._age - (rows.stop - rows.start) - (self.delay + 2 * size)
+        lasts = np.arange(rows.start + max(-waited, -waited % size), rows.stop, size)
+        new = buffer.extend(len(lasts))
+        if not len(lasts):
             return
-        lasts = rows.start + closing
         delayed, efforts = lasts - self.delay, self._columns[2].start
-        buffer["row"][new], buffer["age"][new] = lasts + rows.offset, waited[closing] // size
+        buffer["row"][new], buffer["age"][new] = lasts + rows.offset, (waited + lasts - rows.start) // size
         buffer["parity"][new] = windows.average(rows["parity"], delayed, size)
         motion = windows.summarise_motion(
             rows["time"], rows["speed"], rows["excess_acceleration"], delayed, size, self.sensors.period
@@ -199,3 +193,17 @@ class History:
         rows["direction"][first : rows.stop] = states * (abs(speed) >= 2 * CREEP)
         lasts = buffer["row"][buffer.latest].astype(np.int64) - rows.offset - self.delay
         buffer["direction"][buffer.latest] = windows.average(rows["direction"], lasts, self.window_rows)
+
+
+@kernel(allocates=False)
+def _hold_wrench(stamps: Array, wrench_time: Array, wrench: Array, readings: Array) -> None:
+    """Give each row of ``readings`` the latest wrench at its stamp, or zeros if that one is stale."""
+    latest = 0
+    for row in range(len(stamps)):
+        while latest > 0 and wrench_time[latest] > stamps[row]:
+            latest -= 1
+        while latest + 1 < len(wrench_time) and wrench_time[latest + 1] <= stamps[row]:
+            latest += 1
+        stale = abs(stamps[row] - wrench_time[latest]) > STALE_WRENCH
+        for axis in range(6):
+            readings[row, axis - 6] = 0.0 if stale else wrench[latest, axis]

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from bench.core.buffer import RollingBuffer
-from bench.core.jit import kernel
+from bench.core.jit import kernel, subroutine
 from bench.core.samples import Array
 from bench.diagnosis.residuals.consistency import Constants, ParityState, Rows, add_jumps, add_parity
 from bench.diagnosis.residuals.sensors import BRIEF_SECONDS, SensorModel
@@ -53,7 +53,7 @@ class MotionResiduals:
         _update(rows, *span, self._constants, self._timely_gain, self._unwrapped, self._heard, self._parity)
 
 
-@kernel()
+@kernel(allocates=False)
 def _update(
     rows: Rows,
     start: int,
@@ -71,7 +71,7 @@ def _update(
     _track_motion(rows, start, stop, constants, timely_gain)
 
 
-@kernel()
+@subroutine
 def _unwrap(readings: Array, wraps: Array, last: Array, turns: Array) -> None:
     """``last`` is each joint's last position, and ``turns`` what has been added to it, in radians."""
     for row in range(len(readings)):
@@ -84,21 +84,22 @@ def _unwrap(readings: Array, wraps: Array, last: Array, turns: Array) -> None:
                 last[j] = readings[row, j]
 
 
-@kernel()
+@subroutine
 def _blank_placeholders(rows: Rows, start: int, stop: int, heard: np.ndarray) -> None:
     """Blank the velocity and the effort for as long as each has only been zero: it is not provided."""
     joints = rows.parity.shape[1]
     for row in range(start, stop):
         for signal in range(len(heard)):
             if not heard[signal]:
-                values = rows.readings[row, (signal + 1) * joints : (signal + 2) * joints]
-                heard[signal] = (np.abs(values) > 0).any()
-                if not heard[signal]:
-                    values[:] = np.nan
+                first = (signal + 1) * joints
+                for column in range(first, first + joints):
+                    heard[signal] |= abs(rows.readings[row, column]) > 0
+                for column in range(first, first if heard[signal] else first + joints):
+                    rows.readings[row, column] = np.nan
         rows.blind[row] = not heard[0]
 
 
-@kernel()
+@subroutine
 def _track_motion(rows: Rows, start: int, stop: int, constants: Constants, gain: Array) -> None:
     """Estimate each joint's speed, and by how much the arm lately exceeded its usual accelerations.
 
