@@ -11,6 +11,7 @@ import numpy as np
 
 from bench.core.samples import Array
 from bench.diagnosis.cause import CAUSES, Cause
+from bench.diagnosis.causes.gear_backlash import GearBacklash
 from bench.diagnosis.causes.unknown import Unknown
 from bench.diagnosis.evidence.motion import MotionEvidence, MotionPattern
 from bench.diagnosis.isolation.alarms import GOOD_FIT, MOTION_SIGNALS, Alarm, Isolation
@@ -45,7 +46,7 @@ def review_motion(
         return isolation
     first = alarm.row + 1 - sensors.rows(look_back)
     for other in earlier_faults(alarm, isolation.joints):
-        if other.lasting:
+        if other.lasting and GearBacklash.kind not in other.alternatives:
             return isolation  # the parity holds two faults, and each signature describes one
         last = other.end or other.onset or first
         first = max(first, last + sensors.step_rows) if last + 2 * sensors.step_rows < alarm.row else first
@@ -138,6 +139,10 @@ def _merged(isolation: Isolation, explanations: list[Explanation], first: int, o
     cause, pattern = max(explanations, key=lambda each: (names.count((each[0], each[1].signal)), each[1].fit))
     if pattern.fit < min(isolation.fit, GOOD_FIT):
         return isolation  # the fault has probably ended, and the longer look only blurs it
+    if cause.of_plant:  # the other joints were only shaken by it
+        kept = [index for index, (each, _) in enumerate(explanations) if each is cause]
+        isolation = replace(isolation, joints=tuple(isolation.joints[index] for index in kept))
+        names, explanations = [(cause, pattern.signal)], [explanations[index] for index in kept]
     sizes, errors = np.array([(each.size, each.error) for _, each in explanations]).T
     alike = len(set(names)) == 1
     ambiguous = cause.scales and first + pattern.onset < opening

@@ -7,6 +7,7 @@ from bench.diagnosis.cause import cause_of
 from bench.diagnosis.causes.bias import Bias
 from bench.diagnosis.causes.contact import Contact
 from bench.diagnosis.causes.dropout import Dropout
+from bench.diagnosis.causes.gear_backlash import GearBacklash
 from bench.diagnosis.causes.payload import Payload
 from bench.diagnosis.isolation.alarms import GOOD_FIT, MOTION_SIGNALS, Channel, Isolation
 
@@ -67,12 +68,27 @@ def mistaken_for(later: Isolation, earlier: Isolation) -> bool:
 
     The loads are predicted from the motion, so they may show a fault of position or velocity before it does.
     """
-    if earlier.signal in MOTION_SIGNALS or earlier.end is not None or earlier.certain:
+    rattled = later.kind == GearBacklash.kind and not earlier.fit  # a rattle makes the efforts rough
+    if earlier.signal in MOTION_SIGNALS or earlier.end is not None or (earlier.certain and not rattled):
         return False
     if cause_of(later.kind).refuses:
         return True
     return (
         later.signal in MOTION_SIGNALS and later.lasting and later.kind != Dropout.kind and not earlier.sharp
+    )
+
+
+def is_earlier_crossing(later: Isolation, earlier: Isolation, period: float) -> bool:
+    """Whether a step or a spike was a gear crossing the play that ``later`` found, too fast to recognise."""
+    if later.kind != GearBacklash.kind or earlier.signal not in MOTION_SIGNALS:
+        return False
+    if earlier.lasting and later.kind not in earlier.alternatives:
+        return False
+    widths = dict(zip(later.joints, later.size, strict=False))
+    seconds = period if earlier.signal == "velocity" else 1
+    return any(
+        abs(size) * seconds < (1 + SAME_STEP) * widths.get(joint, 0)
+        for joint, size in zip(earlier.joints, earlier.size or (0,) * len(earlier.joints), strict=True)
     )
 
 

@@ -262,7 +262,12 @@ class AlarmTracker:
         for other in reversed(self._cases.copy()):
             near = case.alarm.row - other.alarm.row < self._sensors.rows(FORERUNNER_SECONDS)
             near |= cause_of(case.isolation.kind).refuses
-            if other is not case and near and relations.mistaken_for(case.isolation, other.isolation):
+            mistaken = near and relations.mistaken_for(case.isolation, other.isolation)
+            if 0 < case.alarm.row - other.alarm.row < self._sensors.rows(FORGET_SECONDS):
+                mistaken |= relations.is_earlier_crossing(
+                    case.isolation, other.isolation, self._sensors.period
+                )
+            if other is not case and mistaken:
                 if case.number is not None:
                     del self._findings[case.number]
                 case.number = other.number
@@ -279,6 +284,8 @@ class AlarmTracker:
         case.isolation = isolation
         self._schedule(case, now)
         self._drop_twins(case)
+        if isolation.signal in MOTION_SIGNALS and cause_of(isolation.kind).of_plant:
+            self._take_over(case)
         if case.number is not None or not cause_of(isolation.kind).recurs:
             self._publish(case, now)
 
