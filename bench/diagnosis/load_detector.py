@@ -1,5 +1,6 @@
 """What the detectors that compare the efforts or the wrench with the load model have in common."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -10,11 +11,17 @@ from bench.diagnosis.detector import REVIEWS, Detector
 from bench.diagnosis.isolation.alarms import Alarm, Isolation
 from bench.diagnosis.isolation.loads import LONGEST_PUSH, NEAR_LIMIT, LoadInquiry
 from bench.diagnosis.residuals.history import History
+from bench.diagnosis.residuals.loads import LoadModel
 
 THOROUGH = (*REVIEWS[1:2], 0.8, REVIEWS[2], LONGEST_PUSH + 0.1, *REVIEWS[3:])
 """Seconds after an alarm at which every cause is weighed again."""
 WATCH_SECONDS = 2.0
 """After that, a fault that lasts is checked this often for its end."""
+
+
+def latest_windows(histories: Sequence[History], track: str) -> Array:
+    """One track of the windows of a calibration's runs, end to end."""
+    return np.concatenate([history.windows[track][history.windows.latest] for history in histories])
 
 
 class LoadDetector(Detector):
@@ -32,6 +39,12 @@ class LoadDetector(Detector):
     memory = 3.0
     together = 0.5
     reviews_others = True
+
+    @staticmethod
+    def effort_model(histories: Sequence[History]) -> LoadModel | None:
+        """The calibration's load model, if it describes any effort."""
+        loads = histories[0].loads
+        return loads if loads and loads.gain.any() else None
 
     def tolerance(self, history: History, now: int) -> Array:
         """The limit in force on each column of the loads at the row ``now``, shape (J + 6,)."""

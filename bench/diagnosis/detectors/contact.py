@@ -11,7 +11,7 @@ from bench.core.samples import Array
 from bench.diagnosis.detector import DETECTORS, LEAST_SPEED
 from bench.diagnosis.fitting.statistics import largest
 from bench.diagnosis.isolation.contacts import MEAN_WINDOWS, SAME_POSE
-from bench.diagnosis.load_detector import LoadDetector
+from bench.diagnosis.load_detector import LoadDetector, latest_windows
 from bench.diagnosis.residuals.history import HARD_STOP, History
 from bench.diagnosis.residuals.loads import EFFORTS
 from bench.diagnosis.residuals.sensors import SensorModel
@@ -98,14 +98,14 @@ class Contact(LoadDetector):
 
     @classmethod
     def calibrate(cls, histories: Sequence[History], settings: MonitorSettings) -> Array | None:
-        loads, sensors = histories[0].loads, histories[0].sensors
-        if loads is None or not loads.gain.any():
+        if (loads := cls.effort_model(histories)) is None:
             return None
+        sensors = histories[0].sensors
         unlimited = np.full((2, len(sensors.joints)), np.inf)
         _, needed, still, change = np.concatenate(
             [cls(sensors, unlimited)._test(each) for each in histories], axis=1
         )
-        rest = np.concatenate([history.windows["rest"][history.windows.latest] for history in histories])
+        rest = latest_windows(histories, "rest")
         # The slack hides most of the calibration's residuals, and other motion may use it up.
         usual = USUAL_PEAK * rms(np.where(rest > 0, np.nan, change))
         seen = np.array([largest(needed * still), np.maximum(largest(needed), usual)])

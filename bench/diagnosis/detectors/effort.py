@@ -7,7 +7,7 @@ import numpy as np
 from bench.core.samples import Array
 from bench.diagnosis.detector import DETECTORS, strain
 from bench.diagnosis.fitting.statistics import largest
-from bench.diagnosis.load_detector import LoadDetector
+from bench.diagnosis.load_detector import LoadDetector, latest_windows
 from bench.diagnosis.residuals.history import History
 from bench.diagnosis.residuals.loads import EFFORTS
 from bench.diagnosis.settings import MonitorSettings
@@ -39,16 +39,12 @@ class Effort(LoadDetector):
 
     @classmethod
     def calibrate(cls, histories: Sequence[History], settings: MonitorSettings) -> Array | None:
-        loads, sensors = histories[0].loads, histories[0].sensors
-        if loads is None or not loads.gain.any():
+        if (loads := cls.effort_model(histories)) is None:
             return None
+        sensors = histories[0].sensors
         residual, slack = np.concatenate([_means(history) for history in histories], axis=1)
-        efforts = rms(
-            np.concatenate(
-                [h.windows["readings"][h.windows.latest, sensors.columns("effort")] for h in histories]
-            )
-        )
-        rest = np.concatenate([history.windows["rest"][history.windows.latest] for history in histories])
+        efforts = rms(latest_windows(histories, "readings")[:, sensors.columns("effort")])
+        rest = latest_windows(histories, "rest")
         moving = (
             np.concatenate([history.moving_means("rest", WINDOWS) for history in histories]) < MOSTLY_MOVING
         )

@@ -12,151 +12,212 @@ from bench.diagnosis.causes import friction
 from bench.diagnosis.detector import DETECTORS
 from bench.diagnosis.fitting.statistics import largest
 from bench.diagnosis.isolation.alarms import GOOD_FIT, MOTION_SIGNALS, Alarm, Isolation
-from bench.diagnosis.load_detector import LoadDetector
+from bench.diagnosis.load_detector import LoadDetector, latest_windows
 from bench.diagnosis.residuals.history import History
 from bench.diagnosis.residuals.loads import COULOMB, EFFORTS
 from bench.diagnosis.residuals.sensors import SensorModel
 from bench.diagnosis.settings import MonitorSettings
 from bench.identification.regression import ALIKE, rms
 
-MEMORY_WINDOWS = 150
-"""The fit forgets with a time constant of 6 s of the joint's motion."""
+MEMORY_WINDOWS = 1500
+"""The fit forgets with a time constant of a minute of the joint's motion."""
+RECENT_WINDOWS = 150
+"""What it leaves is followed with one of 6 s."""
+ONSETS, ONSET_WINDOWS = 21, 25
+"""A rise may be as old as the memory, or have begun at any of the last 20 seconds of the joint's motion."""
+FEWEST_WINDOWS = 100
+"""It must have lasted for 4 s of motion, since a joint sticks and slips as it starts or stops."""
 SLIDING = 0.9
 """A window counts if Dahl's state is beyond this."""
-VISCOUS_RIDGE, OFFSET_RIDGE = 0.033, 1e-3
-"""Viscous friction changes with temperature, and an offset with the pose. Both are fitted, nearly freely."""
-LEAST_WEIGHT, LEAST_INFORMATION = 0.35, 0.07
-"""A fit needs this share of a full memory, and this share must be left once those two are taken out."""
-USUAL_SPREAD = 0.115
-"""Between days and motions, a healthy UR10e's Coulomb friction rose by up to twice this share."""
-LOAD_SHARE = 0.3
+CORRELATED = 2.0
+"""The residual's errors last for a few windows, so they add up as white noise this many times as strong."""
+VISCOUS_DOUBT = 0.17
+"""The standard deviation of the viscous friction, as a share of itself. It follows the temperature."""
+USUAL_RISE = 0.11
+"""Between days and motions, a healthy UR10e's Coulomb friction differed by up to this share."""
+USUAL_SIGMAS = 1.75
+"""The standard errors that a healthy joint's rise is taken to reach, whatever the calibration showed."""
+LOAD_SHARE = 0.1
 """A loaded joint varies more, so its friction is taken at this share of its RMS effort."""
-PEAK_SHARE = 0.6
-"""The calibration's largest rise is already that of many runs, so it counts for this share of the margin."""
+PEAK_SHARE = 0.7
+"""The calibration's peak is already that of many onsets, so it counts for this share of the margin."""
 ENOUGH_SECONDS = 120.0
-"""A joint that moved for less in the calibration has its limit widened, by the root of the ratio."""
+"""A joint that moved for less in the calibration has its limits widened, by the root of the ratio."""
 TRANSITION = 1.0
-"""While the fit still remembers the time before a rise, it leaves up to this share of its estimate too."""
+"""Until the fit has found a rise, it leaves up to this share of it too."""
 OTHER_TROUBLE = 1.3
 """If the fit leaves this many times the calibration's most on some joint, more than friction has changed."""
+
+# The rows of the limits, ...
+LEAST_RISE, NOISE, SIGMAS, MOST_LEFT = range(4)
+# ... what the fit gives for each window, ...
+SCORE, RISE, ERROR, LEFT = range(4)
+# ... and its terms.
+OFFSET, VISCOUS, DIRECTION, RESIDUAL = range(4)
 
 
 @DETECTORS.register("friction")
 class Friction(LoadDetector):
-    """The effort's residual follows the direction of motion, over the last several seconds.
+    """The effort's residual has followed the direction of motion since some onset.
 
-        residual = rise·direction + a·viscous + b,    score = max(rise, 0) / limit
+        residual = offset + a·viscous + rise·direction·[after the onset]
+        score = max over onsets of rise / max(least rise, sigmas·standard error)
 
-    The fit is recursive least squares with exponential forgetting. A fall of friction is left alone, since
-    that is what warming up does. Its limits are those on the rise, and on the RMS that the fit leaves.
+    This is a window-limited generalised likelihood ratio test (Willsky and Jones, 1976). The offset and the
+    change of viscous friction, which a cold arm has, are fitted on the time before the onset too. A fall of
+    friction is left alone, since that is what warming up does.
+
+    Its limits are the least rise, the residual's RMS, the sigmas, and the most that the fit may leave.
     """
 
     signals = ("effort",)
-    limit_rows = 2
+    limit_rows = 4
     span = ALIKE
     quiet = repeat = 2.0
     patience = 0.0
 
     def __init__(self, sensors: SensorModel, limits: Array) -> None:
         super().__init__(sensors, limits)
-        self._grams = np.zeros((len(sensors.joints), 4, 4))
+        count = len(sensors.joints)
+        self._sums, self._recent = np.zeros((count, ONSETS, RESIDUAL, RESIDUAL + 1)), np.zeros((count, 3))
+        self._fitted_rows, self._fits = np.full(1, -1.0), np.zeros((1, count, 4))
 
     @classmethod
     def calibrate(cls, histories: Sequence[History], settings: MonitorSettings) -> Array | None:
-        loads, sensors = histories[0].loads, histories[0].sensors
-        if loads is None or not loads.gain.any():
+        if (loads := cls.effort_model(histories)) is None:
             return None
-        unlimited = np.full((2, len(sensors.joints)), np.inf)
-        rise, left = np.concatenate([cls(sensors, unlimited)._fit(history) for history in histories], axis=1)
-        if not (tried := (left > 0).sum(axis=0) * (loads.gain != 0)).any():
+        sensors = histories[0].sensors
+        slides = (abs(latest_windows(histories, "direction")) > SLIDING) & (loads.gain != 0)
+        sliding = np.where(slides, latest_windows(histories, "residual")[:, EFFORTS], np.nan)
+        tried = np.isfinite(sliding).sum(axis=0)
+        efforts = rms(latest_windows(histories, "predicted")[:, EFFORTS])
+        if not (tried > FEWEST_WINDOWS).any():
             return None
-        efforts = rms(
-            np.concatenate([each.windows["predicted"][each.windows.latest, EFFORTS] for each in histories])
-        )
-        seen = np.maximum(
-            PEAK_SHARE * largest(np.maximum(rise, 0)), USUAL_SPREAD * loads.coulomb(LOAD_SHARE * efforts)
-        )
-        limits = np.maximum(settings.margin * seen, settings.effort_floor * efforts)
-        limits *= np.sqrt(np.maximum(sensors.windows(ENOUGH_SECONDS) / np.maximum(tried, 1), 1))
-        return np.where(tried > 0, [limits, OTHER_TROUBLE * largest(left)], np.inf)
+        usual = USUAL_RISE * loads.coulomb(LOAD_SHARE * efforts)
+        least = np.maximum(settings.margin * usual, settings.effort_floor * efforts)
+        # A score against these is in standard errors, for the rises that are large enough to matter.
+        trial = np.array(np.broadcast_arrays(least / settings.margin**2, rms(sliding) + 1e-30, 1, np.inf))
+        fits = np.concatenate([cls(sensors, trial)._fit(history) for history in histories])
+        sigmas = settings.margin * np.maximum(PEAK_SHARE * largest(fits[..., SCORE]), USUAL_SIGMAS)
+        widening = np.sqrt(np.maximum(sensors.windows(ENOUGH_SECONDS) / np.maximum(tried, 1), 1))
+        limits = [least * widening, trial[NOISE], sigmas, OTHER_TROUBLE * largest(fits[..., LEFT])]
+        return np.where(tried > FEWEST_WINDOWS, limits, np.inf)
 
     def score(self, history: History) -> Array:
-        rise, left = self._fit(history)
-        explained = (left <= np.hypot(self.limits[1], TRANSITION * rise)).all(axis=1, keepdims=True)
-        return np.maximum(rise, 0) / self.limits[0] * explained
+        fits = self._fit(history)
+        self._fitted_rows = np.r_[self._fitted_rows[-1], history.windows["row"][history.windows.latest]]
+        self._fits = np.concatenate([self._fits[-1:], fits])
+        explained = fits[..., LEFT] <= np.hypot(self.limits[MOST_LEFT], TRANSITION * fits[..., RISE])
+        return fits[..., SCORE] * explained.all(axis=1, keepdims=True)
 
     def tolerance(self, history: History, now: int) -> Array:
         limits = super().tolerance(history, now)
-        limits[EFFORTS] = self.limits[0]
+        limits[EFFORTS] = self.limits[LEAST_RISE]
         return limits
 
     def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Isolation | None:
-        joint = alarm.channels[0]
-        names = self.names([joint])
+        names = self.names(alarm.channels[:1])
         if any(each.signal in MOTION_SIGNALS or each.joints in ((), names) for each in alarm.others):
             return None  # the fit cannot take another fault out
-        rise = float(self.score_at(now)[joint] * self.limits[0, joint])
-        words, error = friction.WORDS.format(size=rise), self.limits[0, joint] / 3
-        worn = Isolation(
-            "effort",
-            names,
-            friction.Friction.kind,
-            (rise,),
-            words,
-            fit=GOOD_FIT,
-            uncertainty=(error,),
-            removable=True,
-        )
+        worn = Isolation("effort", names, friction.Friction.kind, fit=GOOD_FIT, removable=True)
         return self.review(history, alarm, worn, now)
 
     def review(self, history: History, alarm: Alarm, isolation: Isolation, now: int) -> Isolation:
-        """The size grows as the fit forgets the time before. Only a plainly better cause replaces it."""
+        """The size follows the fit while that passes its limit. Only a plainly better cause replaces it."""
         if isolation.onset is not None:
             return super().review(history, alarm, isolation, now)
-        joint = alarm.channels[0]
-        size = max(isolation.size[0], float(self.score_at(now)[joint] * self.limits[0, joint]))
-        plain = self._inquiry(history, alarm, now, isolation.joints).plain_cause()
-        return plain or replace(isolation, size=(size,), evidence=friction.WORDS.format(size=size))
+        if plain := self._inquiry(history, alarm, now, isolation.joints).plain_cause():
+            return plain
+        fit = self._fits[max(np.searchsorted(self._fitted_rows, now, side="right") - 1, 0), alarm.channels[0]]
+        if isolation.size and fit[SCORE] <= 1:
+            return isolation
+        size, error = float(fit[RISE]), float(fit[ERROR])
+        return replace(
+            isolation, size=(size,), uncertainty=(error,), evidence=friction.WORDS.format(size=size)
+        )
 
     def _fit(self, history: History) -> Array:
+        """The fit after each of the latest windows, shape (F, J, 4)."""
         assert history.loads is not None
-        buffer, drives = history.windows, history.loads.drives[:, 0, COULOMB:]
+        buffer, loads = history.windows, history.loads
         direction, speed, residual = (
             buffer[name][buffer.latest] for name in ("direction", "speed", "residual")
         )
-        return _rises(
-            direction, speed, residual, np.ascontiguousarray(drives), history.loads.gain, self._grams
-        )
+        direction = direction * np.sign(loads.gain)
+        return _rises(direction, speed, residual, loads.drives, self.limits, self._sums, self._recent)
 
 
 @kernel()
 def _rises(
-    direction: Array, speed: Array, residual: Array, drives: Array, gain: Array, grams: Array
+    direction: Array, speed: Array, residual: Array, drives: Array, limits: Array, sums: Array, recent: Array
 ) -> Array:
-    """For each window and joint, the rise and the RMS that the fit leaves; zeros where it knows too little.
+    """For each window and joint: the best score, the likeliest rise, its error and the RMS that it leaves.
 
-    ``drives`` holds each joint's four friction terms, and ``grams`` the running means of the terms' products.
+    ``sums`` (J, ONSETS, 3, 4) holds the sums of the terms' products since each onset. ``recent`` (J, 3) holds
+    the count of windows, and the running sums of the weight and of the square that the fit leaves.
     """
-    results, terms, gram = np.zeros((2, *direction.shape)), np.ones(4), np.empty((4, 4))
+    results, terms = np.zeros((*direction.shape, 4)), np.ones(4)
     for window in range(len(direction)):
         for j in range(direction.shape[1]):
-            pace = speed[window, j]
-            if not abs(direction[window, j]) > SLIDING or math.isnan(residual[window, j]):
+            pace, noise = speed[window, j], CORRELATED * limits[NOISE, j]
+            if not abs(direction[window, j]) > SLIDING or not math.isfinite(residual[window, j] + noise):
                 continue
-            viscous = drives[j, 2] * pace + drives[j, 3] * math.copysign(math.sqrt(abs(pace)), pace)
-            terms[1] = viscous / (abs(drives[j, 0]) + 1e-3 * abs(viscous) + 1e-30)
-            terms[2], terms[3] = direction[window, j] * math.copysign(1.0, gain[j]), residual[window, j]
-            for a in range(4):
-                for b in range(4):
-                    grams[j, a, b] += (terms[a] * terms[b] - grams[j, a, b]) / MEMORY_WINDOWS
-                    gram[a, b] = grams[j, a, b]
-            gram[0, 0] += OFFSET_RIDGE
-            gram[1, 1] += VISCOUS_RIDGE
-            for pivot in range(2):  # Gaussian elimination of the offset and the viscous term
-                for a in range(pivot + 1, 4):
-                    for b in range(pivot + 1, 4):
-                        gram[a, b] -= gram[a, pivot] * gram[pivot, b] / gram[pivot, pivot]
-            if grams[j, 0, 0] > LEAST_WEIGHT and gram[2, 2] > LEAST_INFORMATION:
-                results[0, window, j] = rise = gram[2, 3] / gram[2, 2]
-                results[1, window, j] = math.sqrt(max(gram[3, 3] - rise * gram[2, 3], 1e-30) / grams[j, 0, 0])
+            root = math.copysign(math.sqrt(abs(pace)), pace)
+            terms[VISCOUS] = drives[j, 0, COULOMB + 2] * pace + drives[j, 0, COULOMB + 3] * root
+            terms[DIRECTION], terms[RESIDUAL] = direction[window, j], residual[window, j]
+            count = int(recent[j, 0])
+            newest = 1 + (count // ONSET_WINDOWS - 1) % (ONSETS - 1) if count % ONSET_WINDOWS == 0 else -1
+            for onset in range(ONSETS):
+                kept = 0.0 if onset == newest else 1 - 1 / MEMORY_WINDOWS
+                for a in range(RESIDUAL):
+                    for b in range(RESIDUAL + 1):
+                        sums[j, onset, a, b] = kept * sums[j, onset, a, b] + terms[a] * terms[b]
+            score, rise, error, left = _best_onset(
+                sums[j], terms, noise, limits[LEAST_RISE, j], limits[SIGMAS, j]
+            )
+            recent[j, 0] += 1
+            recent[j, 1] += (1 - recent[j, 1]) / RECENT_WINDOWS
+            recent[j, 2] += (left**2 - recent[j, 2]) / RECENT_WINDOWS
+            results[window, j, SCORE], results[window, j, RISE], results[window, j, ERROR] = (
+                score,
+                rise,
+                error,
+            )
+            results[window, j, LEFT] = math.sqrt(recent[j, 2] / recent[j, 1]) * (count >= ONSET_WINDOWS)
     return results
+
+
+@kernel()
+def _best_onset(
+    sums: Array, terms: Array, noise: float, least: float, sigmas: float
+) -> tuple[float, float, float, float]:
+    """The best score; then the likeliest rise, its standard error, and what it leaves of the latest terms."""
+    whole = sums[0]
+    # The Cholesky factor of the offset's and the viscous term's Gram matrix, with their priors.
+    first = math.sqrt(whole[OFFSET, OFFSET] + CORRELATED**2)
+    across = whole[OFFSET, VISCOUS] / first
+    second = math.sqrt(whole[VISCOUS, VISCOUS] + (noise / VISCOUS_DOUBT) ** 2 - across**2)
+    level = whole[OFFSET, RESIDUAL] / first
+    slope = (whole[VISCOUS, RESIDUAL] - across * level) / second
+    viscous = slope / second
+    offset = (level - across * viscous) / first
+    unexplained = terms[RESIDUAL] - offset - viscous * terms[VISCOUS]
+    score, strongest, best = 0.0, 0.0, (0.0, 0.0, unexplained)
+    for since in sums:
+        along = (
+            since[DIRECTION, RESIDUAL]
+            - offset * since[DIRECTION, OFFSET]
+            - viscous * since[DIRECTION, VISCOUS]
+        )
+        steady = since[OFFSET, RESIDUAL] - offset * since[OFFSET, OFFSET] - viscous * since[OFFSET, VISCOUS]
+        if since[OFFSET, OFFSET] < FEWEST_WINDOWS or along <= abs(steady):  # a bias would fit as well
+            continue
+        on_first = since[DIRECTION, OFFSET] / first
+        on_second = (since[DIRECTION, VISCOUS] - across * on_first) / second
+        information = since[DIRECTION, DIRECTION] - on_first**2 - on_second**2
+        rise, error = along / information, noise / math.sqrt(information)
+        score = max(score, rise / max(least, sigmas * error))
+        if rise / error > strongest:
+            shared = on_first / first + on_second * (terms[VISCOUS] - across / first) / second
+            strongest, best = rise / error, (rise, error, unexplained - rise * (terms[DIRECTION] - shared))
+    return score, best[0], best[1], best[2]

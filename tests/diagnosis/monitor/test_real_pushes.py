@@ -8,20 +8,14 @@ import pytest
 
 import bench
 from bench.diagnosis.calibration import calibrate
+from bench.diagnosis.detectors.friction import Friction
+from bench.diagnosis.residuals.history import History
 from bench.logs.profile import load_profile
+from bench.stream.intake import Intake
+from tests.diagnosis.monitor.test_real_arms import HEALTHY
 
 pytestmark = pytest.mark.acceptance
 
-HEALTHY = (
-    "23_free",
-    "unload",
-    "20sec_12harm",
-    "8harm",
-    "5harm",
-    "30sec_12harm",
-    "40sec_12harm",
-    "14harm50sec",
-)
 COULOMB = np.array([0.82, 0.81, 0.42, 0.24, 0.31, 0.23])
 """The UR10e's Coulomb friction in A, as fitted to its eight healthy runs."""
 
@@ -61,14 +55,15 @@ def test_pushes_on_a_ur10e_that_was_calibrated_in_motion(data, ur10e):
     assert np.array([(each.onset, each.end) for each in findings]) == pytest.approx(events, abs=0.25)
 
 
-def test_thirty_percent_more_friction_is_mostly_named(ur10e, size):
-    """Healthy runs rise by up to 25%, so a threshold that is safe on them lets some of these pass."""
+def test_thirty_percent_more_friction_is_named(ur10e, size):
+    """Each run is judged by a model of the other seven. The friction rises at a random time, or is old."""
     profile, _, runs = ur10e
-    rng, named = np.random.default_rng(0), []
+    rng, named, healthy = np.random.default_rng(5), [], []
     for run in runs[size(1, 0) :: size(4, 1)]:
-        monitor = calibrate([other for other in runs if other is not run], profile.load_robot()).monitor()
-        fed = -np.inf
-        for index, start in enumerate(np.sort(rng.uniform(run.time[0] + 1, run.time[-1] - 12, 6))):
+        model = calibrate([other for other in runs if other is not run], profile.load_robot())
+        monitor, fed = model.monitor(), -np.inf
+        starts = np.sort(rng.uniform(run.time[0] + 1, run.time[-1] - 12, size(6, 18)))
+        for index, start in enumerate([*[run.time[0]] * size(0, 6), *starts]):
             monitor.feed(run.between(fed, fed := start))
             joint, block, trial = index % 6, run.between(start, start + 20), deepcopy(monitor)
             effort = block.effort.copy()
@@ -78,5 +73,11 @@ def test_thirty_percent_more_friction_is_mostly_named(ur10e, size):
             named.append(
                 [(each.kind, each.joints) for each in trial.findings] == [("friction", (run.joints[joint],))]
             )
-    print(f"{np.mean(named):.1%} of {len(named)}")
-    assert np.mean(named) >= 0.7
+        history, detector = (
+            History(model.sensors, model.loads),
+            Friction(model.sensors, model.limits["friction"]),
+        )
+        for piece in Intake(model.joints).pieces(run):
+            healthy += [detector.score(history).max(initial=0) for _ in history.absorb(*piece)]
+    print(f"{np.mean(named):.1%} of {len(named)}; healthy runs reach {max(healthy):.2f} of the limit")
+    assert np.mean(named) >= 0.9 and max(healthy) < 0.8
