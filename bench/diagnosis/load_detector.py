@@ -9,7 +9,8 @@ from bench.core.samples import Array
 from bench.diagnosis.causes.contact import Contact
 from bench.diagnosis.detector import REVIEWS, Detector
 from bench.diagnosis.isolation.alarms import Alarm, Isolation
-from bench.diagnosis.isolation.loads import LONGEST_PUSH, NEAR_LIMIT, LoadInquiry
+from bench.diagnosis.isolation.loads import NEAR_LIMIT, LoadInquiry
+from bench.diagnosis.isolation.pushes import LONGEST_PUSH
 from bench.diagnosis.residuals.history import History
 from bench.diagnosis.residuals.loads import LoadModel
 

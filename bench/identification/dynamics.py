@@ -10,6 +10,9 @@ import pinocchio as pin
 from bench.core.samples import Array
 from bench.robots import Robot
 
+NEXT, LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
+"""The axes in a cross product, which `numpy.cross` takes several times as long over on a few vectors."""
+
 
 @dataclass(frozen=True)
 class Terms:
@@ -51,6 +54,8 @@ class Dynamics:
         """The length of the arm when it is stretched out, in m."""
         self.points = _points(robot)
         """Where a push is looked for."""
+        self._bodies = np.array([point.body for point in self.points])
+        self._places = np.array([[*point.place, 1] for point in self.points])
 
     def terms(self, position: Array, speed: Array, acceleration: Array, with_tool: bool = True) -> Terms:
         """The terms of each frame. Without ``with_tool``, the tool's are left at zero to save time."""
@@ -112,8 +117,7 @@ class Dynamics:
         feels only the last point, which is the tip.
         """
         model, data, count = self._model, self._data, position.shape[1]
-        bodies = np.array([point.body for point in self.points])
-        places = np.array([np.r_[point.place, 1] for point in self.points])
+        bodies, places = self._bodies, self._places
         jacobians, poses = np.empty((len(position), 6, count)), np.empty((len(position), count + 1, 4, 4))
         for frame, q in enumerate(position):
             jacobians[frame] = pin.computeJointJacobians(model, data, q).reshape(6, count)
@@ -121,7 +125,9 @@ class Dynamics:
         world = np.einsum("fpab,pb->fpa", poses[:, bodies, :3], places)
         twists = jacobians.swapaxes(1, 2)[:, :, None]
         moves = np.arange(1, count + 1)[:, None] <= bodies
-        torques = -(twists[..., :3] + np.cross(twists[..., 3:], world[:, None])) * moves[..., None]
+        spin, lever = twists[..., 3:], world[:, None]
+        swept = spin[..., NEXT] * lever[..., LAST] - spin[..., LAST] * lever[..., NEXT]
+        torques = -(twists[..., :3] + swept) * moves[..., None]
         wrench = np.zeros((len(position), 6, len(bodies), 3))
         tip = poses[:, -1, :3, :3] @ self._tip_placement.rotation
         wrench[:, :3, -1] = np.eye(3) if self._base_axes else tip.swapaxes(1, 2)

@@ -12,6 +12,7 @@ from bench.core.samples import Array, Signal
 from bench.diagnosis.residuals.history import History
 from bench.diagnosis.residuals.loads import WRENCH, LoadModel
 from bench.diagnosis.residuals.sensors import SensorModel
+from bench.identification.regression import zero_nan
 
 if TYPE_CHECKING:
     from bench.identification.dynamics import Terms
@@ -60,11 +61,11 @@ class Signature(NamedTuple):
 
 def load_weights(windows: Tracks, loads: LoadModel, sensors: SensorModel) -> Array:
     """One over the noise of each residual in ``windows``; zero where a channel is missing or has no model."""
-    usable = np.isfinite(windows["residual"]) & np.r_[loads.gain != 0, sensors.has("wrench")]
+    usable = np.isfinite(windows["residual"]) & np.concatenate([loads.gain != 0, sensors.has("wrench")])
     variance = (
         loads.scatter**2 + SLACK_VARIANCE * windows["slack"] ** 2 + (PRECISION * windows["predicted"]) ** 2
     )
-    return np.where(usable, (variance + 1e-12) ** -0.5, 0)
+    return np.where(usable, 1 / np.sqrt(variance + 1e-12), 0)
 
 
 class LoadEvidence:
@@ -73,9 +74,6 @@ class LoadEvidence:
     Attributes:
         signal: The signal that raised the alarm.
         windows: The tracks that `History` describes.
-        time: Seconds up to the last window, so never above zero, shape (F,).
-        measured: The readings, with zero where there is none.
-        expected: What a healthy sensor would have read.
         residual: The readings less the prediction. The wrench's still holds its unknown zero.
         weight: As `load_weights` gives it, and zero for a wrench from before the latest tare.
     """
@@ -86,16 +84,33 @@ class LoadEvidence:
         self.signal, self.now = signal, now
         self.windows: Tracks = history.windows_until(now, count)
         windows, sensors = self.windows, self.sensors
-        self.time = (np.arange(len(self)) + 1 - len(self)) * history.window_rows * sensors.period
         self.weight = load_weights(windows, self.loads, sensors)
         self.weight[:, WRENCH] *= windows["tare"] == windows["tare"][-1:]
         self.residual = np.where(self.weight > 0, windows["residual"], 0)
-        self.expected = np.nan_to_num(windows["predicted"])
-        self.measured = self.expected + self.residual
-        self.expected[:, WRENCH] += windows["tare"]
 
     def __len__(self) -> int:
         return len(self.windows["row"])
+
+    @cached_property
+    def time(self) -> Array:
+        """Seconds up to the last window, so never above zero, shape (F,)."""
+        return (np.arange(len(self)) + 1 - len(self)) * self.history.window_rows * self.sensors.period
+
+    @cached_property
+    def expected(self) -> Array:
+        """What a healthy sensor would have read."""
+        expected = zero_nan(self.windows["predicted"])
+        expected[:, WRENCH] += self.windows["tare"]
+        return expected
+
+    @cached_property
+    def measured(self) -> Array:
+        """The readings, with the prediction where there is none."""
+        return zero_nan(self.windows["predicted"]) + self.residual
+
+    def age(self, row: int) -> float:
+        """The seconds since one of the stream's rows."""
+        return (self.now - row) * self.sensors.period
 
     @property
     def columns(self) -> range:
@@ -128,11 +143,11 @@ class LoadEvidence:
 
     def window(self, row: int) -> int:
         """The window that holds one of the stream's rows: 0 if it is before them, and F if after."""
-        return int(np.searchsorted(self.windows["row"], row + self.history.delay))
+        return int(self.windows["row"].searchsorted(row + self.history.delay))
 
     def on_efforts(self, shape: Array) -> Array:
         """The effect that has ``shape`` (F, J) on the efforts, and none on the wrench."""
-        return np.pad(np.nan_to_num(shape), ((0, 0), (0, 6)))[..., None]
+        return np.concatenate([zero_nan(shape), np.zeros((len(shape), 6))], axis=1)[..., None]
 
     def growing(self, effect: Array) -> Array:
         """The effects of a change that still grows: those of its latest size, then those of its growth."""
@@ -146,7 +161,7 @@ class LoadEvidence:
     @cached_property
     def motion(self) -> Array:
         """The position, speed and acceleration, shape (3, F, J)."""
-        return np.nan_to_num(np.array(self.loads.motion(self.windows)))
+        return zero_nan(np.array(self.loads.motion(self.windows)))
 
     @cached_property
     def payload(self) -> Array:
@@ -178,7 +193,12 @@ class LoadEvidence:
     def _picked(self) -> np.ndarray:
         return np.unique(np.r_[0 : len(self) : STRIDE, len(self) - 1])
 
+    @cached_property
+    def _shares(self) -> Array:
+        """The weights of the `_picked` windows in a linear interpolation to all, shape (F, picked)."""
+        places = np.interp(np.arange(len(self)), self._picked, np.arange(len(self._picked)))
+        return np.maximum(1 - abs(places[:, None] - np.arange(len(self._picked))), 0)
+
     def _spread(self, values: Array) -> Array:
         """Values on the `_picked` windows, interpolated to all."""
-        shares = [np.interp(np.arange(len(self)), self._picked, row) for row in np.eye(len(self._picked))]
-        return np.tensordot(np.transpose(shares), values, axes=1)
+        return np.tensordot(self._shares, values, axes=1)

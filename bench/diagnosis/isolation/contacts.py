@@ -13,7 +13,7 @@ from bench.diagnosis.causes.contact import Contact
 from bench.diagnosis.evidence.loads import LoadEvidence
 from bench.diagnosis.isolation.alarms import Alarm, Isolation
 from bench.diagnosis.residuals.loads import EFFORTS, WRENCH
-from bench.identification.regression import mean, smoothed
+from bench.identification.regression import mean, trailing_means, zero_nan
 
 MEAN_WINDOWS = 3
 """A push is judged on means over 120 ms, which cancel an arm's ringing at about 8 Hz."""
@@ -48,7 +48,7 @@ def begin(evidence: LoadEvidence, alarm: Alarm, over_others: bool) -> Isolation:
         if over_others
         else windows["baseline"][min(evidence.window(alarm.row - evidence.history.delay), now)].copy()
     )
-    scaled = _scaled(evidence, alarm.baseline)[earliest:]
+    scaled = _scaled(evidence, alarm.baseline, slice(earliest, None))
     peak = int(np.argmax(np.square(scaled).sum(axis=1)))
     below = np.flatnonzero(scaled[:peak] @ scaled[peak] < FOOT * (scaled[peak] @ scaled[peak]))
     onset = evidence.row(earliest + (below[-1] + 1 if len(below) else 0))
@@ -60,8 +60,8 @@ def follow(evidence: LoadEvidence, alarm: Alarm, contact: Isolation, measure: bo
     """The contact as it stands now. Its force is worked out again at its end, or with ``measure``."""
     assert alarm.baseline is not None and contact.onset is not None
     first = min(evidence.window(contact.onset), len(evidence) - 1)
-    scaled = _scaled(evidence, alarm.baseline)[first:]
-    means = smoothed(np.pad(scaled, ((MEAN_WINDOWS, 0), (0, 0))), MEAN_WINDOWS)
+    scaled = _scaled(evidence, alarm.baseline, slice(first, None))
+    means = trailing_means(scaled, MEAN_WINDOWS)
     sizes, recent = np.square(means).sum(axis=1), evidence.sensors.windows(RISE_SECONDS)
     peak = means[-recent:][np.argmax(sizes[-recent:])]
     # At rest a servo swings back at once. In motion, the channels' shares of a push change with the pose.
@@ -90,9 +90,7 @@ def stands_still(evidence: LoadEvidence) -> bool:
 
 def rose_quickly(evidence: LoadEvidence, alarm: Alarm, column: int) -> bool:
     """Whether half of a channel's deviation since the alarm came within `RISE_SECONDS`."""
-    deviation = np.nan_to_num(
-        evidence.windows["residual"][:, column] - evidence.windows["baseline"][-1, column]
-    )
+    deviation = zero_nan(evidence.windows["residual"][:, column] - evidence.windows["baseline"][-1, column])
     first = max(evidence.window(alarm.row - evidence.history.delay) + 1 - MEAN_WINDOWS, 0)
     peak = first + int(np.argmax(abs(deviation[first:])))
     before = deviation[max(peak - evidence.sensors.windows(RISE_SECONDS), 0) : peak + 1]
@@ -114,14 +112,16 @@ def is_echo(evidence: LoadEvidence, contact: Isolation) -> bool:
     return bool(fading or share < ECHO or (share < 1 and now @ push < 0))
 
 
-def _scaled(evidence: LoadEvidence, baseline: Array) -> Array:
+def _scaled(evidence: LoadEvidence, baseline: Array, windows: slice | int = slice(None)) -> Array:
     """The residual less the baseline, as a multiple of the limits; zero on a channel that does not count."""
-    return np.where(evidence.weight > 0, (evidence.residual - baseline) / evidence.limits, 0)
+    return np.where(
+        evidence.weight[windows] > 0, (evidence.residual[windows] - baseline) / evidence.limits, 0
+    )
 
 
 def _measured(evidence: LoadEvidence, contact: Isolation, baseline: Array, window: int) -> Isolation:
     """The contact with the force and the link that explain one window best."""
-    scaled, limits = _scaled(evidence, baseline)[window], evidence.limits
+    scaled, limits = _scaled(evidence, baseline, window), evidence.limits
     words = f"The load left its level by {abs(scaled).max():.1f} times the limit, as it does under a push."
     contact, deviation = replace(contact, evidence=words), scaled * np.where(scaled, limits, 0)
     robot = evidence.loads.robot
@@ -131,23 +131,25 @@ def _measured(evidence: LoadEvidence, contact: Isolation, baseline: Array, windo
             contact, size=(float(force),), uncertainty=(float(error),), link=robot.tip if robot else ""
         )
     dynamics = evidence.loads.dynamics
-    torques, wrench = dynamics.force_response(evidence.motion[0, window : window + 1])
+    torques, wrench = dynamics.force_response(
+        zero_nan(evidence.loads.motion(evidence.windows)[0][window, None])
+    )
     # A joint at rest holds part of a push by its friction, and its drive does not feel that.
-    held = evidence.loads.coulomb(evidence.expected[window, EFFORTS]) * evidence.windows["rest"][window]
-    doubts = np.array([limits / LIMIT_SIGMAS, MISFIT * deviation, np.pad(held, (0, 6))])
-    weight = (evidence.weight[window] > 0) / np.linalg.norm(doubts, axis=0)
+    load = zero_nan(evidence.windows["predicted"][window, EFFORTS])
+    variances = (limits / LIMIT_SIGMAS) ** 2 + (MISFIT * deviation) ** 2
+    variances[EFFORTS] += (evidence.loads.coulomb(load) * evidence.windows["rest"][window]) ** 2
+    weight = (evidence.weight[window] > 0) / np.sqrt(variances)
     effects = np.concatenate([evidence.loads.gain[:, None, None] * torques[0], wrench[0]]).swapaxes(0, 1)
     effects = effects * weight[:, None]
     information = effects.swapaxes(1, 2) @ effects + np.eye(3) / USUAL_FORCE**2
     pull = effects.swapaxes(1, 2) @ (deviation * weight)
-    forces = np.linalg.solve(information, pull[..., None])[..., 0]
+    covariances = np.linalg.inv(information)
+    forces = (covariances @ pull[..., None])[..., 0]
     # Twice the logarithm of each point's marginal likelihood, up to a constant.
-    merits = (forces * pull).sum(axis=1) - np.linalg.slogdet(information)[1]
-    best = int(np.argmax(merits))
-    sizes, chances = np.linalg.norm(forces, axis=1), np.exp((merits - merits[best]) / 2)
+    merits = (forces * pull).sum(axis=1) - np.log(np.linalg.det(information))
+    best = int(merits.argmax())
+    sizes, chances = np.sqrt(np.square(forces).sum(axis=1)), np.exp((merits - merits[best]) / 2)
     along = forces[best] / (sizes[best] + 1e-30)
-    variance = along @ np.linalg.solve(information[best], along) + np.average(
-        (sizes - sizes[best]) ** 2, weights=chances
-    )
+    variance = along @ covariances[best] @ along + (sizes - sizes[best]) ** 2 @ chances / chances.sum()
     link = dynamics.points[best].link
     return replace(contact, size=(float(sizes[best]),), uncertainty=(float(np.sqrt(variance)),), link=link)

@@ -21,6 +21,8 @@ PRICE = 6.0
 """What one more unknown must explain, in units of χ²: about the logarithm of the number of residuals."""
 CLEAR = 6.0
 """A lead of this much χ² makes one hypothesis twenty times as likely as another."""
+SIGNIFICANT = 30.0
+"""Noise alone does not reach this χ², though many causes are tried from many onsets."""
 MAX_CHI2 = 600.0
 """The most χ² that the efforts, or the wrench, count for when a sensor is weighed against the whole arm.
 Otherwise a small misfit of a huge wrench would drown whether the efforts felt it too."""

@@ -7,7 +7,6 @@ hides no second one.
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -15,16 +14,16 @@ from bench.core.samples import Array, Signal
 from bench.diagnosis.cause import CAUSES, cause_of
 from bench.diagnosis.causes.contact import Contact
 from bench.diagnosis.causes.unknown import Unknown
-from bench.diagnosis.evidence.loads import LoadEvidence, Signature
-from bench.diagnosis.evidence.readings import is_erratic
-from bench.diagnosis.evidence.regression import Regression
+from bench.diagnosis.evidence.loads import LoadEvidence
 from bench.diagnosis.isolation import contacts, patterns
-from bench.diagnosis.isolation.alarms import GOOD_FIT, MOTION_SIGNALS, Alarm, Isolation
-from bench.diagnosis.isolation.hypotheses import CLEAR, Ranking, rank
+from bench.diagnosis.isolation.alarms import GOOD_FIT, Alarm, Isolation
+from bench.diagnosis.isolation.background import TAKE_UP, Background
+from bench.diagnosis.isolation.endings import with_end
+from bench.diagnosis.isolation.hypotheses import SIGNIFICANT, Ranking, rank
+from bench.diagnosis.isolation.pushes import CLOSE_FIT, LONGEST_PUSH, Push
 from bench.diagnosis.isolation.relations import acts_on_all
-from bench.diagnosis.residuals.history import HARD_STOP, History
-from bench.diagnosis.residuals.loads import EFFORTS, WRENCH
-from bench.identification.regression import smoothed
+from bench.diagnosis.residuals.history import History
+from bench.diagnosis.residuals.loads import EFFORTS
 
 LOOK_BACK = 3.5
 """The evidence begins this many seconds before the alarm."""
@@ -32,22 +31,10 @@ SHORTEST_LOOK = 0.8
 """A steady cause is named on no fewer seconds of evidence than this."""
 WEIGHING_WINDOWS = 3
 """A push is looked for in every window. The other causes cost more, and are weighed once in so many."""
-LONGEST_PUSH = 2.0
-"""Seconds. Until a load has lasted this long, it is a contact unless it cannot be one."""
-TAKE_UP = 1.0
-"""A load may be taken up over this many seconds. They are left out once enough has followed."""
-AFTERMATH = 0.3
-"""For this many seconds after an event, the residual is left out of the evidence for another."""
-CLOSE_FIT = 0.95
-"""A hand's push never fits a steady cause to this share of its residual."""
 LOOSE_FIT = 0.5
 """A cause that explains less than this share of the residual is not named."""
 NEAR_LIMIT = 0.6
 """A channel whose score is above this may share the fault of one that is beyond its limit."""
-SIGNIFICANT = 30.0
-"""Noise alone does not reach this χ², though many causes are tried from many onsets."""
-LEFT_BY_KNOWN = 0.25
-"""A known fault's signature may miss by this share of its effect."""
 
 
 class LoadInquiry:
@@ -75,8 +62,9 @@ class LoadInquiry:
         self._age = (now - alarm.row) * sensors.period
         self.evidence = evidence = LoadEvidence(history, signal, now, sensors.windows(self._age + LOOK_BACK))
         evidence.weight[:, [each in alarm.known for each in sensors.channels("effort", "wrench")]] = 0
-        self._others = [each for each in alarm.others if each.signal not in MOTION_SIGNALS]
-        self._lasting = [each for each in self._others if each.removable and each.end is None]
+        self._background = Background(evidence, alarm)
+        self._quick = span <= contacts.MEAN_WINDOWS
+        self._push = Push(evidence, alarm, self._background, suspects[0], self._quick)
 
     def first_look(self, decide: bool) -> Isolation | None:
         """The cause, or None if it is too early. With ``decide``, the best one wins however narrowly."""
@@ -84,14 +72,13 @@ class LoadInquiry:
         if not self._is_news():
             alarm.channels.clear()
             return None
-        pushes = [each for each in self._others if each.kind == Contact.kind and each.end is not None]
-        if self._is_quick and pushes and (contacts.is_echo(evidence, pushes[-1]) or not self._rose_quickly):
+        if self._push.is_echo():
             alarm.row = evidence.now  # it may yet grow into another push
-            if not self._felt(1.0).any():
+            if not self._push.felt(1.0).any():
                 alarm.channels.clear()
             return None
-        if self._is_push():
-            return contacts.begin(evidence, alarm, bool(self._lasting))
+        if self._push.is_certain():
+            return self._contact()
         if (
             not decide
             and (evidence.now - alarm.row) // evidence.history.window_rows % WEIGHING_WINDOWS
@@ -103,11 +90,11 @@ class LoadInquiry:
         if len(evidence) < evidence.sensors.windows(SHORTEST_LOOK) and not decide:
             return None
         ranking = self._rank()
-        if self._may_be_push(ranking):
-            return contacts.begin(evidence, alarm, bool(self._lasting))
-        if ranking and self._is_founded(ranking, bool(self._others)) and (ranking.clear or decide):
+        if self._push.is_possible(ranking):
+            return self._contact()
+        if ranking and self._is_founded(ranking, bool(self._background.others)) and (ranking.clear or decide):
             return self._isolation(ranking)
-        return self._unknown() if decide and not self._others else None
+        return self._unknown() if decide and not self._background.others else None
 
     def second_look(self, earlier: Isolation, thorough: bool) -> Isolation:
         """The isolation that stands now. Unless ``thorough``, only the event's end is looked for."""
@@ -123,11 +110,11 @@ class LoadInquiry:
                     ranking
                     and ranking.best.cause is not Contact
                     and acts_on_all(ranking.best.cause.kind)
-                    and self._rules_out_a_push(ranking)
+                    and self._push.is_ruled_out(ranking)
                 ):
                     return self._isolation(ranking)
         elif earlier.end is None and earlier.onset is not None:
-            ended = self._ended(earlier)
+            ended = with_end(evidence, self._alarm, self._background, earlier)
             if ended.end is not None and (plain := self.pattern()) and plain.end is None:
                 return plain  # what seemed to come and go was its first samples
             earlier = ended
@@ -137,7 +124,7 @@ class LoadInquiry:
             return plain if plain.fit else self._review_pattern(plain)
         if acts_on_all(earlier.kind) and earlier.onset is not None and self._age > 2 * TAKE_UP + 1:
             taken_up = evidence.window(self._alarm.row + evidence.sensors.rows(TAKE_UP))
-            self._weight[evidence.window(earlier.onset) + 1 : taken_up] = 0
+            self._background.weight[evidence.window(earlier.onset) + 1 : taken_up] = 0
         ranking = self._rank()
         if ranking is None or not self._replaces(ranking, earlier):
             return earlier
@@ -145,90 +132,28 @@ class LoadInquiry:
 
     def plain_cause(self) -> Isolation | None:
         """The best cause, if it stands well clear of the noise and is more than a moment's jolt."""
-        self._weight[self._jolted, EFFORTS] = 0
+        self._background.weight[self._background.jolted, EFFORTS] = 0
         ranking = self._rank()
         if ranking is None or -self.evidence.time[ranking.best.onset] < SHORTEST_LOOK:
             return None
         return self._isolation(ranking) if self._is_founded(ranking, beside=True) else None
 
-    @property
-    def _jolted(self) -> np.ndarray:
-        return self.evidence.windows["excess_acceleration"].max(axis=1, initial=0) > HARD_STOP
-
-    @property
-    def _is_quick(self) -> bool:
-        return self._span <= contacts.MEAN_WINDOWS
-
     def _is_news(self) -> bool:
         """Whether the alarm is more than the other events leave behind."""
-        evidence = self.evidence
-        if not evidence.weight[-self._span :, self._suspects].any():
+        evidence, background, span = self.evidence, self._background, self._span
+        if not evidence.weight[-span:, self._suspects].any():
             return False
-        if not (self._lasting or (self._others and not self._is_quick)):
+        if not (background.lasting or (background.others and not self._quick)):
             return True
-        weight = self._weight
-        regression = Regression(evidence.residual, weight, self._known, 1)
-        zero = evidence.windows["baseline"] * (evidence.signal == "wrench")
-        recent = self._span + evidence.sensors.windows(contacts.RISE_SECONDS) * self._is_quick
-        left, whole = (
-            smoothed(np.pad(values[-recent:, self._suspects], ((self._span, 0), (0, 0))), self._span)
-            for values in (regression.residual / (weight + 1e-30), (evidence.residual - zero) * (weight > 0))
-        )
-        limits = self._limits[self._suspects]
-        beyond = abs(left) > NEAR_LIMIT * limits + LEFT_BY_KNOWN * abs(whole - left)
-        loaded = abs(whole) > NEAR_LIMIT * limits
-        return bool((beyond & loaded & loaded[-1]).any())  # a return to zero is no news
+        recent = span + evidence.sensors.windows(contacts.RISE_SECONDS) * self._quick
+        return background.leaves(self._suspects, NEAR_LIMIT * self._limits[self._suspects], span, recent)
 
-    @cached_property
-    def _rose_quickly(self) -> bool:
-        return self._is_quick and contacts.rose_quickly(self.evidence, self._alarm, self._suspects[0])
-
-    def _felt(self, share: float) -> np.ndarray:
-        """Whether each column has just changed by more than a share of its limit."""
-        return (abs(self.evidence.windows["score"][-1]) > share) & (self.evidence.weight[-1] > 0)
-
-    def _is_push(self) -> bool:
-        """Whether nothing but a force on the arm is likely, so that there is no need to wait."""
-        if not self._rose_quickly:
-            return False
-        felt = self._felt(0.5) & (not self._lasting)
-        if felt[EFFORTS].any() and felt[WRENCH].any():
-            return True
-        alone = bool(felt.sum() <= 1)
-        if alone and not contacts.stands_still(self.evidence):
-            return False
-        return not self._is_erratic(alone)
-
-    def _is_erratic(self, alone: bool) -> bool:
-        evidence, column = self.evidence, self._suspects[0]
-        deviation = (evidence.residual - evidence.windows["baseline"])[-contacts.MEAN_WINDOWS :, column]
-        return is_erratic(evidence, column, self._alarm.row, abs(deviation.mean()), alone)
-
-    def _may_be_push(self, ranking: Ranking | None) -> bool:
-        """Whether a load rose quickly, and neither one joint nor a close fit accounts for it."""
-        if not self._rose_quickly:
-            return False
-        if self._age < AFTERMATH and self._is_erratic(alone=False):
-            return False  # noise takes more samples to recognise
-        if ranking is None:
-            return True
-        if (
-            len(ranking.best.joints) == 1
-            and ranking.share >= GOOD_FIT
-            and not contacts.stands_still(self.evidence)
-        ):
-            return False
-        return not (self._lasting or self._rules_out_a_push(ranking))
-
-    def _rules_out_a_push(self, ranking: Ranking) -> bool:
-        """Whether a cause fits too closely for a hand. At rest, or on several joints, it must have jumped."""
-        best, moving = ranking.best, not contacts.stands_still(self.evidence)
-        unlike = moving and len(best.joints) <= 1 and Contact.kind not in ranking.alternatives
-        return ranking.share >= CLOSE_FIT and (best.sharp or unlike)
+    def _contact(self) -> Isolation:
+        return contacts.begin(self.evidence, self._alarm, bool(self._background.lasting))
 
     def _mistake(self) -> Isolation | None:
         """A mistake in the log's set-up, which is there from the start, before any other event."""
-        if self._lasting:
+        if self._background.lasting:
             return None
         for cause in CAUSES.all().values():
             if cause.refuses and (words := cause.in_setup(self.evidence)):
@@ -268,71 +193,9 @@ class LoadInquiry:
         """The largest multiple of a limit that the best cause has reached around the alarm, or since."""
         first = max(self.evidence.window(self._alarm.row) - self._span - 2, ranking.best.onset)
         effect = ranking.best.effect * (np.arange(len(self.evidence)) >= ranking.best.onset)[:, None]
-        if self._lasting:  # only what they could not have done counts
-            effect = Regression(effect, self._weight, self._known, 1).residual / (self._weight + 1e-30)
+        if self._background.lasting:  # only what they could not have done counts
+            effect = self._background.without_known(effect)
         return float(abs(effect[first:] / self._limits).max(initial=0))
-
-    @cached_property
-    def _weight(self) -> Array:
-        """The weights without the events that are over, and without the first instant of those that last."""
-        evidence, weight = self.evidence, self.evidence.weight_as_found()
-        # No model fits a hard stop, and one that is not the event itself would outweigh all else.
-        apart = abs(evidence.windows["row"] - self._alarm.row) > evidence.sensors.rows(TAKE_UP)
-        weight[apart & self._jolted, EFFORTS] = 0
-        for other in self._others:
-            if other.onset is not None and (other.end is not None or other.removable):
-                last = other.onset if other.end is None else other.end + evidence.sensors.rows(AFTERMATH)
-                if last >= evidence.row(0):
-                    first = max(evidence.window(other.onset) - contacts.MEAN_WINDOWS, 0)
-                    weight[first : evidence.window(last) + 2, self._columns(other)] = 0
-        for other in self._lasting:
-            signature, columns = self._widest(other, other.kind), self._columns(other)
-            if signature and signature.silent is not None:
-                weight[:, columns] *= ~signature.silent[:, columns]
-        return weight
-
-    @cached_property
-    def _known(self) -> Array:
-        """The effects that are there in any case: the wrench's zero, and the faults that last."""
-        evidence, channels = self.evidence, self.evidence.weight.shape[1]
-        effects = [np.tile(np.eye(channels)[:, WRENCH], (len(evidence), 1, 1))]
-        for other in self._lasting:
-            # On one channel, the runner-up may yet turn out to be the cause.
-            rivals = [
-                kind
-                for kind in other.alternatives
-                if len(self._columns(other)) < channels and not acts_on_all(kind)
-            ]
-            effects += [self._effect(other, kind) for kind in (other.kind, *rivals)]
-        return np.concatenate(effects, axis=-1)
-
-    def _columns(self, isolation: Isolation) -> list[int]:
-        """The columns of the loads that an isolation acts on."""
-        channels = self.evidence.sensors.channels("effort", "wrench")
-        if not isolation.joints or acts_on_all(isolation.kind):
-            return list(range(len(channels)))
-        return [channels.index((isolation.signal, name)) for name in isolation.joints]
-
-    def _widest(self, isolation: Isolation, kind: str) -> Signature | None:
-        """The widest signature of ``kind`` that can act on an isolation's channels."""
-        signatures = cause_of(kind).in_loads(self.evidence)
-        fitting = [
-            each
-            for each in signatures
-            if (each.by_channel and isolation.joints) or each.joints == isolation.joints
-        ]
-        return fitting[-1] if fitting else None
-
-    def _effect(self, isolation: Isolation, kind: str) -> Array:
-        """The effects of that signature, from the isolation's onset on."""
-        evidence, channels = self.evidence, self.evidence.weight.shape[1]
-        if (signature := self._widest(isolation, kind)) is None:
-            return np.zeros((len(evidence), channels, 0))
-        effect = signature.effect
-        if signature.by_channel:
-            alone = np.eye(channels)[:, self._columns(isolation), None]
-            effect = (effect[:, :, None] * alone).reshape(len(evidence), channels, -1)
-        return effect * (np.arange(len(evidence)) >= evidence.window(isolation.onset or 0))[:, None, None]
 
     def _rank(self) -> Ranking | None:
         evidence = self.evidence
@@ -340,7 +203,11 @@ class LoadInquiry:
         onsets += (
             0 < onsets < len(evidence)
         )  # the window that raised the alarm may hold only part of the fault
-        return rank(evidence, self._weight, self._known, onsets, sorted(self._suspects)) if onsets else None
+        return (
+            rank(evidence, self._background.weight, self._background.known, onsets, sorted(self._suspects))
+            if onsets
+            else None
+        )
 
     def _replaces(self, ranking: Ranking, earlier: Isolation) -> bool:
         """Whether a new ranking is better founded than the isolation so far."""
@@ -355,12 +222,12 @@ class LoadInquiry:
             return False
         if self._age >= LONGEST_PUSH:
             return ranking.share >= LOOSE_FIT
-        return self._rules_out_a_push(ranking)
+        return self._push.is_ruled_out(ranking)
 
     def _isolation(self, ranking: Ranking) -> Isolation:
         evidence, best = self.evidence, ranking.best
         if best.cause is Contact:
-            return replace(contacts.begin(evidence, self._alarm, bool(self._lasting)), fit=ranking.share)
+            return replace(self._contact(), fit=ranking.share)
         return Isolation(
             evidence.signal,
             best.joints,
@@ -380,40 +247,3 @@ class LoadInquiry:
         words = f"The {self.evidence.signal} parted from its model in no known pattern."
         names = self.evidence.names(sorted(self._suspects))
         return Isolation(self.evidence.signal, names, Unknown.kind, evidence=words)
-
-    def _ended(self, earlier: Isolation) -> Isolation:
-        """The isolation with its end, if its signature fits up to some window and not beyond it."""
-        evidence = self.evidence
-        effect = self._effect(earlier, earlier.kind)
-        quiet = evidence.sensors.windows(AFTERMATH)
-        if not effect.size or len(evidence) <= quiet:
-            return earlier
-        residual = evidence.residual.copy()
-        residual[:, WRENCH] -= evidence.windows["baseline"][:, WRENCH]
-        weight = self._weight * effect.any(axis=-1)
-        # An end is an onset in reversed time.
-        backwards = Regression(residual[::-1], weight[::-1], effect[..., :0], len(evidence))
-        fits = backwards.fit(effect[::-1])
-        after = int(np.argmax(fits.explained))
-        missing = np.square((effect[::-1] @ fits.sizes[after] * weight[::-1])[:after]).sum()
-        left = np.square(backwards.residual[:after]).sum() - np.count_nonzero(weight[::-1][:after])
-        if (
-            after < quiet
-            or missing < SIGNIFICANT
-            or left > 0.1 * missing
-            or fits.explained[after] - fits.explained[0] < 3 * CLEAR
-        ):
-            return earlier
-        end = evidence.row(len(evidence) - after) - 1
-        ended = replace(earlier, end=max(end, earlier.onset or end), lasting=False)
-        brief = (end - (earlier.onset or 0)) * evidence.sensors.period < 1.5 * LONGEST_PUSH
-        steady = backwards.share(fits.explained[after]) > CLOSE_FIT and acts_on_all(earlier.kind)
-        likely = Contact.kind in earlier.alternatives and (brief or contacts.stands_still(evidence))
-        if likely or (brief and not (earlier.sharp or steady)):
-            return replace(
-                contacts.begin(evidence, self._alarm, False),
-                onset=earlier.onset,
-                end=ended.end,
-                lasting=False,
-            )
-        return ended
