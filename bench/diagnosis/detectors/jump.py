@@ -52,7 +52,10 @@ class Jump(Step):
     @classmethod
     def calibrate(cls, histories: Sequence[History], settings: MonitorSettings) -> Array | None:
         limits = super().calibrate(histories, settings)
-        return None if limits is None else EXTRA_MARGIN * limits
+        if limits is None:
+            return None
+        limits[-1] = limits[cls.headline]  # a knock is sharp too, and comes on a quiet joint
+        return EXTRA_MARGIN * limits
 
     def score(self, history: History) -> Array | None:
         rows, derived, overlap = history.rows, self.sensors.derived, self.sensors.step_rows + 2

@@ -17,6 +17,7 @@ from bench.diagnosis.residuals.sensors import STEP_SECONDS, SensorModel
 from bench.diagnosis.residuals.timing import (
     STANDS_OUT,
     Growth,
+    StepState,
     StepTest,
     StepTracks,
     row_before,
@@ -59,17 +60,21 @@ UNDONE = 0.35
 """It ends that fault if it brings the parity back to within this fraction of itself from zero."""
 RECENT_SECONDS = 0.3
 """The limits follow the residual's RMS over about this long."""
+QUIET_SHARE, ENOUGH_SECONDS = 0.7, 180.0
+"""On a quiet joint, the limit on a sharp step falls to this fraction of the joints' median limit. A calibration
+that is shorter than this has not shown its worst, so the fraction grows with the fourth root of the ratio."""
 
 
 @DETECTORS.register("step")
 class Step(Detector):
     """Position jumps away from integrated velocity, in one row or over 25 ms.
 
-    Its limits are, for each of the two windows, those on the joints' steps and that on the timing error.
+    Its limits are, for each of the two windows, those on the joints' steps and that on the timing error. The
+    last is the lowest on a sharp step over the longer window.
     """
 
     signals = ("position",)
-    limit_rows = 4
+    limit_rows = 5
     on_windows = False
     title = "Step in position against velocity"
     headline = 2
@@ -81,12 +86,16 @@ class Step(Detector):
     speed: ClassVar[str] = "speed"
 
     def __init__(self, sensors: SensorModel, limits: Array) -> None:
+        if len(limits) == self.limit_rows - 1:  # the limits in a model of version 1 never fall
+            limits = np.vstack([limits, limits[self.headline]])
         super().__init__(sensors, limits)
         self._windows = (1, sensors.step_rows)
-        self._scales = self.limits.reshape(2, 2, -1)
-        self._growth = [_growth(sensors, self._scales[scale], self._windows[scale]) for scale in (0, 1)]
-        self._states = np.zeros((2, 3, len(sensors.joints)))
-        self._forgetting = min(sensors.period / RECENT_SECONDS, MOST_FORGETTING)
+        quick, quick_timing, slow, slow_timing, lowest = self.limits
+        self._tests = (
+            _test(sensors, 1, quick, quick, quick_timing[0]),
+            _test(sensors, sensors.step_rows, slow, lowest, slow_timing[0]),
+        )
+        self._states = [StepState.empty(test) for test in self._tests]
         self._glitch = 0.0 if sensors.exact_stamps else sensors.period + GLITCH_SECONDS
         self._in_force: list[list[Array]] = []
 
@@ -109,7 +118,7 @@ class Step(Detector):
         sensors, limits = histories[0].sensors, []
         if not (watched := cls.watched(sensors)).any():
             return None
-        resolution = sensors.resolution[sensors.columns("position")]
+        resolution, least = sensors.resolution[sensors.columns("position")], cls.least(histories)
         runs = [StepTracks.of(history.rows, cls.track, cls.speed) for history in histories]
         for window in (1, sensors.step_rows):
             floor = np.clip(
@@ -119,21 +128,18 @@ class Step(Detector):
             )
             steps, timing = largest_steps(runs, sensors, window, floor / settings.margin)
             # Joints are built alike, and one that was idle in the calibration is no better than the rest.
-            steps = np.maximum(
-                settings.margin * np.maximum(steps, np.median(steps[watched])), cls.least(histories)
-            )
+            usual = settings.margin * np.median(steps[watched])
+            steps = np.maximum(np.maximum(settings.margin * steps, usual), least)
             limits += [np.where(watched, steps, np.inf), np.full(len(steps), settings.margin * timing)]
-        return np.array(limits)
+        seconds = sum(history.now for history in histories) * sensors.period
+        quiet = QUIET_SHARE * max(ENOUGH_SECONDS / seconds, 1) ** 0.25 * usual
+        lowest = np.clip(np.maximum(quiet, QUIET_SHARE**2 * limits[2]), np.maximum(floor, least), limits[2])
+        return np.array([*limits, lowest])
 
     def score(self, history: History) -> Array | None:
-        rows = history.rows
-        stream = StepTracks.of(rows, self.track, self.speed)
-        (quick, *quick_limits), (slow, *slow_limits) = (
-            step_scores(stream, StepTest(window, scale[0], scale[1, 0], growth, self._forgetting), state)
-            for window, scale, growth, state in zip(
-                self._windows, self._scales, self._growth, self._states, strict=True
-            )
-        )
+        stream = StepTracks.of(history.rows, self.track, self.speed)
+        quick, *quick_limits = step_scores(stream, self._tests[0], self._states[0])
+        slow, *slow_limits = step_scores(stream, self._tests[1], self._states[1])
         self._in_force = [quick_limits, slow_limits]
         return np.where(abs(quick) > abs(slow), quick, slow)
 
@@ -217,9 +223,8 @@ class Step(Detector):
         )
 
 
-def _growth(sensors: SensorModel, scale: Array, window: int) -> Growth:
-    """How the limits grow on motion that the calibration did not cover."""
-    limits, timing = scale
+def _test(sensors: SensorModel, window: int, limits: Array, lowest: Array, timing: float) -> StepTest:
+    """The test over a window, with the growth of its limits on motion that the calibration did not cover."""
     with_speed = np.minimum(limits / (sensors.top_speed + 1e-9), MOST_SPEED_GROWTH)
     # The trapezoid rule errs, a filter is more than a lag, and an arm that never moved has shown no lag.
     with_excess_acceleration = (
@@ -228,7 +233,11 @@ def _growth(sensors: SensorModel, scale: Array, window: int) -> Growth:
         + UNKNOWN_LAG * (sensors.top_speed.max() < 2 * CREEP)
     )
     stale = window * sensors.period + SPEED_AGE
-    return Growth(sensors.top_speed, with_speed, 2 * sensors.flex + timing * stale, with_excess_acceleration)
+    with_bending, with_twist = 2 * sensors.flex + timing * stale, sensors.flex / (window * sensors.period)
+    growth = Growth(sensors.top_speed, with_speed, with_bending, with_excess_acceleration, with_twist)
+    return StepTest(
+        window, limits, lowest, timing, growth, min(sensors.period / RECENT_SECONDS, MOST_FORGETTING)
+    )
 
 
 def _likeliest_step(track: Array, limits: Array, least: int) -> tuple[int, Array]:

@@ -7,7 +7,7 @@ import numpy as np
 from bench.core.samples import Array
 from bench.diagnosis.fitting.statistics import extreme, largest
 from bench.diagnosis.residuals.sensors import SensorModel
-from bench.diagnosis.residuals.timing import Growth, StepTest, StepTracks, step_scores
+from bench.diagnosis.residuals.timing import Growth, StepState, StepTest, StepTracks, step_scores
 from bench.identification.regression import rms
 
 FIRST_SIGMAS = 4.0
@@ -34,8 +34,8 @@ def largest_steps(
     calm, joints = excess <= max(CALM, np.median(excess)), len(floor)
 
     def scores(limits: Array, timing: float) -> Array:
-        fixed = StepTest(window, limits, timing, Growth(*np.zeros((4, joints))), 0.0)
-        return np.concatenate([step_scores(run, fixed, np.zeros((3, joints)))[0] for run in runs])[calm]
+        fixed = StepTest(window, limits, limits, timing, Growth(*np.zeros((5, joints))), 0.0)
+        return np.concatenate([step_scores(run, fixed, StepState.empty(fixed))[0] for run in runs])[calm]
 
     steps = scores(np.ones(joints), 0.0)
     speeds = np.concatenate([run.speed[run.start - window : run.stop - window] for run in runs])[calm]

@@ -12,13 +12,17 @@ from typing import NamedTuple
 import numpy as np
 
 from bench.core.buffer import RollingBuffer
-from bench.core.jit import kernel
+from bench.core.jit import kernel, subroutine
 from bench.core.samples import Array
 
 HEADROOM = 4.5
 """A limit stays at this many times the residual's recent RMS..."""
 MOST_GROWTH = 4.0
 """...but that lifts it by no more than this factor, or noise that sets in slowly would never show."""
+SHARP = 0.85
+"""A step is sharp if one row holds this fraction of it. A gear's twist takes several rows."""
+QUIET_HEADROOM = 7.0
+"""The limit on a sharp step falls to this many times the residual's RMS before it."""
 WIND_UP = 3e-3
 """The most that a gear twists in a hard stop, rad."""
 STANDS_OUT = 0.7
@@ -49,12 +53,14 @@ class Growth(NamedTuple):
         with_speed: For each rad/s above ``top_speed``.
         with_bending: For each rad/s² of excess acceleration, up to `WIND_UP`.
         with_acceleration: For each rad/s² of excess acceleration, without bound.
+        with_twist: For each rad/s by which the speed's change differs between windows, up to `WIND_UP`.
     """
 
     top_speed: Array
     with_speed: Array
     with_bending: Array
     with_acceleration: Array
+    with_twist: Array
 
 
 class StepTest(NamedTuple):
@@ -62,69 +68,119 @@ class StepTest(NamedTuple):
 
     Attributes:
         limits: On each joint's step, shape (J,).
+        lowest: What they may fall to for a sharp step, while the joint is quiet.
         timing: The limit on the timing error, s.
         forgetting: The weight of each row in the recent mean squares.
     """
 
     window: int
     limits: Array
+    lowest: Array
     timing: float
     growth: Growth
     forgetting: float
 
 
-@kernel()
-def step_scores(tracks: StepTracks, test: StepTest, state: Array) -> tuple[Array, Array, Array]:
+class StepState(NamedTuple):
+    """What a test carries from row to row.
+
+    Attributes:
+        steps: The difference of the two windows' means, shape (J,).
+        recent: The recent mean square of each joint's residual, and last that of the timing error.
+        earlier: The joints' ``recent`` in each row of the latest window, by its age, shape (window, J).
+    """
+
+    steps: Array
+    recent: Array
+    earlier: Array
+
+    @classmethod
+    def empty(cls, test: StepTest) -> "StepState":
+        joints = len(test.limits)
+        return cls(np.zeros(joints), np.zeros(joints + 1), np.zeros((test.window, joints)))
+
+
+def step_scores(tracks: StepTracks, test: StepTest, state: StepState) -> tuple[Array, Array, Array]:
     """Score each joint's step, after taking off the timing error that the other joints suggest.
 
-    Args:
-        state: The running difference of the windows, and the recent mean squares of the residuals and (in its
-            first column) of the timing error, shape (3, J).
-
-    Returns:
-        The scores (rows, J), the joints' limits in force (rows, J), and the squared timing limit (rows,).
+    Returns the scores (rows, J), the joints' limits in force (rows, J), and the squared timing limit (rows,).
     """
-    track, speed, excess_acceleration, age, start, stop = tracks
-    window, growth, forgetting, joints = test.window, test.growth, test.forgetting, track.shape[1]
-    scores, in_force = np.empty((stop - start, joints)), np.empty((stop - start, joints))
-    timing, weights = np.empty(stop - start), np.empty(joints)
-    for row in range(start, stop):
-        timing[row - start] = _adapted(test.timing**2, state[2, 0])
-        prior = 1 / (timing[row - start] + 1e-18)
-        information, pull, before = prior, 0.0, row_before(row, window, age)
-        for j in range(joints):
-            state[0, j] += (track[row, j] - 2 * track[row - window, j] + track[row - 2 * window, j]) * (
+    shape = (tracks.stop - tracks.start, len(test.limits))
+    results = np.empty(shape), np.empty(shape), np.empty(shape[0])
+    _score(tracks, test, state, *results)
+    return results
+
+
+@kernel(allocates=False)
+def _score(
+    tracks: StepTracks, test: StepTest, state: StepState, scores: Array, limits: Array, timing: Array
+) -> None:
+    track, speed, age, window = tracks.track, tracks.speed, tracks.age, test.window
+    steps, recent, earlier = state
+    for index in range(len(scores)):
+        row = tracks.start + index
+        timing[index] = _adapted(test.timing**2, recent[-1])
+        prior = 1 / (timing[index] + 1e-18)
+        information, pull = prior, 0.0
+        before, slot = row_before(row, window, age), int(age[row]) % window
+        for j in range(len(steps)):
+            steps[j] += (track[row, j] - 2 * track[row - window, j] + track[row - 2 * window, j]) * (
                 1 / window
             )
-            velocity = speed[before, j]
-            base = test.limits[j] + growth.with_speed[j] * max(abs(velocity) - growth.top_speed[j], 0.0)
-            allowance = (
-                min(growth.with_bending[j] * excess_acceleration[row], WIND_UP)
-                + growth.with_acceleration[j] * excess_acceleration[row]
+            square = _adapted(
+                _squared_limit(tracks, row, before, j, test, steps[j], earlier[slot, j]), recent[j]
             )
-            square = _adapted(base**2 + allowance**2, state[1, j])
-            in_force[row - start, j], weights[j] = math.sqrt(square), 1 / square
-            information += weights[j] * velocity**2
-            pull += weights[j] * velocity * state[0, j]
-        for j in range(joints):
-            velocity, limit = speed[before, j], in_force[row - start, j]
-            doubt = 1 / max(information - weights[j] * velocity**2, prior)
-            residual = state[0, j] - velocity * (pull - weights[j] * velocity * state[0, j]) * doubt
-            score = residual / math.sqrt(limit**2 + velocity**2 * doubt)
-            scores[row - start, j] = score
-            if limit < np.inf:
-                state[1, j] += forgetting * (min(score**2, 1.0) * limit**2 - state[1, j])
-        state[2, 0] += forgetting * ((pull / information) ** 2 - state[2, 0])
-    return scores, in_force, timing
+            limits[index, j], weight = square, 1 / square
+            information += weight * speed[before, j] ** 2
+            pull += weight * speed[before, j] * steps[j]
+        for j in range(len(steps)):
+            velocity, square = speed[before, j], limits[index, j]
+            own = velocity / square
+            doubt = 1 / max(information - own * velocity, prior)
+            residual = steps[j] - velocity * (pull - own * steps[j]) * doubt
+            score = residual / math.sqrt(square + velocity**2 * doubt)
+            scores[index, j], limits[index, j] = score, math.sqrt(square)
+            if square < np.inf:
+                recent[j] += test.forgetting * (min(score**2, 1.0) * square - recent[j])
+            earlier[slot, j] = recent[j]
+        recent[-1] += test.forgetting * ((pull / information) ** 2 - recent[-1])
 
 
-@kernel()
+@subroutine
+def _squared_limit(
+    tracks: StepTracks, row: int, before: int, j: int, test: StepTest, step: float, noise: float
+) -> float:
+    """One joint's limit on a ``step`` after the row ``before``, when its mean square was ``noise``.
+
+    A sharp step must pass the quiet limit twice: as a mean, and in its first row alone. Any other step must
+    pass the calibrated limit, and the twist that the change of acceleration explains.
+    """
+    speed, growth, excess = tracks.speed, test.growth, tracks.excess_acceleration[row]
+    quiet = limit = test.limits[j]
+    if tracks.age[row] * test.forgetting > 2:  # by then the noise is known
+        quiet = min(max(QUIET_HEADROOM * math.sqrt(noise), test.lowest[j]), limit)
+    first = row_before(before, test.window, tracks.age)
+    earliest = row_before(first, test.window, tracks.age)
+    change = speed[row, j] - speed[before, j]
+    bend = max(
+        abs(change - speed[before, j] + speed[first, j]), abs(change - speed[first, j] + speed[earliest, j])
+    )
+    limit = math.sqrt(limit**2 + min(growth.with_twist[j] * bend, WIND_UP) ** 2)
+    jump = (tracks.track[before + 1, j] - tracks.track[before, j]) * step
+    if jump > 0:
+        limit = min(limit, quiet * max(SHARP * step**2 / jump, 1.0))
+    limit += growth.with_speed[j] * max(abs(speed[before, j]) - growth.top_speed[j], 0.0)
+    allowance = min(growth.with_bending[j] * excess, WIND_UP) + growth.with_acceleration[j] * excess
+    return limit**2 + allowance**2
+
+
+@subroutine
 def row_before(row: int, count: int, age: Array) -> int:
     """The row ``count`` before this one, or the first of its segment that has a speed."""
     return row - int(min(count, max(age[row] - 1, 0)))
 
 
-@kernel()
+@subroutine
 def _adapted(square: float, recent: float) -> float:
     return max(square, min(HEADROOM**2 * recent, MOST_GROWTH**2 * square))
 
