@@ -16,6 +16,8 @@ SETTLED_ROWS = 5
 """A jump's size is the median of this many rows after it."""
 GRADUAL = 10.0
 """Whether a step took several rows shows only if it is this many times the parity's noise."""
+ACCELERATION_MEANS = 5
+"""The acceleration is taken over this many 10 ms means."""
 
 
 @CAUSES.register("bias")
@@ -54,6 +56,8 @@ class Bias(Cause):
     def behind_fit(cls, evidence: MotionEvidence, kind: str, fitted: MotionPattern) -> MotionPattern | None:
         if kind == cls.kind:
             return _step(evidence, fitted)
+        if step := _beside_filter(evidence, fitted):
+            return step
         if (kind, fitted.signal) == (Drift.kind, "position") and velocity_jumped(evidence, fitted):
             words = "The velocity jumped, and has outrun the position since."
             return fitted._replace(signal="velocity", size=-fitted.size, evidence=words, alternatives=())
@@ -68,3 +72,24 @@ def _step(evidence: MotionEvidence, fitted: MotionPattern) -> MotionPattern:
     if clear and steps.max(initial=0) < ONE_JUMP * steps.sum():
         return fitted._replace(alternatives=(*fitted.alternatives, GearBacklash.kind))
     return fitted._replace(lasting=False)
+
+
+def _beside_filter(evidence: MotionEvidence, fitted: MotionPattern) -> MotionPattern | None:
+    """A jump, after which the parity moves no more than the velocity's filter makes it.
+
+    That error follows the acceleration. In a swinging motion, so does the position, and a gain seems to fit.
+    """
+    sensors, j, onset, means = evidence.sensors, evidence.joint, evidence.onset, evidence.means
+    first, count = onset // evidence.mean_rows, ACCELERATION_MEANS
+    changes = np.diff(evidence.parity[max(onset - SETTLED_ROWS, 0) : onset + SETTLED_ROWS])
+    size = float(evidence.parity[onset] - evidence.parity[onset - 1] - np.median(changes))
+    if len(means.time) <= first + 2 * count or abs(size) < GRADUAL * noise_in(evidence.parity):
+        return None
+    speed = np.diff(means.travel[first:]) / (evidence.mean_rows * sensors.period)
+    acceleration = (speed[count:] - speed[:-count]) / (count * evidence.mean_rows * sensors.period)
+    if np.ptp(means.parity[first:]) > 2 * sensors.filter_error[j] * np.ptp(acceleration):
+        return None
+    words = "Position jumped, and has kept that offset as far as the filtered velocity can show."
+    return MotionPattern(
+        "position", size, words, onset, fit=fitted.fit, lasting=False, error=noise_in(evidence.parity)
+    )

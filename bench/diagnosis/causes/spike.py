@@ -14,7 +14,7 @@ NEIGHBOURS = 5
 MOST = 0.6
 """A position's spike is this fraction of the parity's excursion, or more."""
 PASSED_ON = (0.6, 2.5)
-"""A velocity's spike moves the parity by between these multiples of its size times the period."""
+"""A velocity's spike moves the parity by between these multiples of what the trapezoid rule and the lag give."""
 
 
 @CAUSES.register("spike")
@@ -54,13 +54,17 @@ class Spike(Cause):
         in_velocity = np.nan_to_num(outliers(velocity - slope * np.arange(len(velocity)))[:-2])
         in_velocity[: max(evidence.onset - NEIGHBOURS, 0)] = 0
         row = int(np.argmax(abs(in_velocity)))
-        parted, expected = (
-            np.diff(evidence.parity[max(row - 1, 0) : row + 2]).sum(),
-            -in_velocity[row] * period,
-        )
+        # It moves the parity by T·size for good, and in its own row by (T/2 + τ)·size. The larger is clearer.
+        lag = evidence.sensors.lag[evidence.joint]
+        seconds, rows = (period / 2 + lag, 1) if lag > period / 2 else (period, 2)
+        parted = np.diff(evidence.parity[max(row - 1, 0) : row + rows]).sum()
+        expected = -in_velocity[row] * seconds
         if abs(expected) > CAUSED * evidence.excursion and PASSED_ON[0] < parted / expected < PASSED_ON[1]:
             words = "One velocity stood far off its neighbours, and the position did not follow."
-            size, error = float(-parted / period), float(evidence.sensors.row_noise[evidence.joint] / period)
+            size, error = (
+                float(-parted / seconds),
+                float(evidence.sensors.row_noise[evidence.joint] / seconds),
+            )
             return MotionPattern("velocity", size, words, row, row, lasting=False, error=error)
         row = int(np.argmax(abs(in_position)))
         if abs(in_position[row]) <= MOST * evidence.excursion:

@@ -8,6 +8,7 @@ from bench.diagnosis.causes.delay import Delay
 from bench.diagnosis.causes.quantization import Quantization
 from bench.diagnosis.evidence.motion import DEAD_TRAVEL, MotionEvidence, MotionPattern
 from bench.diagnosis.evidence.readings import CLEARLY, NOISE_PEAK, Pattern, Readings
+from bench.diagnosis.evidence.shapes import noise_in
 
 BRIEF_ROWS = 3
 """A position that pauses for fewer rows must catch up afterwards, or else a step has cancelled its motion."""
@@ -77,6 +78,16 @@ def _held(evidence: MotionEvidence, signal: Signal, first: int, last: int) -> Mo
     seconds, lasting = float(evidence.time[last] - evidence.time[first]), last == len(evidence.time) - 1
     words = f"The {signal} did not change at all for {seconds:.3g} s, while the other signal showed motion."
     end = None if lasting else last
+    # A joint that reads zero, or that leapt to its reading, may be within one step of a coarse grid.
+    values = dict(evidence.signals)[signal][: max(first, evidence.alarm if lasting else 0) + 1]
+    coarse = lasting and (not values[-1] or _jumped(values[: first + 1], noise_in(values[: first + 1])))
     return MotionPattern(
-        signal, seconds, words, first, end, lasting=lasting, error=evidence.sensors.period / 2
+        signal,
+        seconds,
+        words,
+        first,
+        end,
+        lasting=lasting,
+        error=evidence.sensors.period / 2,
+        alternatives=(Quantization.kind,) * bool(coarse),
     )

@@ -177,11 +177,15 @@ class Step(Detector):
         return self._isolation(steps, scores, alarm.row) if scores.max() > STANDS_OUT else None
 
     def review(self, history: History, alarm: Alarm, isolation: Isolation, now: int) -> Isolation:
-        return review_motion(history, alarm, isolation, now, LOOK_BACK, has_velocity=self.track == Step.track)
+        later = review_motion(
+            history, alarm, isolation, now, LOOK_BACK, has_velocity=self.track == Step.track
+        )
+        # A seeming spike may be the first row of a grid or of noise. Nothing less certain takes its place.
+        return isolation if _is_one_row(isolation) and not (later.lasting and later.fit == 1) else later
 
     def next_review(self, history: History, alarm: Alarm, isolation: Isolation, now: int) -> int | None:
-        """A fault of one row is settled at once. A step or a pause may yet turn out to be a delay."""
-        if isolation.end is not None and isolation.end == isolation.onset:
+        """A fault of one row is settled soon. A step or a pause may yet turn out to be a delay."""
+        if _is_one_row(isolation) and now - alarm.row >= self.sensors.rows(self.memory):
             return None
         return super().next_review(history, alarm, isolation, now)
 
@@ -221,6 +225,10 @@ class Step(Detector):
         return Isolation(
             "position", self.names(faulty), Bias.kind, tuple(steps[faulty]), evidence, onset, lasting=False
         )
+
+
+def _is_one_row(isolation: Isolation) -> bool:
+    return isolation.end is not None and isolation.end == isolation.onset
 
 
 def _test(sensors: SensorModel, window: int, limits: Array, lowest: Array, timing: float) -> StepTest:
