@@ -111,7 +111,8 @@ class Drift(Detector):
         ]
 
     def isolate(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Isolation | None:
-        _, channels = self.suspects(alarm, now, least=SUSPECT)
+        _, suspects = self.suspects(alarm, now, least=SUSPECT)
+        channels = [index for index in suspects if self.channels[index] not in alarm.known]
         parity = history.rows_until(now, self.sensors.rows(WINDOWS[-1][1]))["parity"][:, channels]
         if is_echo(history, alarm, channels, np.ptp(parity, axis=0), now, self.sensors.rows(self.memory)):
             return None
