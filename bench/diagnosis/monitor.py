@@ -12,14 +12,12 @@ from bench.core.exhibits import Section
 from bench.core.findings import Event, Finding, Problem
 from bench.core.samples import SIGNALS, Samples
 from bench.diagnosis.detector import DETECTORS
-from bench.diagnosis.evidence.loads import LoadEvidence
 from bench.diagnosis.isolation.alarms import MOTION_SIGNALS
-from bench.diagnosis.isolation.setup import setup_mistake
+from bench.diagnosis.isolation.setup import SetupCheck
 from bench.diagnosis.isolation.signatures import load_kernels
 from bench.diagnosis.isolation.tracker import AlarmTracker
 from bench.diagnosis.reporting.exhibits import finding_sections
 from bench.diagnosis.reporting.trace import Trace
-from bench.diagnosis.residuals.agreement import disagreements
 from bench.diagnosis.residuals.history import History
 from bench.stream.expected import spans_of
 from bench.stream.intake import Intake
@@ -37,11 +35,6 @@ TOO_SLOW = 8.0
 """At this many times the calibration's period, the limits mean nothing."""
 LATE_SECONDS = 2.0
 """A signal that has not come after this long is not provided."""
-SETUP_SECONDS = 10.0
-SETUP_PARITY = 0.01
-"""The signals' agreement is checked over each `SETUP_SECONDS` in which a parity moved this many rad or m."""
-SETUP_LOOKS = 3
-"""The loads are searched for a mistake of the set-up in the first so many of those spans."""
 
 
 class ResidualMonitor:
@@ -63,9 +56,8 @@ class ResidualMonitor:
         model = self.model
         spans = spans_of(model.joints, model.robot, model.profile)
         self._intake = Intake(model.joints, replace(model.sensors.watched, spans=spans))
-        self._setup: list[Problem] = []
-        self._checked = 0
         self._history = History(model.sensors, model.loads)
+        self._setup = SetupCheck(self._history)
         self._detectors = [
             DETECTORS.get(name)(model.sensors, limits) for name, limits in model.limits.items()
         ]
@@ -84,7 +76,8 @@ class ResidualMonitor:
     @property
     def findings(self) -> list[Finding]:
         # The loads are predicted from the motion, so with a wrong set-up their findings mean nothing.
-        return [each for each in self._tracker.findings if not self._setup or each.signal in MOTION_SIGNALS]
+        sound = not self._setup.problems
+        return [each for each in self._tracker.findings if sound or each.signal in MOTION_SIGNALS]
 
     @property
     def rows(self) -> int:
@@ -96,7 +89,7 @@ class ResidualMonitor:
 
     @property
     def problems(self) -> list[Problem]:
-        problems = self._intake.guard.problems + self._setup + self._tracker.problems
+        problems = self._intake.guard.problems + self._setup.problems + self._tracker.problems
         if self._unheard and self.rows > (0 if self._finished else self.model.sensors.rows(LATE_SECONDS)):
             names = " or ".join(signal for signal in SIGNALS if signal in self._unheard)
             message = f"the model was calibrated with {names}, but the log has none, or only zeros"
@@ -105,15 +98,14 @@ class ResidualMonitor:
         return problems + self._problems_of_pace()
 
     def feed(self, block: Samples) -> list[Finding]:
-        history, every = self._history, self.model.sensors.rows(SETUP_SECONDS)
+        history = self._history
         for piece in self._intake.pieces(block):
             if piece.restarts:
                 self._tracker.close()
             for _ in history.absorb(*piece):
                 self._tracker.advance()
                 self._note_signals()
-                while self._checked + every <= history.now:
-                    self._check_setup(self._checked + every)
+                self._setup.advance()
                 if self.trace:
                     self.trace.add(history, self._detectors, self._tracker.findings)
         return self._tracker.news()
@@ -122,8 +114,7 @@ class ResidualMonitor:
         self._finished = True
         self._intake.guard.finish()
         self._tracker.close()
-        if self._history.now > self._checked:
-            self._check_setup(self._history.now)
+        self._setup.finish()
         return self._tracker.news()
 
     def tare(self) -> None:
@@ -148,20 +139,6 @@ class ResidualMonitor:
             return []
         message = f"the rows come at {1 / step:.4g} Hz, but the limits were calibrated at {1 / period:.4g} Hz"
         return [Problem("other_rate", message, fatal=step > TOO_SLOW * period)]
-
-    def _check_setup(self, row: int) -> None:
-        """Look for other units, and for swapped, coupled or inverted joints, in the windows up to ``row``."""
-        history, sensors, self._checked = self._history, self.model.sensors, row
-        count = sensors.windows(SETUP_SECONDS)
-        if self._setup or row <= 0 or not len((windows := history.windows_until(row, count))["row"]):
-            return
-        if np.ptp(windows["parity"], axis=0).max(initial=0) > SETUP_PARITY:
-            wrong = next((each.message for each in disagreements([windows], sensors) if each.of_setup), None)
-        elif row <= SETUP_LOOKS * sensors.rows(SETUP_SECONDS):
-            wrong = setup_mistake(LoadEvidence(history, "effort", row, count))
-        else:
-            return
-        self._setup = [Problem("setup_mismatch", wrong, fatal=True)] if wrong else []
 
     def _note_signals(self) -> None:
         rows = self._history.rows

@@ -2,9 +2,10 @@
 
 Each possible mistake is undone in turn: a wrong sign or gear ratio, two joints swapped, or one coupled to its
 neighbour. It is named if the efforts and the wrench then fit their model down to the noise, and if neither a
-shifted zero nor a weak drive explains them nearly as well.
+shifted zero, a weak drive nor an effort's offset explains them nearly as well.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import combinations
@@ -12,12 +13,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bench.core.findings import Problem
 from bench.core.samples import Array
 from bench.diagnosis.evidence.loads import LoadEvidence
-from bench.diagnosis.residuals.loads import WRENCH
+from bench.diagnosis.residuals.agreement import disagreements
+from bench.diagnosis.residuals.history import History
+from bench.diagnosis.residuals.loads import EFFORTS, WRENCH
 
 WINDOWS = 60
-"""The loads are compared in about this many windows."""
+"""The loads are compared in up to this many windows."""
 MISFIT = 6.0
 """Nothing is looked for unless the χ² for each value is above this, and a mistake must bring it below."""
 LEFT = 0.1
@@ -31,6 +35,52 @@ LEAST_ERROR = 0.03
 """A ratio that is nearer to 1 than this, or a smaller coupling, is no mistake of the set-up."""
 STILL = 0.1
 """A joint must travel this far, in rad or m, to tell a wrong ratio from a wrong zero."""
+FIRST_SECONDS, SPAN_SECONDS = 3.0, 10.0
+"""The set-up is checked early, and then over each span. The first whole span may overrule the early look."""
+LOAD_SPANS = 3
+"""The loads are searched in so many spans at most, and only until every joint has moved in one."""
+PARTED = 0.01
+"""The signals' agreement is checked in their place if a parity has moved this many rad or m."""
+
+
+class SetupCheck:
+    """Looks for other units, and for swapped, coupled or inverted joints.
+
+    Attributes:
+        problems: The mistake, once there is one.
+    """
+
+    def __init__(self, history: History) -> None:
+        self.problems: list[Problem] = []
+        self._history, self._span = history, history.sensors.rows(SPAN_SECONDS)
+        self._checked, self._due = 0, history.sensors.rows(FIRST_SECONDS)
+        self._moved = np.zeros(len(history.sensors.joints), bool)
+
+    def advance(self) -> None:
+        """Make the checks that the history's latest rows have made due."""
+        while self._due <= self._history.now:
+            self._check(self._due)
+            self._due = (self._due // self._span + 1) * self._span
+
+    def finish(self) -> None:
+        """Check the rest, because the stream has ended."""
+        if self._history.now > self._checked:
+            self._check(self._history.now)
+
+    def _check(self, row: int) -> None:
+        history, sensors = self._history, self._history.sensors
+        settled, self._checked = self._checked >= self._span, row
+        windows = history.windows_until(row, sensors.windows(SPAN_SECONDS))
+        if (self.problems and settled) or not len(windows["row"]):
+            return
+        wrong = None
+        if np.ptp(windows["parity"], axis=0).max(initial=0) > PARTED:
+            wrong = next((each.message for each in disagreements([windows], sensors) if each.of_setup), None)
+        elif row <= LOAD_SPANS * self._span and not self._moved.all():
+            evidence = LoadEvidence(history, "effort", row, len(windows["row"]))
+            wrong = setup_mistake(evidence)
+            self._moved |= (np.ptp(evidence.motion[0], axis=0) > STILL) & (row >= self._span)
+        self.problems = [Problem("setup_mismatch", wrong, fatal=True)] if wrong else []
 
 
 class _Trial(NamedTuple):
@@ -56,7 +106,7 @@ class _Loads:
     """The loads' residual if the true joint values were ``matrix`` times the logged ones."""
 
     def __init__(self, evidence: LoadEvidence) -> None:
-        picked = slice(None, None, max(len(evidence) // WINDOWS, 1))
+        picked = slice(None, None, math.ceil(len(evidence) / WINDOWS))
         self.joints, self.identity = evidence.sensors.joints, np.eye(len(evidence.sensors.joints))
         self.weight, self.measured = evidence.weight[picked], evidence.measured[picked]
         self._windows = {name: np.nan_to_num(track[picked]) for name, track in evidence.windows.items()}
@@ -123,8 +173,10 @@ def _mistakes(loads: _Loads) -> Iterator[_Trial]:
 
 
 def _faults(loads: _Loads) -> Iterator[float]:
-    """The χ² that a shifted zero, or a drive of another strength, leaves on each joint."""
-    for j in range(len(loads.joints)):
+    """The χ² that a shifted zero, a drive of another strength, or an effort's offset leaves on each joint."""
+    residual = loads.residual(loads.identity).reshape(loads.weight.shape)
+    for j, weight in enumerate(loads.weight[:, EFFORTS].T):
+        yield float(np.square(residual).sum() - (weight @ residual[:, j]) ** 2 / (weight @ weight + 1e-30))
         yield _fitted(partial(loads.shifted, j))[0]
         yield _fitted(partial(loads.weakened, j))[0]
 
