@@ -41,7 +41,7 @@ def kernel(allocates: bool = True, **options: Any) -> Callable[[F], F]:
 
 def subroutine(function: F) -> F:
     """A decorator for a function that kernels call. It is compiled with them, and Python runs it as it is."""
-    return register_jitable(error_model="numpy", no_cfunc_wrapper=True)(function)
+    return register_jitable(error_model="numpy", no_cfunc_wrapper=True, forceinline=True)(function)
 
 
 @cache

@@ -13,6 +13,7 @@ from bench.core.samples import Array, Signal
 from bench.diagnosis.isolation.alarms import Alarm, Isolation
 from bench.diagnosis.residuals.history import History
 from bench.diagnosis.residuals.sensors import SensorModel, checked
+from bench.diagnosis.residuals.windows import moving_mean
 from bench.diagnosis.settings import MonitorSettings
 
 REVIEWS = (0.15, 0.5, 1.5, 4.0, 9.0)
@@ -132,22 +133,34 @@ class Detector(ABC):
 DETECTORS: Registry[type[Detector]] = Registry("detector", "bench.diagnosis.detectors", "bench.detectors")
 
 
-def beyond(value: Array, usual: Array, limit: Array, steepest: float) -> Array:
-    """How much a limit must grow where ``value`` exceeds what the calibration saw.
-
-    It grows as if ``value`` had caused all of it, but no faster than ``steepest``.
-    """
-    return np.minimum(limit / (usual + 1e-12), steepest) * np.maximum(abs(value) - usual, 0)
-
-
 def strain(history: History, count: int) -> Array:
     """How many times harder than in the calibration the arm moved over ``count`` windows, shape (F, 1)."""
-    sensors = history.sensors
-    speed = abs(history.moving_means("speed", count)) / (sensors.top_speed + LEAST_SPEED)
-    excess_acceleration = history.moving_means("excess_acceleration", count) / (
-        sensors.usual_acceleration.max(initial=0) + LEAST_ACCELERATION
-    )
-    return np.max(np.maximum(speed, 1) + JOLT * excess_acceleration, axis=1, keepdims=True, initial=1.0)
+    sensors, buffer = history.sensors, history.windows
+    strains = np.ones((buffer.stop - buffer.start, 1))
+    tracks = buffer["speed"], buffer["excess_acceleration"], buffer["age"]
+    _strain(*tracks, buffer.start, count, sensors.top_speed, sensors.usual_acceleration, strains)
+    return strains
+
+
+@kernel(allocates=False)
+def _strain(
+    speed: Array,
+    excess: Array,
+    age: Array,
+    start: int,
+    count: int,
+    top_speed: Array,
+    usual: Array,
+    strains: Array,
+) -> None:
+    hardest = 0.0
+    for acceleration in usual:
+        hardest = max(hardest, acceleration)
+    for index in range(len(strains)):
+        for j in range(len(top_speed)):
+            pace = abs(moving_mean(speed, j, age, start + index, count, 0)) / (top_speed[j] + LEAST_SPEED)
+            jolt = moving_mean(excess, j, age, start + index, count, 0) / (hardest + LEAST_ACCELERATION)
+            strains[index, 0] = max(strains[index, 0], max(pace, 1.0) + JOLT * jolt)
 
 
 @kernel()

@@ -1,17 +1,21 @@
 """Position parts slowly from the integral of velocity."""
 
+import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from bench.core.jit import kernel, subroutine
 from bench.core.samples import Array
 from bench.diagnosis.causes import drift
-from bench.diagnosis.detector import DETECTORS, Detector, beyond
+from bench.diagnosis.detector import DETECTORS, Detector
 from bench.diagnosis.fitting.statistics import extreme, largest
 from bench.diagnosis.isolation.alarms import Alarm, Isolation
 from bench.diagnosis.isolation.motion import is_echo, review_motion
 from bench.diagnosis.residuals.history import History
 from bench.diagnosis.residuals.timing import WIND_UP
+from bench.diagnosis.residuals.windows import moving_mean
 from bench.diagnosis.settings import MonitorSettings
 
 WINDOWS = ((0.12, 0.6), (0.4, 4.4))
@@ -36,6 +40,8 @@ MOST_TWIST = 0.02
 """A larger coefficient on the position is no twist: a resting joint has fitted its parity on noise."""
 RANK_TOLERANCE = 1e-4
 """The fit of the twist ignores directions that are this much weaker than the strongest."""
+_EFFORT, _EXCESS = 3, 5
+"""Their places in `_changes`."""
 
 
 @DETECTORS.register("drift")
@@ -65,7 +71,7 @@ class Drift(Detector):
         if not watched.any():
             return None
         changes = [
-            np.concatenate([_changes(history, *window) for history in histories], axis=1)
+            np.concatenate([_changes(history, *window)[: _EFFORT + 1] for history in histories], axis=1)
             for window in WINDOWS
         ]
         twist = np.column_stack([_fit_twist(changes[0][..., j]) for j in range(len(watched))])
@@ -87,17 +93,12 @@ class Drift(Detector):
         return np.vstack(limits)
 
     def score(self, history: History) -> Array:
-        twist, scores = self.limits[:3], []
-        for (length, span), limits in zip(WINDOWS, self.limits[3:].reshape(len(WINDOWS), 4, -1), strict=True):
-            changes = _changes(history, length, span)
-            parity, corrected = changes[0], changes[0] - _twisted(changes[1:], twist)
-            limit = np.where(np.isnan(corrected), limits[1], limits[0])
-            limit += beyond(changes[1], limits[2], limit, STEEPEST) + beyond(
-                changes[2], limits[3], limit, STEEPEST
-            )
-            limit += self._allowance(history, length, span)
-            scores.append(np.copysign(np.fmin(abs(parity), abs(corrected)), parity) / limit)
-        return np.where(abs(scores[0]) > abs(scores[1]), *scores)
+        sensors, buffer = self.sensors, history.windows
+        scores = np.zeros((buffer.stop - buffer.start, len(sensors.joints)))
+        bending = _Bending(sensors.period, sensors.flex, sensors.filter_error, sensors.usual_acceleration)
+        for window, limits in zip(WINDOWS, self.limits[3:].reshape(len(WINDOWS), 4, -1), strict=True):
+            _score(_changes(history, *window), self.limits[:3], limits, bending, scores)
+        return scores
 
     def watch(self, history: History) -> list[tuple[int, int, int]]:
         """A score that stays beyond its limit raises the alarm again, lest an earlier step hide a drift."""
@@ -123,31 +124,69 @@ class Drift(Detector):
     def review(self, history: History, alarm: Alarm, isolation: Isolation, now: int) -> Isolation:
         return review_motion(history, alarm, isolation, now, look_back=self.memory)
 
-    def _allowance(self, history: History, length: float, span: float) -> Array:
-        """For accelerations beyond the calibration's: they bend the arm, and outrun a filtered velocity."""
-        sensors, count = self.sensors, self.sensors.windows(length)
-        both = (0, sensors.windows(span))
-        excess = np.add(*(history.moving_means("excess_acceleration", count, back) for back in both))
-        change = np.subtract(*(history.moving_means("acceleration", count, back) for back in both))
-        filtered = 2 * sensors.filter_error * (abs(change) + sensors.usual_acceleration)
-        return np.minimum(2 * sensors.flex * excess, WIND_UP) + TRAPEZOID * sensors.period * excess + filtered
+
+class _Bending(NamedTuple):
+    """What `SensorModel` says of how an acceleration moves the parity."""
+
+    period: float
+    flex: Array
+    filter_error: Array
+    usual_acceleration: Array
 
 
 def _changes(history: History, length: float, span: float) -> Array:
-    """How parity, position, speed and effort changed between the two means, shape (4, F, J).
+    """How parity, position, speed, effort and acceleration changed between the two means, shape (6, F, J).
 
-    The effort's change is NaN where the latest window has none.
+    The effort's change is NaN where the latest window has none. Last is the sum of both excess accelerations.
     """
-    sensors = history.sensors
-    count, back, efforts = sensors.windows(length), sensors.windows(span), sensors.columns("effort")
-    parity, speed, readings = (
-        history.moving_means(track, count) - history.moving_means(track, count, back)
-        for track in ("parity", "speed", "readings")
-    )
-    effort = readings[:, efforts] + 0 * history.windows["readings"][history.windows.latest, efforts]
-    return np.array([parity, readings[:, sensors.columns("position")], speed, effort])
+    sensors, buffer = history.sensors, history.windows
+    changes = np.empty((6, buffer.stop - buffer.start, len(sensors.joints)))
+    names = ("parity", "readings", "speed", "readings", "acceleration", "excess_acceleration")
+    tracks = tuple(buffer[name] for name in names)
+    _compare(tracks, buffer["age"], buffer.start, sensors.windows(length), sensors.windows(span), changes)
+    return changes
 
 
+@kernel(allocates=False)
+def _compare(
+    tracks: tuple[Array, ...], age: Array, start: int, count: int, back: int, changes: Array
+) -> None:
+    _, windows, joints = changes.shape
+    for track in range(len(tracks)):
+        values, sign = tracks[track], 1 if track == _EXCESS else -1
+        for index in range(windows):
+            for j in range(joints):
+                column = 2 * joints + j if track == _EFFORT else j
+                latest = moving_mean(values, column, age, start + index, count, 0)
+                earlier = moving_mean(values, column, age, start + index, count, back)
+                missing = track == _EFFORT and math.isnan(values[start + index, column])
+                changes[track, index, j] = np.nan if missing else latest + sign * earlier
+
+
+@kernel(allocates=False)
+def _score(changes: Array, twist: Array, limits: Array, bending: _Bending, scores: Array) -> None:
+    """Put one window's scores in ``scores``, where they are the larger."""
+    for index in range(len(scores)):
+        for j in range(scores.shape[1]):
+            parity, position, speed, _, acceleration, excess = changes[:, index, j]
+            corrected = parity - _twisted(changes[1:, index, j], twist[:, j])
+            limit = limits[1 if math.isnan(corrected) else 0, j]
+            limit += _beyond(position, limits[2, j], limit) + _beyond(speed, limits[3, j], limit)
+            # Accelerations beyond the calibration's bend the arm, and outrun a filtered velocity.
+            limit += min(2 * bending.flex[j] * excess, WIND_UP) + TRAPEZOID * bending.period * excess
+            limit += 2 * bending.filter_error[j] * (abs(acceleration) + bending.usual_acceleration[j])
+            size = abs(corrected) if abs(corrected) < abs(parity) else abs(parity)
+            if size / limit >= abs(scores[index, j]):
+                scores[index, j] = math.copysign(size / limit, parity)
+
+
+@subroutine
+def _beyond(value: float, usual: float, limit: float) -> float:
+    """How much a limit grows where ``value`` exceeds the calibration's: as if it had caused all of it."""
+    return min(limit / (usual + 1e-12), STEEPEST) * max(abs(value) - usual, 0.0)
+
+
+@subroutine
 def _twisted(causes: Array, twist: Array) -> Array:
     return causes[0] * twist[0] + causes[1] * twist[1] + causes[2] * twist[2]
 

@@ -151,7 +151,9 @@ class Step(Detector):
         if is_echo(history, alarm, joints, np.array(step.size), now, rows):
             return None
         lasting = [each for each in earlier_faults(alarm, step.joints) if each.lasting]
-        return self._beside(history, alarm, step, lasting[-1], now) if lasting else step
+        if lasting and (step := self._beside(history, alarm, step, lasting[-1], now)) is None:
+            alarm.channels.clear()
+        return step
 
     def _step(self, history: History, alarm: Alarm, now: int, last_chance: bool) -> Isolation | None:
         window, buffer = self._windows[1], history.rows

@@ -24,6 +24,8 @@ WINDOWS = 60
 """The loads are compared in up to this many windows."""
 MISFIT = 6.0
 """Nothing is looked for unless the χ² for each value is above this, and a mistake must bring it below."""
+THROUGHOUT = 0.33
+"""A mistake shows in at least this fraction of the windows. A push does not, and is spared the search."""
 LEFT = 0.1
 """A mistake may leave this fraction of the χ²..."""
 LEAD = 2.0
@@ -93,8 +95,9 @@ def setup_mistake(evidence: LoadEvidence) -> str | None:
     if not evidence.has_dynamics or not evidence.weight.any():
         return None
     loads = _Loads(evidence)
-    count, nominal = np.count_nonzero(loads.weight), loads.chi2(loads.identity)
-    if nominal < MISFIT * count:
+    misfits = np.square(loads.residual(loads.identity)).reshape(loads.weight.shape).sum(axis=1)
+    count, nominal = np.count_nonzero(loads.weight), misfits.sum()
+    if nominal < MISFIT * count or np.quantile(misfits, 1 - THROUGHOUT) * len(misfits) < LEFT * nominal:
         return None
     best = min(_mistakes(loads), default=_Trial(np.inf, ""))
     if best.chi2 > min(MISFIT * count, LEFT * nominal) or min(_faults(loads)) < LEAD * best.chi2:

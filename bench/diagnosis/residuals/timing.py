@@ -156,22 +156,23 @@ def _squared_limit(
     pass the calibrated limit, and the twist that the change of acceleration explains.
     """
     speed, growth, excess = tracks.speed, test.growth, tracks.excess_acceleration[row]
-    quiet = limit = test.limits[j]
-    if tracks.age[row] * test.forgetting > 2:  # by then the noise is known
-        quiet = min(max(QUIET_HEADROOM * math.sqrt(noise), test.lowest[j]), limit)
-    first = row_before(before, test.window, tracks.age)
-    earliest = row_before(first, test.window, tracks.age)
-    change = speed[row, j] - speed[before, j]
-    bend = max(
-        abs(change - speed[before, j] + speed[first, j]), abs(change - speed[first, j] + speed[earliest, j])
-    )
-    limit = math.sqrt(limit**2 + min(growth.with_twist[j] * bend, WIND_UP) ** 2)
-    jump = (tracks.track[before + 1, j] - tracks.track[before, j]) * step
-    if jump > 0:
-        limit = min(limit, quiet * max(SHARP * step**2 / jump, 1.0))
-    limit += growth.with_speed[j] * max(abs(speed[before, j]) - growth.top_speed[j], 0.0)
-    allowance = min(growth.with_bending[j] * excess, WIND_UP) + growth.with_acceleration[j] * excess
-    return limit**2 + allowance**2
+    quiet = square = test.limits[j] ** 2
+    if test.window > 1:
+        if tracks.age[row] * test.forgetting > 2:  # by then the noise is known
+            quiet = min(max(QUIET_HEADROOM**2 * noise, test.lowest[j] ** 2), square)
+        first = row_before(before, test.window, tracks.age)
+        earliest = row_before(first, test.window, tracks.age)
+        change = speed[row, j] - speed[before, j]
+        bend = max(
+            abs(change - speed[before, j] + speed[first, j]), abs(change - speed[first, j] + speed[earliest, j])
+        )
+        square += min(growth.with_twist[j] * bend, WIND_UP) ** 2
+        sharpness = (tracks.track[before + 1, j] - tracks.track[before, j]) * step / (SHARP * step**2 + 1e-30)
+        square = min(square, quiet / min(max(sharpness, 0.0), 1.0) ** 2)
+    overspeed = abs(speed[before, j]) - growth.top_speed[j]
+    if overspeed > 0:
+        square = (math.sqrt(square) + growth.with_speed[j] * overspeed) ** 2
+    return square + (min(growth.with_bending[j] * excess, WIND_UP) + growth.with_acceleration[j] * excess) ** 2
 
 
 @subroutine

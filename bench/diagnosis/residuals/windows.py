@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from bench.core.jit import kernel
+from bench.core.jit import kernel, subroutine
 from bench.core.samples import Array
 from bench.identification.observations import CREEP, LONGEST_WINDOW
 
@@ -70,18 +70,24 @@ def moving_means(values: Array, age: Array, start: int, stop: int, count: int, b
 
     Early in a segment the window moves up to the segment's start. What it lacks counts as zero, as NaN does.
     """
-    means = np.zeros((stop - start, values.shape[1]))
+    means = np.empty((stop - start, values.shape[1]))
     for window in range(start, stop):
-        first = window - int(age[window])
-        last = min(window, max(window - back, first + count - 1))
-        for source in range(max(first, last - count + 1), last + 1):
-            for column in range(values.shape[1]):
-                if not math.isnan(values[source, column]):
-                    means[window - start, column] += values[source, column] * (1 / count)
+        for column in range(values.shape[1]):
+            means[window - start, column] = moving_mean(values, column, age, window, count, back)
     return means
 
 
-@kernel()
+@subroutine
+def moving_mean(values: Array, column: int, age: Array, window: int, count: int, back: int) -> float:
+    """One of the `moving_means`."""
+    first, total = window - int(age[window]), 0.0
+    last = min(window, max(window - back, first + count - 1))
+    for source in range(max(first, last - count + 1), last + 1):
+        total += 0.0 if math.isnan(values[source, column]) else values[source, column]
+    return total / count
+
+
+@kernel(allocates=False)
 def blank_unavailable(wrench: Array) -> None:
     """Turn each row of exact zeros, which a driver sends when it has no wrench, into NaN."""
     for row in range(len(wrench)):
