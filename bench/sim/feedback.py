@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from bench.core.jit import kernel
+from bench.core.jit import kernel, subroutine
 from bench.core.samples import Array, Signal
 from bench.faults import Injector
 from bench.motion.trajectory import travel_limits
@@ -37,7 +37,7 @@ Read = Callable[[int, Array, Array, Array, Array], bool]
 """Takes a row, the plant's state, `Feedback.table`, the log of states and the trace. False if unsound."""
 
 
-@kernel(inline="always")
+@subroutine
 def _is_sound(state: Array, table: Array, joint: int) -> bool:
     return (
         math.isfinite(table[COMMAND, joint])
@@ -46,7 +46,7 @@ def _is_sound(state: Array, table: Array, joint: int) -> bool:
     )
 
 
-@kernel(inline="always")
+@subroutine
 def _read_position(row: int, state: Array, table: Array, states: Array, trace: Array) -> bool:
     for joint in range(table.shape[1]):
         if not _is_sound(state, table, joint):
@@ -59,7 +59,7 @@ def _read_position(row: int, state: Array, table: Array, states: Array, trace: A
     return True
 
 
-@kernel(inline="always")
+@subroutine
 def _read_velocity(row: int, state: Array, table: Array, trace: Array) -> None:
     sensor = table[int(table[VELOCITY_TABLE, 0]) :]
     for joint in range(table.shape[1]):
@@ -74,7 +74,7 @@ def _read_velocity(row: int, state: Array, table: Array, trace: Array) -> None:
         _report(trace, VELOCITY, row, joint, sensor, velocity)
 
 
-@kernel(inline="always")
+@subroutine
 def _report(trace: Array, signal: int, row: int, joint: int, sensor: Array, value: float) -> None:
     lag = trace[LAG, signal, row, joint] if len(sensor) > HISTORY else 0.0
     value = reading(sensor, joint, value, trace[READING, signal, row, joint], lag)

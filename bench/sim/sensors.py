@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bench.core.jit import kernel
+from bench.core.jit import kernel, subroutine
 from bench.core.samples import WRENCH_AXES, Array, Signal
 from bench.core.seeds import stream
 from bench.sim import sensor_settings
@@ -23,7 +23,7 @@ RESOLUTION, FILTER_MEMORY, GAIN, OFFSET = range(4)
 COUNT, FILTERED, HISTORY = range(4, 7)
 
 
-@kernel(inline="always")
+@subroutine
 def reading(table: Array, channel: int, value: float, noise: float, lag: float) -> float:
     """The next reading of one channel, which is ``lag`` ticks old."""
     count, kept = int(table[COUNT, channel]), len(table) - HISTORY

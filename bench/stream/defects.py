@@ -222,9 +222,8 @@ def _is_moving(memory: Memory) -> bool:
 def largest(row: Array) -> float:
     """The largest magnitude, or NaN if no value is there."""
     size = -1.0
-    for signal in range(row.shape[0]):
-        for j in range(row.shape[1]):
-            size = abs(row[signal, j]) if abs(row[signal, j]) > size else size
+    for value in row.flat:
+        size = abs(value) if abs(value) > size else size
     return size if size >= 0 else np.nan
 
 
@@ -235,19 +234,17 @@ def _is_zero(row: Array) -> bool:
 
 @subroutine
 def _same(row: Array, other: Array) -> bool:
-    for signal in range(row.shape[0]):
-        for j in range(row.shape[1]):
-            one, two = row[signal, j], other[signal, j]
-            if one != two and not (math.isnan(one) and math.isnan(two)):
-                return False
+    for index in range(row.size):
+        one, two = row.flat[index], other.flat[index]
+        if one != two and not (math.isnan(one) and math.isnan(two)):
+            return False
     return True
 
 
 @subroutine
 def _copy(row: Array, into: Array) -> None:
-    for signal in range(row.shape[0]):
-        for j in range(row.shape[1]):
-            into[signal, j] = row[signal, j]
+    for index in range(row.size):
+        into.flat[index] = row.flat[index]
 
 
 @subroutine

@@ -14,7 +14,7 @@ NEIGHBOURS = 5
 MOST = 0.6
 """A position's spike is this fraction of the parity's excursion, or more."""
 PASSED_ON = (0.6, 2.5)
-"""A velocity's spike moves the parity by between these multiples of what the trapezoid rule and the lag give."""
+"""A velocity's spike moves the parity by between these multiples of what its size predicts."""
 
 
 @CAUSES.register("spike")

@@ -61,8 +61,8 @@ UNDONE = 0.35
 RECENT_SECONDS = 0.3
 """The limits follow the residual's RMS over about this long."""
 QUIET_SHARE, ENOUGH_SECONDS = 0.7, 180.0
-"""On a quiet joint, the limit on a sharp step falls to this fraction of the joints' median limit. A calibration
-that is shorter than this has not shown its worst, so the fraction grows with the fourth root of the ratio."""
+"""On a quiet joint, the limit on a sharp step falls to this fraction of the joints' median limit. A
+shorter calibration has not shown its worst, so the fraction grows with the fourth root of the ratio."""
 
 
 @DETECTORS.register("step")

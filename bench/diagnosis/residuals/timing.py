@@ -164,7 +164,8 @@ def _squared_limit(
         earliest = row_before(first, test.window, tracks.age)
         change = speed[row, j] - speed[before, j]
         bend = max(
-            abs(change - speed[before, j] + speed[first, j]), abs(change - speed[first, j] + speed[earliest, j])
+            abs(change - speed[before, j] + speed[first, j]),
+            abs(change - speed[first, j] + speed[earliest, j]),
         )
         square += min(growth.with_twist[j] * bend, WIND_UP) ** 2
         sharpness = (tracks.track[before + 1, j] - tracks.track[before, j]) * step / (SHARP * step**2 + 1e-30)
@@ -172,7 +173,9 @@ def _squared_limit(
     overspeed = abs(speed[before, j]) - growth.top_speed[j]
     if overspeed > 0:
         square = (math.sqrt(square) + growth.with_speed[j] * overspeed) ** 2
-    return square + (min(growth.with_bending[j] * excess, WIND_UP) + growth.with_acceleration[j] * excess) ** 2
+    return (
+        square + (min(growth.with_bending[j] * excess, WIND_UP) + growth.with_acceleration[j] * excess) ** 2
+    )
 
 
 @subroutine
