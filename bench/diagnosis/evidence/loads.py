@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -13,9 +13,6 @@ from bench.diagnosis.residuals.history import History
 from bench.diagnosis.residuals.loads import WRENCH, LoadModel
 from bench.diagnosis.residuals.sensors import SensorModel
 from bench.identification.regression import zero_nan
-
-if TYPE_CHECKING:
-    from bench.identification.dynamics import Terms
 
 NUDGE = 1e-4
 """The step of the finite differences, in rad or m."""
@@ -126,7 +123,10 @@ class LoadEvidence:
 
     def weight_as_found(self) -> Array:
         """The `weight`, less where a channel is noisier than it was in the calibration."""
-        padded = np.pad(np.nan_to_num(self.windows["roughness"]), ((2, 2), (0, 0)), mode="symmetric")
+        roughness = zero_nan(self.windows["roughness"])
+        if not (roughness > 2 * ROUGHER * self.loads.ripple).any():
+            return self.weight.copy()
+        padded = np.pad(roughness, ((2, 2), (0, 0)), mode="symmetric")
         # The median over five windows passes over a step. White noise's second difference is twice its size.
         noise = np.sort(sliding_window_view(padded, 5, axis=0))[..., 2] / 2
         added = np.maximum(noise - ROUGHER * self.loads.ripple, 0) ** 2 / self.history.window_rows
@@ -165,15 +165,23 @@ class LoadEvidence:
 
     @cached_property
     def payload(self) -> Array:
-        """The effects of a mass at the tip, its three moments and its six inertias, shape (F, J + 6, 10)."""
-        return self.loads.payload_effects(self._terms)
+        """The effects of a mass at the tip, its three moments and its six inertias, shape (F, J + 6, 10).
+
+        The history keeps them, since a payload that lasts is fitted to the same windows many times.
+        """
+        windows = self.windows
+        if len(new := np.flatnonzero(windows["payload_row"] != windows["row"])):
+            terms = self.loads.dynamics.terms(*self.motion[:, new])
+            windows["payload"][new] = self.loads.payload_effects(terms)
+            windows["payload_row"][new] = windows["row"][new]
+        return windows["payload"].copy()
 
     @cached_property
     def misalignment(self) -> Array:
         """The effects of the base's roll and pitch, then of each joint's zero, shape (F, J + 6, 2 + J)."""
         loads, dynamics = self.loads, self.loads.dynamics
         position, speed, acceleration = self.motion[:, self._picked]
-        nominal = loads.rigid(self._terms)[self._picked, :, 0]
+        nominal = loads.rigid(dynamics.terms(position, speed, acceleration))[..., 0]
         tilts, shifts = NUDGE * np.eye(3)[:2], NUDGE * np.eye(len(loads.gain))
         nudged = [dynamics.tilted(tilt).terms(position, speed, acceleration) for tilt in tilts]
         nudged += [dynamics.terms(position + shift, speed, acceleration) for shift in shifts]
@@ -184,10 +192,6 @@ class LoadEvidence:
         """The effects of a force in base axes on each of `Dynamics.points`, shape (F, J + 6, points, 3)."""
         torques, wrench = self.loads.dynamics.force_response(self.motion[0, self._picked])
         return self._spread(np.concatenate([self.loads.gain[:, None, None] * torques, wrench], axis=1))
-
-    @cached_property
-    def _terms(self) -> "Terms":
-        return self.loads.dynamics.terms(self.motion[0], self.motion[1], self.motion[2])
 
     @cached_property
     def _picked(self) -> np.ndarray:

@@ -44,7 +44,8 @@ class History:
     - means of ``readings``, ``parity``, and the tracks in `MOTION` (J,);
     - for the efforts and the wrench (J + 6,): ``roughness``, ``predicted``, ``residual``, and ``slack``,
       by how much the prediction may be off; for the wrench alone, its ``tare``;
-    - for the same, from the detectors of sudden changes: their ``baseline``, ``limit`` and ``score``.
+    - for the same, from the detectors of sudden changes: their ``baseline``, ``limit`` and ``score``;
+    - the effects of a ``payload`` (J + 6, 10), which are known only where ``payload_row`` is ``row``.
 
     Args:
         sensors: How the sensors behave.
@@ -66,7 +67,7 @@ class History:
         self.windows = RollingBuffer(
             keep // self.window_rows + 1,
             self.room // self.window_rows + 1,
-            {**both, "row": (), "tare": (6,)}
+            {**both, "row": (), "tare": (6,), "payload": (count + 6, 10), "payload_row": ()}
             | dict.fromkeys(MOTION, joints)
             | dict.fromkeys(
                 ("roughness", "predicted", "residual", "slack", "baseline", "limit", "score"), loaded
