@@ -37,7 +37,7 @@ UNITS = {"degrees per second": math.radians(1), "revolutions per minute": math.t
 SAME_GAIN = 0.05
 """Gains that differ by less than this fraction are the same."""
 TRUSTED = 0.7
-"""The fit is repeated on this fraction of the windows, so that a passing fault stands out of it."""
+"""The fit is repeated on this fraction of the windows in motion, so that a passing fault stands out of it."""
 FAR_APART = 0.03
 """The signals have parted if they differ by this many rad or m in one span, and by `STANDS_OUT` times more
 than they usually do."""
@@ -103,7 +103,8 @@ def _compare(
         and (coupled := _coupling(moved, ways, change, j, joints))
     ):
         return coupled, 0.0
-    trusted = abs(left) <= np.quantile(abs(left), TRUSTED)
+    moving = np.maximum(abs(moved), abs(ways[:, j])) >= LEAST_MOTION
+    trusted = abs(left) <= np.quantile(abs(left[moving]), TRUSTED)
     apart = abs(moved - causes @ _fit(causes[trusted], moved[trusted])[0])
     if rms(left) > POOR_FIT * size or apart.max() > max(FAR_APART, STANDS_OUT * np.quantile(apart, TRUSTED)):
         by = f"by up to {apart.max():.2g} rad or m in {SPAN_SECONDS:g} s"

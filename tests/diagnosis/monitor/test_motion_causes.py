@@ -5,7 +5,10 @@ import pytest
 
 from bench.core.errors import InputError
 from bench.core.units import FRACTION
+from bench.diagnosis.calibration import calibrate
 from bench.diagnosis.reporting.verdict import judge
+from bench.experiments.motion import MotionSetup
+from bench.faults import parse_fault
 
 MOTION = ("position", "velocity")
 
@@ -40,6 +43,18 @@ def scaling(joint, factor):
 def test_a_joint_that_is_set_up_wrongly_is_named(puma, watch, signals, matrix, words):
     with pytest.raises(InputError, match=words):
         judge("log", puma.model, watch(puma.model, mixed(puma.run(), signals, matrix)))
+
+
+def test_a_mistake_of_the_set_up_is_named_after_three_seconds(puma):
+    monitor = puma.model.monitor()
+    monitor.feed(mixed(puma.run(seconds=3.1), MOTION, scaling(1, -1)))
+    assert "shoulder is inverted" in monitor.problems[0].message
+
+
+@pytest.mark.parametrize("episode", range(1, 6))
+def test_an_effort_offset_over_a_short_motion_is_no_swap_of_joints(puma, watch, episode):
+    run = puma.run(fault("bias", 15, 0, "effort"), seconds=2, episode=episode)
+    assert watch(puma.model, run).problems == []
 
 
 @pytest.mark.parametrize(
@@ -124,3 +139,32 @@ def test_a_larger_fault_is_found_too(scara, watch, inject, signal, kind):
         assert [(each.joints, each.signal, each.kind) for each in findings] == [(("elbow",), signal, kind)], (
             size
         )
+
+
+@pytest.mark.parametrize(
+    ("signal", "joint", "seconds"),
+    [
+        ("velocity", "lift", 0.09),
+        ("velocity", "lift", 0.3),
+        ("position", "lift", 0.6),
+        ("velocity", "shoulder", 0.15),
+    ],
+)
+def test_a_delay_that_makes_the_servo_oscillate_is_one_delay(scara, watch, signal, joint, seconds):
+    run = scara.run(f"{{kind: delay, signal: {signal}, joints: [{joint}], size: {seconds}, start: 5}}")
+    (finding,) = watch(scara.model, run).findings
+    assert (finding.signal, finding.kind, finding.joints) == (signal, "delay", (joint,))
+    assert finding.size[0] == pytest.approx(seconds, abs=0.011)
+
+
+def test_a_velocity_that_is_rounded_to_zero_may_be_stuck_or_coarse(scara, watch, inject):
+    (finding,) = watch(scara.model, inject(scara.run(), fault("quantization", 20, 5, "velocity"))).findings
+    assert (finding.signal, finding.kind, finding.alternatives) == ("velocity", "stuck", ("quantization",))
+
+
+def test_a_filtered_velocity_keeps_the_blame_for_its_own_spike_and_grid(found):
+    stage = MotionSetup(robot="scara", rate=100, sensors={"velocity": {"filter": 0.02}}).stage(3)
+    model = calibrate([stage.simulate(-1, 40)])
+    for kind, size in (("spike", 0.3), ("spike", -1), ("quantization", 0.2)):
+        run = stage.simulate(0, 8, [parse_fault(fault(kind, size, 4, "velocity"))])
+        assert found(model, run) == [("velocity", kind, "elbow")]

@@ -9,7 +9,10 @@ import pytest
 import bench
 from bench.core.samples import Samples
 from bench.diagnosis.calibration import calibrate
+from bench.diagnosis.detectors.step import Step
+from bench.diagnosis.residuals.history import History
 from bench.logs.profile import load_profile
+from bench.stream.intake import Intake
 
 pytestmark = pytest.mark.acceptance
 
@@ -75,9 +78,21 @@ def test_no_false_alarm_on_a_healthy_run_that_was_left_out(folds, watch):
         assert (monitor.findings, monitor.problems) == ([], [])
 
 
-@pytest.mark.parametrize(("step_size", "share"), [(5e-3, 1), (2e-3, 0.99), (1e-3, 0.9), (5e-4, 0.02)])
+@pytest.mark.parametrize(("step_size", "share"), [(5e-3, 1), (2e-3, 0.99), (1e-3, 0.9), (5e-4, 0.5)])
 def test_steps_are_isolated_within_50_ms(folds, size, step_size, share):
     assert isolation_rate(folds, size(30, 600), "position", 0.05, step(step_size)) >= share
+
+
+def test_healthy_steps_stay_well_within_their_limits(ur10e, folds, size):
+    def worst(model, run):
+        history, detector = History(model.sensors), Step(model.sensors, model.limits["step"])
+        pieces = Intake(model.joints, model.sensors.watched).pieces(run)
+        return max(abs(detector.score(history)).max() for piece in pieces for _ in history.absorb(*piece))
+
+    scores = [worst(model, run) for model, run in folds]
+    scores += [worst(model, run) for model, _ in folds[: size(1, 8)] for run in ur10e[2].values()]
+    print(f"healthy runs reach {max(scores):.2f} of the limit")
+    assert max(scores) < 0.8
 
 
 def test_drifts_are_isolated_within_5_s(folds, size):
