@@ -79,10 +79,13 @@ def _beside_filter(evidence: MotionEvidence, fitted: MotionPattern) -> MotionPat
 
     That error follows the acceleration. In a swinging motion, so does the position, and a gain seems to fit.
     """
-    sensors, j, onset, means = evidence.sensors, evidence.joint, evidence.onset, evidence.means
-    first, count = onset // evidence.mean_rows, ACCELERATION_MEANS
-    changes = np.diff(evidence.parity[max(onset - SETTLED_ROWS, 0) : onset + SETTLED_ROWS])
-    size = float(evidence.parity[onset] - evidence.parity[onset - 1] - np.median(changes))
+    sensors, j, means = evidence.sensors, evidence.joint, evidence.means
+    before = max(evidence.onset - sensors.step_rows - 1, 0)
+    changes = np.diff(evidence.parity[before : evidence.alarm + SETTLED_ROWS])
+    changes -= np.median(changes)
+    row = int(np.argmax(abs(changes)))
+    onset, size = before + row + 1, float(changes[row])
+    first, count = -(-onset // evidence.mean_rows), ACCELERATION_MEANS
     if len(means.time) <= first + 2 * count or abs(size) < GRADUAL * noise_in(evidence.parity):
         return None
     speed = np.diff(means.travel[first:]) / (evidence.mean_rows * sensors.period)

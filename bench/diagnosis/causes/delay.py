@@ -31,7 +31,7 @@ class Delay(Cause):
     advice = "Check the bus load, the driver's filter and the stamps of this signal."
     telling = "a late signal is right whenever the arm stands still"
     precedence = 1
-    motion_precedence = 2
+    motion_precedence = 1
 
     @classmethod
     def in_readings(cls, readings: Readings) -> Pattern | None:

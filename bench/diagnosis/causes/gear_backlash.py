@@ -28,6 +28,8 @@ LONGEST_CROSSING = 0.3
 GATHERING = 0.4
 """A crossing gathers speed if it makes less than this fraction of its way in the first half of its time. A
 steady force gives a quarter, and a ramp of the sensor's offset a half."""
+LAST_ROW = 0.7
+"""No row of it makes this fraction of the way. A step after some wandering does."""
 ENDS = (0.04, 0.9)
 """A crossing is timed between these fractions of its way."""
 COURSE_ROWS = 10
@@ -73,7 +75,7 @@ class GearBacklash(Cause):
     )
     telling = "backlash comes back each time the load on the gear reverses"
     of_plant = True
-    motion_precedence = 1
+    motion_precedence = 2
 
     @classmethod
     def in_motion(cls, evidence: MotionEvidence) -> MotionPattern | None:
@@ -158,7 +160,8 @@ def _recoils(evidence: MotionEvidence, start: int, stop: int) -> bool:
         return False
     course = evidence.position[row - COURSE_ROWS : row + 1]
     bends = np.diff(course, 2) * np.sign(evidence.parity[stop] - evidence.parity[start])
-    link, least = bends[-1] - np.median(bends[-4:-1]), max(RECOIL * steps[row], SIGMAS * bends[:-1].std())
+    noise = max(bends[:-1].std(), evidence.sensors.stamp_scatter * abs(evidence.speed[row]))
+    link, least = bends[-1] - np.median(bends[-4:-1]), max(RECOIL * steps[row], SIGMAS * noise)
     return bool(least < link < steps[row] - least)
 
 
@@ -171,7 +174,7 @@ def _gathers_speed(evidence: MotionEvidence, start: int, stop: int) -> bool:
     if not len(left) or (last := arrived[0]) - (first := left[-1]) < 3:
         return False
     halfway = np.interp((first + last) / 2, np.arange(len(way)), way / way[-1])
-    return bool(halfway < GATHERING)
+    return bool(halfway < GATHERING and np.diff(way / way[-1]).max() < LAST_ROW)
 
 
 def _rattle(evidence: MotionEvidence) -> MotionPattern | None:

@@ -56,5 +56,5 @@ def test_four_times_the_pace_raises_no_alarm_and_hides_no_step(watch, size, moti
         faulty = run.with_signal("position", run.position + 0.02 * (run.time[:, None] >= starts))
         findings = watch(model, faulty).findings
         assert [each.joints for each in findings] == [(joint,) for joint in JOINTS]
-        assert sum((each.signal, each.kind) != ("position", "bias") for each in findings) <= size(0, 1)
+        assert {(each.signal, each.kind) for each in findings} == {("position", "bias")}
         assert all(0 <= each.time - start <= 0.05 for each, start in zip(findings, starts, strict=True))

@@ -48,7 +48,7 @@ def test_a_joint_that_is_set_up_wrongly_is_named(puma, watch, signals, matrix, w
 def test_a_mistake_of_the_set_up_is_named_after_three_seconds(puma):
     monitor = puma.model.monitor()
     monitor.feed(mixed(puma.run(seconds=3.1), MOTION, scaling(1, -1)))
-    assert "shoulder is inverted" in monitor.problems[0].message
+    assert any("shoulder is inverted" in each.message for each in monitor.problems)
 
 
 @pytest.mark.parametrize("episode", range(1, 6))

@@ -128,6 +128,12 @@ def test_one_run_is_enough_to_raise_no_false_alarm(ur10e, watch, size):
         assert not any(watch(model, other).findings for other in unloaded)
 
 
+def test_runs_that_move_one_joint_each_calibrate(ur10e, watch):
+    _, healthy, others = ur10e
+    model = calibrate([run for name, run in others.items() if "joint_" in name])
+    assert watch(model, healthy[0]).findings == []
+
+
 @pytest.mark.parametrize("burst", [1, 7])
 def test_lost_messages_raise_no_alarm(folds, watch, burst):
     rng = np.random.default_rng(0)
