@@ -57,8 +57,8 @@ class StampCheck:
             changed: Rows whose values differ from the row before. An exact duplicate breaks nothing.
             broken: Rows that start a segment anyway, for a cause that has been reported.
         """
-        settled = len(self._steps) == _LEARNT_FROM and not self._restart
-        if settled and len(time) and _are_regular(time, keep, self._last, self._longest_step):
+        regular = _are_regular(time, keep, self._last, self._longest_step)
+        if regular and len(time) and len(self._steps) == _LEARNT_FROM and not self._restart:
             self._last, self._stalled_rows = time[-1], 0
             return broken
         rows = keep.copy()

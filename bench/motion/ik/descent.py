@@ -6,7 +6,7 @@ vanishes at a solution and even a singular one is reached. Nothing here allocate
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,7 +29,7 @@ _ZERO = (0.0, 0.0, 0.0)
 
 # Only other kernels call these. Reference counts on the arrays would take as long as the arithmetic, and
 # wrappers for Python would double the time to compile.
-_INTERNAL = {"fastmath": {"contract"}, "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_INTERNAL: dict[str, Any] = {"fastmath": {"contract"}, "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 scalar = kernel(**_INTERNAL)
 inlined = kernel(**_INTERNAL, forceinline=True)
 
