@@ -17,6 +17,10 @@ from bench.robots import Robot
 from benchmarks.harness import Row, time_call, time_command
 
 RATE = 1000
+LASTING = {
+    "a drifting encoder": "{kind: drift, joints: [elbow], size: 0.002, start: 5}",
+    "a payload": "{kind: payload, size: 1, start: 5}",
+}
 
 
 def judge(model: Model, blocks: Sequence[Samples]) -> None:
@@ -61,11 +65,10 @@ def rows() -> Iterator[Row]:
         label = f"PUMA, 1 kHz, {len(run) // RATE} s in blocks of {size:,}"
         against = (*baseline, "under 2 µs (500× real time)") if size > 100 else ()
         yield Row("Monitor, one sample", "Python", label, ours.per(len(run)), *against)
-    loaded = stage.simulate(0, 60, [parse_fault("{kind: payload, size: 1, start: 3}")])
-    ours = time_call(lambda: model.monitor().feed(loaded), repeats=3)
-    yield Row(
-        "Monitor, one sample", "Python", "PUMA, 1 kHz, 60 s with a fault that lasts", ours.per(len(loaded))
-    )
+    for name, fault in LASTING.items():
+        faulty = stage.simulate(0, 120, [parse_fault(fault)])
+        ours = time_call(lambda faulty=faulty: model.monitor().feed(faulty), repeats=3)
+        yield Row("Monitor, one sample", "Python", f"PUMA, 1 kHz, 120 s with {name}", ours.per(len(faulty)))
     with tempfile.TemporaryDirectory() as name:
         log, saved, profile = (Path(name, file) for file in ("run.csv", "puma.model", "profile.yaml"))
         bench.write_log(log, long)

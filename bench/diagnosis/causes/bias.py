@@ -51,11 +51,13 @@ class Bias(Cause):
     @classmethod
     def in_parity(cls, means: Means) -> Iterator[ParitySignature]:
         yield ParitySignature("position", np.ones(len(means.time)), plain=True)
+        if means.lag > 1:  # otherwise it is a drift of the position, unless the velocity shows its edge
+            yield ParitySignature("velocity", -means.time, smoothness=1, plain=True, head_start=means.lag)
 
     @classmethod
     def behind_fit(cls, evidence: MotionEvidence, kind: str, fitted: MotionPattern) -> MotionPattern | None:
         if kind == cls.kind:
-            return _step(evidence, fitted)
+            return _step(evidence, fitted) if fitted.signal == "position" else None
         if step := _beside_filter(evidence, fitted):
             return step
         if (kind, fitted.signal) == (Drift.kind, "position") and velocity_jumped(evidence, fitted):
@@ -88,6 +90,8 @@ def _beside_filter(evidence: MotionEvidence, fitted: MotionPattern) -> MotionPat
     first, count = -(-onset // evidence.mean_rows), ACCELERATION_MEANS
     if len(means.time) <= first + 2 * count or abs(size) < GRADUAL * noise_in(evidence.parity):
         return None
+    if abs(sensors.lag[j] * (evidence.velocity[onset] - evidence.velocity[onset - 1])) > abs(size) / 2:
+        return None  # it was the velocity that jumped
     speed = np.diff(means.travel[first:]) / (evidence.mean_rows * sensors.period)
     acceleration = (speed[count:] - speed[:-count]) / (count * evidence.mean_rows * sensors.period)
     if np.ptp(means.parity[first:]) > 2 * sensors.filter_error[j] * np.ptp(acceleration):

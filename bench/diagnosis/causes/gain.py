@@ -47,4 +47,7 @@ class Gain(Cause):
         for bounds in POSITION_GAINS:
             yield ParitySignature("position", means.travel, bounds=bounds)
         for bounds in VELOCITY_SHARES:
-            yield ParitySignature("velocity", -means.travel, smoothness=1, bounds=bounds, of_measured=True)
+            signature = ParitySignature("velocity", -means.travel, 1, bounds=bounds, of_measured=True)
+            yield signature
+            if means.lag > 1:  # the fault may lie behind the velocity's filter, as well as before it
+                yield signature._replace(head_start=means.lag)

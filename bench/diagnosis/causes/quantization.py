@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from bench.core.samples import Array
 from bench.diagnosis.cause import CAUSES, Cause
 from bench.diagnosis.evidence.motion import MotionEvidence, MotionPattern
 from bench.diagnosis.evidence.readings import Pattern, Readings
@@ -13,6 +14,8 @@ COARSER = 3.5
 """A grid counts if its step is this many times the healthy resolution."""
 FEWEST_ROWS = 6
 """Fewer values could lie on some grid by chance."""
+FEW_LEVELS, LEAST_TRAVEL = 3, 1e-3
+"""A velocity with so few values is coarse only if the joint moved this far, in rad or m, at each of them."""
 
 
 @CAUSES.register("quantization")
@@ -47,8 +50,22 @@ class Quantization(Cause):
             step = grid_step(values[evidence.alarm :], resolution) or grid_step(
                 values[evidence.aftermath], resolution
             )
+            step = step or _few_levels(
+                values[evidence.alarm :], evidence.position[evidence.alarm :], resolution
+            )
             if evidence.could_alarm(signal, step):
                 return MotionPattern(
                     signal, step, f"Every {signal} lay on a grid of {step:.3g}.", evidence.onset
                 )
         return None
+
+
+def _few_levels(values: Array, position: Array, resolution: float) -> float:
+    """The step of a grid through zero that is so coarse that the values have hardly changed; else zero."""
+    levels, counts = np.unique(values, return_counts=True)
+    if not 2 <= len(levels) <= FEW_LEVELS or counts.min() < 2:
+        return 0.0
+    step = float(np.diff(levels).min())
+    on_grid = (abs(levels / step - np.round(levels / step)) < OFF_GRID).all()
+    moving = all(np.ptp(position[values == level]) > LEAST_TRAVEL for level in levels)
+    return step if on_grid and moving and step > COARSER * resolution else 0.0

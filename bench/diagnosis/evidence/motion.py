@@ -51,6 +51,7 @@ class Means(NamedTuple):
         position: As measured.
         travel: The position as the velocity tells it, which a fault of the position leaves alone.
         speed: The mean of the speeds that the two signals show. If one trails, the parity follows this.
+        lag: By how many means the velocity trails the position when it is healthy.
     """
 
     time: Array
@@ -58,6 +59,7 @@ class Means(NamedTuple):
     position: Array
     travel: Array
     speed: Array
+    lag: float
 
 
 class ParitySignature(NamedTuple):
@@ -69,6 +71,8 @@ class ParitySignature(NamedTuple):
         plain: Whether it wins a near tie. On a joint that hardly moves, the others look just like these.
         bounds: The fitted multiple must lie between these.
         of_measured: Whether the multiple c is of the faulty reading, so that the size is c/(1 − c).
+        head_start: A shape that grows from zero begins with the growth of so many means. The parity makes up
+            for a velocity's lag τ, so an error e of that velocity moves it by τ·e at once.
     """
 
     signal: Signal
@@ -77,6 +81,7 @@ class ParitySignature(NamedTuple):
     plain: bool = False
     bounds: tuple[float, float] = (-np.inf, np.inf)
     of_measured: bool = False
+    head_start: float = 0.0
 
 
 class Pause(NamedTuple):
@@ -171,7 +176,10 @@ class MotionEvidence:
             values[skipped : skipped + usable].reshape(-1, count).mean(axis=1)
             for values in (self.time - self.time[0], parity, position, self.speed)
         )
-        return Means(time, parity, position, position - parity, (speed + np.gradient(position, time)) / 2)
+        lag = float(self.sensors.lag[self.joint]) / (count * self.sensors.period)
+        return Means(
+            time, parity, position, position - parity, (speed + np.gradient(position, time)) / 2, lag
+        )
 
 
 def _bridged(values: Array) -> Array:

@@ -89,6 +89,7 @@ def _best_onset(
     form = (
         np.ascontiguousarray(signature.shape, float),
         signature.smoothness,
+        signature.head_start,
         np.array(signature.bounds, float),
     )
     _, _, onset = _fit(whitened, *form, onsets, memory)
@@ -104,14 +105,21 @@ def whiten(values: Array, memory: float) -> Array:
     return innovations
 
 
-@kernel()
+@kernel(allocates=False)
 def _fit(
-    whitened: Array, shape: Array, smoothness: int, bounds: Array, onsets: np.ndarray, memory: float
+    whitened: Array,
+    shape: Array,
+    smoothness: int,
+    head_start: float,
+    bounds: Array,
+    onsets: np.ndarray,
+    memory: float,
 ) -> tuple[float, float, int]:
     """The energy that a signature explains at the best of ``onsets``, its size, and that onset."""
     best = (0.0, 0.0, onsets[-1])
     for onset in onsets:
         level = shape[onset - 1] if smoothness > 0 else 0.0
+        level -= head_start * (shape[max(onset - 1, 1)] - shape[max(onset - 2, 0)])
         slope = shape[onset] - shape[onset - 1] if smoothness > 1 else 0.0
         before = innovation = product = energy = 0.0
         for i in range(onset, len(whitened)):

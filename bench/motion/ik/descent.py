@@ -29,7 +29,12 @@ _ZERO = (0.0, 0.0, 0.0)
 
 # Only other kernels call these. Reference counts on the arrays would take as long as the arithmetic, and
 # wrappers for Python would double the time to compile.
-_INTERNAL: dict[str, Any] = {"fastmath": {"contract"}, "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_INTERNAL: dict[str, Any] = {
+    "fastmath": {"contract"},
+    "_nrt": False,
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+}
 scalar = kernel(**_INTERNAL)
 inlined = kernel(**_INTERNAL, forceinline=True)
 

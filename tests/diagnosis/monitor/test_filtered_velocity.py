@@ -58,3 +58,19 @@ def test_four_times_the_pace_raises_no_alarm_and_hides_no_step(watch, size, moti
         assert [each.joints for each in findings] == [(joint,) for joint in JOINTS]
         assert {(each.signal, each.kind) for each in findings} == {("position", "bias")}
         assert all(0 <= each.time - start <= 0.05 for each, start in zip(findings, starts, strict=True))
+
+
+@pytest.mark.parametrize(("kind", "size"), [("bias", 0.1), ("gain", 0.3)])
+def test_a_fault_behind_the_filter_is_the_velocity_s_though_the_parity_jumps(watch, inject, kind, size):
+    healthy, run = (record(seed, waves, 1, "first order, 60 ms", 100) for seed in (0, 1))
+    start = run.time[np.argmax(abs(run.velocity[300:2000, 2])) + 300]
+    fault = f"{{kind: {kind}, signal: velocity, joints: [joint_2], size: {size}, start: {start}}}"
+    (finding,) = watch(calibrate([healthy]), inject(run, fault)).findings
+    assert (finding.signal, finding.kind, finding.joints) == ("velocity", kind, ("joint_2",))
+    assert finding.size[0] == pytest.approx(size, rel=0.02)
+
+
+def test_a_coarse_velocity_in_slow_motion_is_one_fault(found, inject):
+    healthy, run = (record(seed, waves, 0.5, "first order, 60 ms", 100) for seed in (0, 1))
+    fault = "{kind: quantization, signal: velocity, joints: [joint_2], size: 0.2, start: 10}"
+    assert found(calibrate([healthy]), inject(run, fault)) == [("velocity", "quantization", "joint_2")]
