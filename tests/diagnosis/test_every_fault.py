@@ -70,8 +70,6 @@ class Bench:
         """Why a case cannot be tried, if there is a reason."""
         if size is None and keys.get("signal") == "wrench" and keys["kind"] in ("gain", "delay"):
             return "the axis carries no load, or none that changes"
-        if size is None and keys["kind"] == "gear_backlash":
-            return "gravity keeps the gear on one flank"
         if size and keys["kind"] == "delay" and size > SECONDS_TO_NAME_IT - 1:
             return "the signal has not come back by the episode's end, so it is the same as a stuck one"
         if size and keys["kind"] == "torque_loss" and size >= 1:

@@ -33,7 +33,7 @@ class Gain(Cause):
     @classmethod
     def in_loads(cls, evidence: LoadEvidence) -> Iterator[Signature]:
         effect, words = evidence.expected[..., None].copy(), "The {signal} is off in proportion to its value."
-        yield Signature(effect, words, 1.3, by_channel=True)
+        yield Signature(effect, words, 1.3, by_channel=True, silent=evidence.resting)
         if evidence.signal == "wrench":
             effect = effect.copy()
             effect[:, EFFORTS] = 0

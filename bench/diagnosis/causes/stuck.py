@@ -49,7 +49,9 @@ class Stuck(Cause):
 def _jumped(values: Array, noise: float) -> bool:
     """Whether the last value came with a jump. A sensor that sticks holds the value that it had."""
     changes = abs(np.diff(values))
-    return bool(len(changes) and changes[-1] > max(np.nanmax(changes[:-1], initial=0), NOISE_PEAK * noise))
+    return bool(
+        len(changes) and changes[-1] > max(np.nanmax(changes[:-1], initial=0) / 2, NOISE_PEAK * noise)
+    )
 
 
 def _paused(evidence: MotionEvidence) -> MotionPattern | None:

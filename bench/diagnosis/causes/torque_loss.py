@@ -24,9 +24,8 @@ class TorqueLoss(Cause):
     @classmethod
     def in_loads(cls, evidence: LoadEvidence) -> Iterator[Signature]:
         words = "The joint takes more effort in proportion to its load, as if {size:.0%} of it were lost."
-        yield Signature(
-            evidence.on_efforts(evidence.expected[:, EFFORTS]), words, 1.2, _lost, by_channel=True
-        )
+        effect = evidence.on_efforts(evidence.expected[:, EFFORTS])
+        yield Signature(effect, words, 1.2, _lost, by_channel=True, silent=evidence.resting)
 
 
 def _lost(sizes: Array, age: float) -> float:

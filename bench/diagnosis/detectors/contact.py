@@ -31,6 +31,8 @@ NO_MOTION = 2e-4
 """A joint that has moved less than this, in rad or m, has not moved."""
 HUNTING = 1.0
 """While the others move, a joint at rest sticks and slips, with this many times its Coulomb friction more."""
+WINDING = 0.3
+"""At rest a servo winds up against friction, so no limit is then below this share of the Coulomb friction."""
 USUAL_PEAK = 1.5
 """In motion, a change of this many times its RMS in the calibration counts as seen."""
 LEVER = 0.6
@@ -111,7 +113,9 @@ class Contact(LoadDetector):
         seen = np.array([largest(needed * still), np.maximum(largest(needed), usual)])
         levers = [1.0 if position == "m" else LEVER * loads.dynamics.reach for position, _ in loads.units]
         floor = settings.force_floor * abs(loads.gain) * levers
-        return np.where(loads.gain != 0, np.maximum(settings.margin * seen, floor), np.inf)
+        limits = np.maximum(settings.margin * seen, floor)
+        limits[0] = np.maximum(limits[0], WINDING * loads.coulomb(np.zeros(len(floor))))
+        return np.where(loads.gain != 0, limits, np.inf)
 
     def score(self, history: History) -> Array:
         scores = history.windows["score"][history.windows.latest, EFFORTS] = self._test(history)[0]

@@ -3,17 +3,18 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from bench.core.jit import kernel
+from bench.core.jit import kernel, subroutine
 from bench.core.samples import Array
 from bench.diagnosis.causes import friction
 from bench.diagnosis.detector import DETECTORS
 from bench.diagnosis.fitting.statistics import largest
 from bench.diagnosis.isolation.alarms import GOOD_FIT, MOTION_SIGNALS, Alarm, Isolation
 from bench.diagnosis.load_detector import LoadDetector, latest_windows
-from bench.diagnosis.residuals.history import History
+from bench.diagnosis.residuals.history import HARD_STOP, History
 from bench.diagnosis.residuals.loads import COULOMB, EFFORTS
 from bench.diagnosis.residuals.sensors import SensorModel
 from bench.diagnosis.settings import MonitorSettings
@@ -27,6 +28,8 @@ ONSETS, ONSET_WINDOWS = 21, 25
 """A rise may be as old as the memory, or have begun at any of the last 20 seconds of the joint's motion."""
 FEWEST_WINDOWS = 100
 """It must have lasted for 4 s of motion, since a joint sticks and slips as it starts or stops."""
+LEAST_INFORMATION = 15.0
+"""So many windows' worth must be left once the other terms are taken out, or one outlier would decide."""
 SLIDING = 0.9
 """A window counts if Dahl's state is beyond this."""
 CORRELATED = 2.0
@@ -54,6 +57,16 @@ LEAST_RISE, NOISE, SIGMAS, MOST_LEFT = range(4)
 SCORE, RISE, ERROR, LEFT = range(4)
 # ... and its terms.
 OFFSET, VISCOUS, DIRECTION, RESIDUAL = range(4)
+
+
+class Slides(NamedTuple):
+    """What the test reads of the latest windows. `History` describes them."""
+
+    direction: Array
+    speed: Array
+    residual: Array
+    score: Array
+    excess_acceleration: Array
 
 
 @DETECTORS.register("friction")
@@ -140,58 +153,59 @@ class Friction(LoadDetector):
         """The fit after each of the latest windows, shape (F, J, 4)."""
         assert history.loads is not None
         buffer, loads = history.windows, history.loads
-        direction, speed, residual = (
-            buffer[name][buffer.latest] for name in ("direction", "speed", "residual")
-        )
-        direction = direction * np.sign(loads.gain)
-        return _rises(direction, speed, residual, loads.drives, self.limits, self._sums, self._recent)
+        tracks = Slides(*(buffer[name][buffer.latest] for name in Slides._fields))
+        fits = np.zeros((*tracks.speed.shape, 4))
+        _follow(tracks, loads.gain, loads.drives, self.limits, self._sums, self._recent, fits)
+        return fits
 
 
-@kernel()
-def _rises(
-    direction: Array, speed: Array, residual: Array, drives: Array, limits: Array, sums: Array, recent: Array
-) -> Array:
-    """For each window and joint: the best score, the likeliest rise, its error and the RMS that it leaves.
+@kernel(allocates=False)
+def _follow(
+    tracks: Slides, gain: Array, drives: Array, limits: Array, sums: Array, recent: Array, fits: Array
+) -> None:
+    """Fill in the ``fits`` (F, J, 4) of the windows in which each joint slides.
 
     ``sums`` (J, ONSETS, 3, 4) holds the sums of the terms' products since each onset. ``recent`` (J, 3) holds
-    the count of windows, and the running sums of the weight and of the square that the fit leaves.
+    the count of windows, and the running means of one and of the square that the fit leaves.
     """
-    results, terms = np.zeros((*direction.shape, 4)), np.ones(4)
-    for window in range(len(direction)):
-        for j in range(direction.shape[1]):
-            pace, noise = speed[window, j], CORRELATED * limits[NOISE, j]
-            if not abs(direction[window, j]) > SLIDING or not math.isfinite(residual[window, j] + noise):
+    for window in range(len(fits)):
+        for j in range(len(gain)):
+            if abs(tracks.score[window, j]) > 1:  # a sudden change is another event, so the fit begins anew
+                recent[j, 0] = 0
+            direction, speed = tracks.direction[window, j], tracks.speed[window, j]
+            residual, noise = tracks.residual[window, j], CORRELATED * limits[NOISE, j]
+            calm = tracks.excess_acceleration[window, j] < HARD_STOP
+            if not (calm and abs(direction) > SLIDING and math.isfinite(residual + noise)):
                 continue
-            root = math.copysign(math.sqrt(abs(pace)), pace)
-            terms[VISCOUS] = drives[j, 0, COULOMB + 2] * pace + drives[j, 0, COULOMB + 3] * root
-            terms[DIRECTION], terms[RESIDUAL] = direction[window, j], residual[window, j]
-            count = int(recent[j, 0])
-            newest = 1 + (count // ONSET_WINDOWS - 1) % (ONSETS - 1) if count % ONSET_WINDOWS == 0 else -1
-            for onset in range(ONSETS):
-                kept = 0.0 if onset == newest else 1 - 1 / MEMORY_WINDOWS
-                for a in range(RESIDUAL):
-                    for b in range(RESIDUAL + 1):
-                        sums[j, onset, a, b] = kept * sums[j, onset, a, b] + terms[a] * terms[b]
-            score, rise, error, left = _best_onset(
-                sums[j], terms, noise, limits[LEAST_RISE, j], limits[SIGMAS, j]
-            )
+            root = math.copysign(math.sqrt(abs(speed)), speed)
+            viscous = drives[j, 0, COULOMB + 2] * speed + drives[j, 0, COULOMB + 3] * root
+            terms = (1.0, viscous, direction * math.copysign(1.0, gain[j]), residual)
+            _add(sums[j], terms, int(recent[j, 0]))
+            fit = fits[window, j]
+            left = _best_onset(sums[j], terms, noise, limits[LEAST_RISE, j], limits[SIGMAS, j], fit)
             recent[j, 0] += 1
             recent[j, 1] += (1 - recent[j, 1]) / RECENT_WINDOWS
             recent[j, 2] += (left**2 - recent[j, 2]) / RECENT_WINDOWS
-            results[window, j, SCORE], results[window, j, RISE], results[window, j, ERROR] = (
-                score,
-                rise,
-                error,
-            )
-            results[window, j, LEFT] = math.sqrt(recent[j, 2] / recent[j, 1]) * (count >= ONSET_WINDOWS)
-    return results
+            if recent[j, 1] > ONSET_WINDOWS / RECENT_WINDOWS:
+                fit[LEFT] = math.sqrt(recent[j, 2] / recent[j, 1])
 
 
-@kernel()
+@subroutine
+def _add(sums: Array, terms: tuple[float, ...], count: int) -> None:
+    """Add a window's products to the sums. Those of the first onset go on, and the others take turns."""
+    newest = 1 + (count // ONSET_WINDOWS - 1) % (ONSETS - 1) if count % ONSET_WINDOWS == 0 else -1
+    for onset in range(ONSETS):
+        kept = 0.0 if onset == newest or not count else 1 - 1 / MEMORY_WINDOWS
+        for a in range(RESIDUAL):
+            for b in range(RESIDUAL + 1):
+                sums[onset, a, b] = kept * sums[onset, a, b] + terms[a] * terms[b]
+
+
+@subroutine
 def _best_onset(
-    sums: Array, terms: Array, noise: float, least: float, sigmas: float
-) -> tuple[float, float, float, float]:
-    """The best score; then the likeliest rise, its standard error, and what it leaves of the latest terms."""
+    sums: Array, terms: tuple[float, ...], noise: float, least: float, sigmas: float, fit: Array
+) -> float:
+    """Put the best score and the likeliest rise in ``fit``. Returns what that leaves of the latest window."""
     whole = sums[0]
     # The Cholesky factor of the offset's and the viscous term's Gram matrix, with their priors.
     first = math.sqrt(whole[OFFSET, OFFSET] + CORRELATED**2)
@@ -201,23 +215,30 @@ def _best_onset(
     slope = (whole[VISCOUS, RESIDUAL] - across * level) / second
     viscous = slope / second
     offset = (level - across * viscous) / first
-    unexplained = terms[RESIDUAL] - offset - viscous * terms[VISCOUS]
-    score, strongest, best = 0.0, 0.0, (0.0, 0.0, unexplained)
-    for since in sums:
-        along = (
-            since[DIRECTION, RESIDUAL]
-            - offset * since[DIRECTION, OFFSET]
-            - viscous * since[DIRECTION, VISCOUS]
+    unexplained = _remainder(terms, offset, viscous)
+    strongest, left = 0.0, unexplained
+    for onset in range(ONSETS):
+        since = sums[onset]
+        along, steady = (
+            _remainder(since[DIRECTION], offset, viscous),
+            _remainder(since[OFFSET], offset, viscous),
         )
-        steady = since[OFFSET, RESIDUAL] - offset * since[OFFSET, OFFSET] - viscous * since[OFFSET, VISCOUS]
         if since[OFFSET, OFFSET] < FEWEST_WINDOWS or along <= abs(steady):  # a bias would fit as well
             continue
         on_first = since[DIRECTION, OFFSET] / first
         on_second = (since[DIRECTION, VISCOUS] - across * on_first) / second
         information = since[DIRECTION, DIRECTION] - on_first**2 - on_second**2
+        if information < LEAST_INFORMATION:
+            continue
         rise, error = along / information, noise / math.sqrt(information)
-        score = max(score, rise / max(least, sigmas * error))
+        fit[SCORE] = max(fit[SCORE], rise / max(least, sigmas * error))
         if rise / error > strongest:
             shared = on_first / first + on_second * (terms[VISCOUS] - across / first) / second
-            strongest, best = rise / error, (rise, error, unexplained - rise * (terms[DIRECTION] - shared))
-    return score, best[0], best[1], best[2]
+            strongest, left = rise / error, unexplained - rise * (terms[DIRECTION] - shared)
+            fit[RISE], fit[ERROR] = rise, error
+    return left
+
+
+@subroutine
+def _remainder(terms: Array | tuple[float, ...], offset: float, viscous: float) -> float:
+    return terms[RESIDUAL] - offset * terms[OFFSET] - viscous * terms[VISCOUS]

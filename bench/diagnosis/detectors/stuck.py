@@ -22,6 +22,8 @@ SHORTEST_HOLD, FEWEST_ROWS = 0.25, 10
 COARSE_ROWS, COARSE_HOLD = 2, 2.0
 """A signal that repeats for more rows than this in the calibration is coarse. In slower motion it repeats for
 far longer, so its limit is at least this many seconds."""
+BY_CHANCE = (0.1, 5)
+"""It is only noisy if it repeats in under this share of its rows, and for no more than so many."""
 TOO_COARSE = 0.5
 """A signal that repeats for more seconds than this when healthy is not judged."""
 NEARLY_AS_LONG = 0.7
@@ -48,10 +50,12 @@ class Stuck(Detector):
         sensors = histories[0].sensors
         provided = np.r_[sensors.has("effort"), sensors.has("wrench")]
         counter = np.ones((1, len(provided)))
-        longest = np.max([largest(cls(sensors, counter).score(history)) for history in histories], axis=0)
-        least = np.where(
-            longest > COARSE_ROWS, sensors.rows(COARSE_HOLD), max(sensors.rows(SHORTEST_HOLD), FEWEST_ROWS)
+        repeats = np.concatenate([cls(sensors, counter).score(history) for history in histories])
+        longest = largest(repeats)
+        coarse = (longest > COARSE_ROWS) & ((repeats > 0).mean(axis=0) > BY_CHANCE[0]) | (
+            longest > BY_CHANCE[1]
         )
+        least = np.where(coarse, sensors.rows(COARSE_HOLD), max(sensors.rows(SHORTEST_HOLD), FEWEST_ROWS))
         usable = provided & (longest <= max(sensors.rows(TOO_COARSE), COARSE_ROWS))
         limits = np.where(usable, np.maximum(least, 2 * settings.margin * longest), np.inf)
         return limits[None] if usable.any() else None

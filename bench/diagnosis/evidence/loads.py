@@ -105,6 +105,11 @@ class LoadEvidence:
         """The readings, with the prediction where there is none."""
         return zero_nan(self.windows["predicted"]) + self.residual
 
+    @cached_property
+    def resting(self) -> np.ndarray:
+        """Whether each effort's joint rests for some of a window, and so holds an unknown friction."""
+        return self.on_efforts(self.windows["rest"])[..., 0] > 0
+
     def age(self, row: int) -> float:
         """The seconds since one of the stream's rows."""
         return (self.now - row) * self.sensors.period

@@ -54,8 +54,19 @@ class Background:
                 (evidence.residual - zero) * (self.weight > 0),
             )
         )
-        beyond, loaded = abs(left) > limits + LEFT_BY_KNOWN * abs(whole - left), abs(whole) > limits
+        # A joint that stops or starts holds an unknown friction, with or without a fault.
+        held = trailing_means(
+            np.where(evidence.resting, evidence.windows["slack"], 0)[-recent:, columns], span
+        )
+        beyond, loaded = abs(left) > limits + held + LEFT_BY_KNOWN * abs(whole - left), abs(whole) > limits
         return bool((beyond & loaded & loaded[-1]).any())
+
+    def allow_for_noise(self, noise: Isolation) -> None:
+        """Let no window of a noisy channel count for more than its mean can, however calm it looks."""
+        since = slice(self._evidence.window(noise.onset or 0), None)
+        for column, size in zip(self._columns(noise), noise.size, strict=False):
+            most = np.sqrt(self._evidence.history.window_rows) / size
+            self.weight[since, column] = np.minimum(self.weight[since, column], most)
 
     def without_known(self, values: Array) -> Array:
         """What the `known` effects cannot account for in ``values`` (F, J + 6)."""

@@ -21,6 +21,8 @@ RISE_SECONDS = 0.5
 """A push builds up within about this long. What takes longer may be a drift, or a payload in a new pose."""
 SAME_POSE = 0.02
 """The arm stands still if no joint moves this far, in rad or m."""
+FELT = 0.5
+"""A channel feels a push if its score is above this."""
 RELEASED = 0.3
 """A push is over once it has fallen to this share of its recent peak, or of its limit."""
 FOOT = 0.15
@@ -49,6 +51,7 @@ def begin(evidence: LoadEvidence, alarm: Alarm, over_others: bool) -> Isolation:
         else windows["baseline"][min(evidence.window(alarm.row - evidence.history.delay), now)].copy()
     )
     scaled = _scaled(evidence, alarm.baseline, slice(earliest, None))
+    scaled *= _felt(evidence, now + 1 - MEAN_WINDOWS)
     peak = int(np.argmax(np.square(scaled).sum(axis=1)))
     below = np.flatnonzero(scaled[:peak] @ scaled[peak] < FOOT * (scaled[peak] @ scaled[peak]))
     onset = evidence.row(earliest + (below[-1] + 1 if len(below) else 0))
@@ -60,7 +63,7 @@ def follow(evidence: LoadEvidence, alarm: Alarm, contact: Isolation, measure: bo
     """The contact as it stands now. Its force is worked out again at its end, or with ``measure``."""
     assert alarm.baseline is not None and contact.onset is not None
     first = min(evidence.window(contact.onset), len(evidence) - 1)
-    scaled = _scaled(evidence, alarm.baseline, slice(first, None))
+    scaled = _scaled(evidence, alarm.baseline, slice(first, None)) * _felt(evidence, first)
     means = trailing_means(scaled, MEAN_WINDOWS)
     sizes, recent = np.square(means).sum(axis=1), evidence.sensors.windows(RISE_SECONDS)
     peak = means[-recent:][np.argmax(sizes[-recent:])]
@@ -80,11 +83,10 @@ def follow(evidence: LoadEvidence, alarm: Alarm, contact: Isolation, measure: bo
     return replace(contact, end=max(end, contact.onset or end), lasting=False)
 
 
-def stands_still(evidence: LoadEvidence) -> bool:
-    """Whether the arm is where it was `RISE_SECONDS` ago, give or take what a push bends it."""
-    position = evidence.windows["readings"][
-        -evidence.sensors.windows(RISE_SECONDS) :, : len(evidence.sensors.joints)
-    ]
+def stands_still(evidence: LoadEvidence, seconds: float = RISE_SECONDS) -> bool:
+    """Whether the arm has kept its pose for some time, give or take what a push bends it."""
+    windows = evidence.sensors.windows(max(seconds, RISE_SECONDS))
+    position = evidence.windows["readings"][-windows:, : len(evidence.sensors.joints)]
     return bool((np.ptp(position, axis=0) < SAME_POSE).all())
 
 
@@ -110,6 +112,15 @@ def is_echo(evidence: LoadEvidence, contact: Isolation) -> bool:
     share = np.linalg.norm(now) / (np.linalg.norm(push) + 1e-30)
     fading = last >= len(evidence) - MEAN_WINDOWS
     return bool(fading or share < ECHO or (share < 1 and now @ push < 0))
+
+
+def _felt(evidence: LoadEvidence, first: int) -> np.ndarray:
+    """The channels that have felt a push since a window, or all if none has.
+
+    A joint that stops or starts may be far off its baseline too, but within its slack, so it has no score.
+    """
+    felt = (abs(evidence.windows["score"][max(first, 0) :]) > FELT).any(axis=0)
+    return np.asarray(felt | ~felt.any())
 
 
 def _scaled(evidence: LoadEvidence, baseline: Array, windows: slice | int = slice(None)) -> Array:

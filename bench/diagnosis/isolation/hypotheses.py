@@ -48,6 +48,11 @@ class Hypothesis(NamedTuple):
     unknowns: float
     sharp: bool = False
 
+    @property
+    def lasting_effect(self) -> Array:
+        """The ``effect`` from the onset on, and zero before."""
+        return self.effect * (np.arange(len(self.effect)) >= self.onset)[:, None]
+
 
 class Ranking(NamedTuple):
     """The best hypothesis.

@@ -15,6 +15,7 @@ from bench.diagnosis.cause import CAUSES, cause_of
 from bench.diagnosis.causes.contact import Contact
 from bench.diagnosis.causes.unknown import Unknown
 from bench.diagnosis.evidence.loads import LoadEvidence
+from bench.diagnosis.evidence.readings import NOISE_PEAK
 from bench.diagnosis.isolation import contacts, patterns
 from bench.diagnosis.isolation.alarms import GOOD_FIT, Alarm, Isolation
 from bench.diagnosis.isolation.background import TAKE_UP, Background
@@ -85,8 +86,9 @@ class LoadInquiry:
             != WEIGHING_WINDOWS - 1
         ):
             return None
-        if plain := self._mistake() or self.pattern():
-            return plain
+        plain = self._mistake() or self.pattern()
+        if plain and (plain.fit or self._push.deviation < NOISE_PEAK * max(plain.size)):
+            return plain  # a load that has shifted by far more only rings
         if len(evidence) < evidence.sensors.windows(SHORTEST_LOOK) and not decide:
             return None
         ranking = self._rank()
@@ -103,20 +105,14 @@ class LoadInquiry:
             return self._review_pattern(earlier)
         if earlier.end is None and earlier.kind == Contact.kind:
             earlier = contacts.follow(evidence, self._alarm, earlier, measure=thorough)
-            if earlier.end is not None and not contacts.stands_still(evidence):
-                # A steady change fades too, in the poses where it has no effect.
-                ranking = self._rank()
-                if (
-                    ranking
-                    and ranking.best.cause is not Contact
-                    and acts_on_all(ranking.best.cause.kind)
-                    and self._push.is_ruled_out(ranking)
-                ):
-                    return self._isolation(ranking)
+            if earlier.end is not None and (steady := self._steady_cause(earlier)):
+                return steady
         elif earlier.end is None and earlier.onset is not None:
             ended = with_end(evidence, self._alarm, self._background, earlier)
             if ended.end is not None and (plain := self.pattern()) and plain.end is None:
                 return plain  # what seemed to come and go was its first samples
+            if ended.end is not None and (steady := self._steady_cause(earlier)):
+                return steady
             earlier = ended
         if earlier.end is not None or not thorough:
             return earlier
@@ -137,6 +133,28 @@ class LoadInquiry:
         if ranking is None or -self.evidence.time[ranking.best.onset] < SHORTEST_LOOK:
             return None
         return self._isolation(ranking) if self._is_founded(ranking, beside=True) else None
+
+    def _steady_cause(self, earlier: Isolation) -> Isolation | None:
+        """The lasting change that only seems to have ended, if there is one.
+
+        A payload's effect fades in some poses, and friction's when its joint stops or turns.
+        """
+        evidence = self.evidence
+        if contacts.stands_still(evidence, evidence.age(earlier.onset or evidence.now)):
+            return None
+        ranking = self._rank()
+        if ranking is None or ranking.best.cause.kind in (Contact.kind, earlier.kind):
+            return None
+        best, fitted = ranking.best, ranking.best.lasting_effect
+        effect, left = (
+            np.linalg.norm(each / evidence.limits, axis=1)
+            for each in (fitted, self._background.without_known(evidence.residual - fitted))
+        )
+        follows = left[-contacts.MEAN_WINDOWS :].mean() < contacts.RELEASED / 2 * effect.max()
+        if earlier.kind == Contact.kind and acts_on_all(best.cause.kind):
+            return self._isolation(ranking) if self._push.is_ruled_out(ranking) else None
+        alike = best.joints == earlier.joints or (earlier.kind == Contact.kind and len(best.joints) == 1)
+        return self._isolation(ranking) if alike and follows and ranking.share >= CLOSE_FIT else None
 
     def _is_news(self) -> bool:
         """Whether the alarm is more than the other events leave behind."""
@@ -162,11 +180,16 @@ class LoadInquiry:
 
     def pattern(self) -> Isolation | None:
         """The fault that the suspects' own samples show, if any."""
-        return (
-            patterns.find_pattern(self.evidence, self._alarm.row, self._excursions)
-            if len(self.evidence)
-            else None
-        )
+        if not len(self.evidence):
+            return None
+        channels = self.evidence.sensors.channels("effort", "wrench")
+        gains = {
+            channels.index((other.signal, name)): max(abs(1 + size), 1)
+            for other in self._background.lasting
+            if cause_of(other.kind).scales
+            for name, size in zip(other.joints, other.size, strict=False)
+        }
+        return patterns.find_pattern(self.evidence, self._alarm.row, self._excursions, gains)
 
     def _review_pattern(self, earlier: Isolation) -> Isolation:
         """A longer look may find a more specific pattern, but only blurs one that has ended."""
@@ -174,7 +197,10 @@ class LoadInquiry:
         if later and cause_of(later.kind).precedence <= cause_of(earlier.kind).precedence:
             earlier = later
         # A pattern that leaves the mean alone may be the side effect of a fault that does not.
-        ranking = None if earlier.fit or self._age < SHORTEST_LOOK else self._rank()
+        if earlier.fit or self._age < SHORTEST_LOOK:
+            return earlier
+        self._background.allow_for_noise(earlier)
+        ranking = self._rank()
         if ranking and ranking.best.joints == earlier.joints and self._is_founded(ranking, beside=True):
             return self._isolation(ranking)
         return earlier
@@ -192,7 +218,7 @@ class LoadInquiry:
     def _strength(self, ranking: Ranking) -> float:
         """The largest multiple of a limit that the best cause has reached around the alarm, or since."""
         first = max(self.evidence.window(self._alarm.row) - self._span - 2, ranking.best.onset)
-        effect = ranking.best.effect * (np.arange(len(self.evidence)) >= ranking.best.onset)[:, None]
+        effect = ranking.best.lasting_effect
         if self._background.lasting:  # only what they could not have done counts
             effect = self._background.without_known(effect)
         return float(abs(effect[first:] / self._limits).max(initial=0))

@@ -49,7 +49,7 @@ class Push:
         """Whether nothing but a force on the arm is likely, so that there is no need to wait."""
         if not self.rose_quickly:
             return False
-        felt = self.felt(0.5) & (not self._background.lasting)
+        felt = self.felt(contacts.FELT) & (not self._background.lasting)
         if felt[EFFORTS].any() and felt[WRENCH].any():
             return True
         alone = bool(felt.sum() <= 1)
@@ -79,7 +79,11 @@ class Push:
         unlike = moving and len(best.joints) <= 1 and Contact.kind not in ranking.alternatives
         return ranking.share >= CLOSE_FIT and (best.sharp or unlike)
 
+    @cached_property
+    def deviation(self) -> float:
+        """How far the column's mean has just been from its baseline."""
+        latest, evidence = (slice(-contacts.MEAN_WINDOWS, None), self._column), self._evidence
+        return abs(float((evidence.residual[latest] - evidence.windows["baseline"][latest]).mean()))
+
     def _is_erratic(self, alone: bool) -> bool:
-        evidence, column = self._evidence, self._column
-        deviation = (evidence.residual - evidence.windows["baseline"])[-contacts.MEAN_WINDOWS :, column]
-        return is_erratic(evidence, column, self._alarm.row, abs(deviation.mean()), alone)
+        return is_erratic(self._evidence, self._column, self._alarm.row, self.deviation, alone)

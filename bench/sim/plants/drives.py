@@ -11,7 +11,7 @@ would act as a further inertia F·dt/|v|, which on a slow PUMA 560 is as much as
 
 import math
 
-from bench.core.jit import kernel
+from bench.core.jit import kernel, subroutine
 from bench.core.samples import Array
 from bench.identification.friction import dahl_step, friction_effort
 from bench.motion.control import SLIP_SPEED
@@ -29,13 +29,17 @@ CREEP_SPEED = 1e-6
 @kernel()
 def prepare(table: Array, bodies: Array, work: Array, command: Array, step: float, first: bool) -> None:
     """Find the engine's efforts, NET_EFFORT. ``work`` (J + 3, J) is left with the acceleration in row J."""
-    position, velocity, extra_inertia = table[t.POSITION], table[t.VELOCITY], work[-1]
-    _drive(table, command, step, first, extra_inertia)
-    acceleration = forward_dynamics(bodies, position, velocity, table[t.NET_EFFORT], extra_inertia, work[:-1])
-    _settle(table, extra_inertia, acceleration, step)
+    _drive(table, command, step, first, work[-1])
+    _settle(table, work[-1], accelerate(table, t.POSITION, bodies, work), step)
 
 
-@kernel()
+@subroutine
+def accelerate(table: Array, row: int, bodies: Array, work: Array) -> Array:
+    """The links' acceleration (J,), from their position in that ``row`` and their velocity in the next."""
+    return forward_dynamics(bodies, table[row], table[row + 1], table[t.NET_EFFORT], work[-1], work[:-1])
+
+
+@subroutine
 def _drive(table: Array, command: Array, step: float, first: bool, extra_inertia: Array) -> None:
     """Turn the commanded effort (J,) into NET_EFFORT and ``extra_inertia`` (J,), for a rigid arm."""
     for joint in range(table.shape[1]):
@@ -49,7 +53,7 @@ def _drive(table: Array, command: Array, step: float, first: bool, extra_inertia
         extra_inertia[joint] = inertia + stop_inertia
 
 
-@kernel()
+@subroutine
 def _settle(table: Array, extra_inertia: Array, acceleration: Array, step: float) -> None:
     """Leave in NET_EFFORT the part that accelerates the links, and move the friction's memory on."""
     for joint in range(table.shape[1]):

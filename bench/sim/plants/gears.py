@@ -10,11 +10,10 @@ end of the step and eliminating θ'' leaves the link one effort and one extra in
 
 import math
 
-from bench.core.jit import kernel
+from bench.core.jit import kernel, subroutine
 from bench.core.samples import Array
-from bench.robots.newton_euler import forward_dynamics
 from bench.sim.plants import table as t
-from bench.sim.plants.drives import CREEP_SPEED, hard_stop, motor, remember, smooth_sign
+from bench.sim.plants.drives import CREEP_SPEED, accelerate, hard_stop, motor, remember, smooth_sign
 
 GEAR_SECONDS = 0.001
 """T above: a damping ratio of 5% at 16 Hz. It is also the longest step, which keeps any stiffness stable."""
@@ -26,14 +25,12 @@ LEAST_ROTOR = 1e-9
 
 @kernel()
 def prepare(table: Array, bodies: Array, work: Array, command: Array, step: float, first: bool) -> None:
-    """Find the engine's efforts, NET_EFFORT. ``work`` (J + 3, J) is left with the acceleration in row J."""
-    position, velocity, extra_inertia = table[t.LINK_POSITION], table[t.LINK_VELOCITY], work[-1]
-    _drive(table, command, step, first, extra_inertia)
-    acceleration = forward_dynamics(bodies, position, velocity, table[t.NET_EFFORT], extra_inertia, work[:-1])
-    _settle(table, extra_inertia, acceleration, step)
+    """As `bench.sim.plants.drives.prepare`, for the links behind the gears."""
+    _drive(table, command, step, first, work[-1])
+    _settle(table, work[-1], accelerate(table, t.LINK_POSITION, bodies, work), step)
 
 
-@kernel()
+@subroutine
 def _drive(table: Array, command: Array, step: float, first: bool, extra_inertia: Array) -> None:
     """Turn the commanded effort (J,) into the links' NET_EFFORT and ``extra_inertia`` (J,)."""
     for joint in range(table.shape[1]):
@@ -57,7 +54,7 @@ def _drive(table: Array, command: Array, step: float, first: bool, extra_inertia
         extra_inertia[joint] = inertia + gear_inertia
 
 
-@kernel()
+@subroutine
 def _settle(table: Array, extra_inertia: Array, acceleration: Array, step: float) -> None:
     """Leave in NET_EFFORT the part that accelerates the links, and move the rotors on."""
     for joint in range(table.shape[1]):

@@ -1,15 +1,30 @@
-"""Healthy simulated arms with their calibrated monitors, and short ways to break and judge a run."""
+"""Healthy arms with their calibrated monitors, and short ways to break and judge a run."""
 
+import warnings
 from dataclasses import dataclass
 from functools import cache
 
 import pytest
 
+import bench
 from bench.diagnosis.calibration import calibrate
 from bench.diagnosis.model import MonitorModel
 from bench.experiments.motion import MotionSetup
 from bench.experiments.motion.episode import Stage
 from bench.faults import Injector, parse_fault
+from bench.logs.profile import load_profile
+
+HEALTHY = (
+    "23_free",
+    "unload",
+    "20sec_12harm",
+    "8harm",
+    "5harm",
+    "30sec_12harm",
+    "40sec_12harm",
+    "14harm50sec",
+)
+"""The ends of the names of the real UR10e's eight healthy runs."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,3 +84,21 @@ def found(watch):
 def inject():
     """inject(run, *faults) adds faults to a recording, so the controller does not react."""
     return lambda run, *faults: Injector([parse_fault(fault) for fault in faults], run.joints).apply(run)
+
+
+@pytest.fixture(scope="session")
+def ur10e(data):
+    """The robot, the healthy runs, and every other run by its name."""
+    profile = load_profile(data / "ur10e/profile.yaml")
+    with warnings.catch_warnings(action="ignore"):
+        runs = {path.stem: bench.open_log(path, profile).read() for path in sorted(data.glob("ur10e/*.csv"))}
+    healthy = [runs.pop(name) for name in list(runs) if name.endswith(HEALTHY)]
+    assert (len(healthy), len(runs)) == (8, 15)
+    return profile.load_robot(), healthy, runs
+
+
+@pytest.fixture(scope="session")
+def folds(ur10e):
+    """Each healthy run, with a model of the other seven."""
+    robot, healthy, _ = ur10e
+    return [(calibrate([other for other in healthy if other is not run], robot), run) for run in healthy]

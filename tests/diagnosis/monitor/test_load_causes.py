@@ -233,3 +233,16 @@ def test_a_new_fault_kind_and_its_diagnosis_take_one_module(scara, watch, inject
             advice="Look for what hums.",
         )
     ]
+
+
+@pytest.mark.parametrize(
+    ("fault", "expected"),
+    [
+        ("spike, signal: effort, joints: [wrist_roll], size: 3", ("effort", "spike", "wrist_roll")),
+        ("stuck, signal: effort, joints: [shoulder], size: 3", ("effort", "stuck", "shoulder")),
+        ("gain, signal: wrench, axes: [fx], size: 5", ("wrench", "gain", "fx")),
+        ("delay, signal: wrench, axes: [fx], size: 1.5", ("wrench", "delay", "fx")),
+    ],
+)
+def test_a_fault_of_a_load_leaves_no_second_finding_behind(puma, found, inject, fault, expected):
+    assert found(puma.model, inject(puma.run(seconds=16), f"{{kind: {fault}, start: 3}}")) == [expected]

@@ -25,6 +25,7 @@ PROVOKED_BY = {
     "friction": "kind: friction, joints: [elbow], size: 0.4",
     "jump": "kind: bias, signal: position, joints: [elbow], size: 0.005",
     "noise": "kind: noise, signal: effort, joints: [elbow], size: 2",
+    "spike": "kind: spike, signal: effort, joints: [elbow], size: 3",
     "step": "kind: bias, signal: position, joints: [elbow], size: 0.001",
     "stuck": "kind: stuck, signal: effort, joints: [elbow]",
     "wrench": "kind: bias, signal: wrench, axes: [ty], size: 1",

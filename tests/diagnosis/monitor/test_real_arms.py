@@ -1,6 +1,5 @@
 """The monitor on real arms' logs. Faults are added here, with plain arithmetic, to runs that it never saw."""
 
-import warnings
 from copy import deepcopy
 
 import numpy as np
@@ -13,38 +12,11 @@ from bench.diagnosis.detectors.step import Step
 from bench.diagnosis.residuals.history import History
 from bench.logs.profile import load_profile
 from bench.stream.intake import Intake
+from tests.diagnosis.monitor.conftest import HEALTHY
 
 pytestmark = pytest.mark.acceptance
 
-HEALTHY = (
-    "23_free",
-    "unload",
-    "20sec_12harm",
-    "8harm",
-    "5harm",
-    "30sec_12harm",
-    "40sec_12harm",
-    "14harm50sec",
-)
 LOADED = ("load_2600", "31-load", "50secLoad")
-
-
-@pytest.fixture(scope="module")
-def ur10e(data):
-    """The robot, the healthy runs, and every other run by its name."""
-    profile = load_profile(data / "ur10e/profile.yaml")
-    with warnings.catch_warnings(action="ignore"):
-        runs = {path.stem: bench.open_log(path, profile).read() for path in sorted(data.glob("ur10e/*.csv"))}
-    healthy = [runs.pop(name) for name in list(runs) if name.endswith(HEALTHY)]
-    assert (len(healthy), len(runs)) == (8, 15)
-    return profile.load_robot(), healthy, runs
-
-
-@pytest.fixture(scope="module")
-def folds(ur10e):
-    """Each healthy run, with a model of the other seven."""
-    robot, healthy, _ = ur10e
-    return [(calibrate([other for other in healthy if other is not run], robot), run) for run in healthy]
 
 
 def isolation_rate(folds, trials, signal, within, error, only_moving=False):

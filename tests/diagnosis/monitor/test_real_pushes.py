@@ -1,6 +1,5 @@
 """Real pushes on a Panda and a UR10e, and more friction on the UR10e's own runs."""
 
-import warnings
 from copy import deepcopy
 
 import numpy as np
@@ -10,9 +9,7 @@ import bench
 from bench.diagnosis.calibration import calibrate
 from bench.diagnosis.detectors.friction import Friction
 from bench.diagnosis.residuals.history import History
-from bench.logs.profile import load_profile
 from bench.stream.intake import Intake
-from tests.diagnosis.monitor.test_real_arms import HEALTHY
 
 pytestmark = pytest.mark.acceptance
 
@@ -38,29 +35,19 @@ def test_pushes_on_a_panda_that_was_calibrated_at_rest(data, tmp_path, size):
     assert np.median(delays) < 0.1
 
 
-@pytest.fixture(scope="module")
-def ur10e(data):
-    profile = load_profile(data / "ur10e/profile.yaml")
-    paths = [path for path in sorted(data.glob("ur10e/*.csv")) if path.stem.endswith(HEALTHY)]
-    with warnings.catch_warnings(action="ignore"):
-        return profile, paths, [bench.open_log(path, profile).read() for path in paths]
-
-
 def test_pushes_on_a_ur10e_that_was_calibrated_in_motion(data, ur10e):
-    profile, paths, _ = ur10e
+    robot, healthy, _ = ur10e
     (log,) = data.glob("ur10e_pushes/ur*.csv")
-    findings = bench.diagnose(log, bench.calibrate(paths, profile=profile)).findings
+    findings = bench.diagnose(log, calibrate(healthy, robot), profile=data / "ur10e/profile.yaml").findings
     events = np.loadtxt(data / "ur10e_pushes/events.csv", delimiter=",", skiprows=1, usecols=(0, 1))
     assert [each.kind for each in findings] == ["contact"] * 4
     assert np.array([(each.onset, each.end) for each in findings]) == pytest.approx(events, abs=0.25)
 
 
-def test_thirty_percent_more_friction_is_named(ur10e, size):
+def test_thirty_percent_more_friction_is_named(folds, size):
     """Each run is judged by a model of the other seven. The friction rises at a random time, or is old."""
-    profile, _, runs = ur10e
     rng, named, healthy = np.random.default_rng(5), [], []
-    for run in runs[size(1, 0) :: size(4, 1)]:
-        model = calibrate([other for other in runs if other is not run], profile.load_robot())
+    for model, run in folds:
         monitor, fed = model.monitor(), -np.inf
         starts = np.sort(rng.uniform(run.time[0] + 1, run.time[-1] - 12, size(6, 18)))
         for index, start in enumerate([*[run.time[0]] * size(0, 6), *starts]):
