@@ -11,9 +11,9 @@ from bench.diagnosis.evidence.motion import Means, MotionEvidence, MotionPattern
 
 COURSE_MEANS, EDGE_MEANS = 24, 3
 """A velocity's edge is fitted with a parabola on so many 10 ms means before the onset, and from it on."""
-EDGE = 0.5
+EDGE = (0.5, 2.0)
 EDGE_SIGMAS = 3.5
-"""It must show this fraction of the bias, and be this many times its standard error."""
+"""It must lie between these multiples of the bias, and be this many times its standard error."""
 
 
 @CAUSES.register("drift")
@@ -66,6 +66,6 @@ def velocity_jumped(evidence: MotionEvidence, fitted: MotionPattern) -> bool:
         inverse = np.linalg.pinv(terms)
         fit = inverse @ means[: len(terms)]
         error = np.std(means[: len(terms)] - terms @ fit, ddof=len(fit)) * np.linalg.norm(inverse[0])
-        if -fit[0] / fitted.size > EDGE and abs(fit[0]) > EDGE_SIGMAS * error:
+        if EDGE[0] < -fit[0] / fitted.size < EDGE[1] and abs(fit[0]) > EDGE_SIGMAS * error:
             return True
     return False
