@@ -5,8 +5,10 @@ A case counts only if its episode holds no false alarm. The smallest sizes come 
 
 from bisect import bisect_left
 from collections import Counter
+from itertools import product
 from typing import NamedTuple
 
+import numpy as np
 import pytest
 
 from bench.core.seeds import stream
@@ -117,3 +119,18 @@ def test_every_fault_is_isolated_and_named(robot, size):
     ]
     assert max(steps) <= 1e-3
     check(*bench.trials(cases, repeats=size(1, 3)))
+
+
+@pytest.mark.acceptance
+def test_backlash_is_named_with_its_width_on_five_arms(data, size):
+    if size(True, False):
+        pytest.skip("five calibrations take a minute: use --full")
+    tried = []
+    for robot in ("scara", "planar2", "planar3", "puma560", str(data / "urdf/plain/erd__ur5_robot.urdf")):
+        bench = Bench(robot, seed=12, trials=1)
+        for joint, width in product(bench.stage.rig.robot.joints, (0.003, 0.005, 0.01, 0.02, 0.04)):
+            tried.append(bench.attempt({"kind": "gear_backlash", "joints": [joint]}, width, len(tried)))
+    errors = [abs(each.findings[0].size[0] / each.size - 1) for each in tried if each.named]
+    print(f"median error {np.median(errors):.1%}, {np.mean(np.less(errors, 0.3)):.1%} within 30%")
+    check(tried, {})
+    assert np.mean(np.less(errors, 0.3)) >= 0.9
