@@ -141,7 +141,8 @@ class Friction(LoadDetector):
             return super().review(history, alarm, isolation, now)
         if plain := self._inquiry(history, alarm, now, isolation.joints).plain_cause():
             return plain
-        fit = self._fits[max(np.searchsorted(self._fitted_rows, now, side="right") - 1, 0), alarm.channels[0]]
+        window = max(int(self._fitted_rows.searchsorted(now, side="right")) - 1, 0)
+        fit = self._fits[window, alarm.channels[0]]
         if isolation.size and fit[SCORE] <= 1:
             return isolation
         size, error = float(fit[RISE]), float(fit[ERROR])

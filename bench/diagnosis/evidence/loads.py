@@ -91,7 +91,7 @@ class LoadEvidence:
     @cached_property
     def time(self) -> Array:
         """Seconds up to the last window, so never above zero, shape (F,)."""
-        return (np.arange(len(self)) + 1 - len(self)) * self.history.window_rows * self.sensors.period
+        return np.linspace(1 - len(self), 0, len(self)) * self.history.window_rows * self.sensors.period
 
     @cached_property
     def expected(self) -> Array:
