@@ -45,7 +45,8 @@ LOAD_SHARE = 0.1
 PEAK_SHARE = 0.7
 """The calibration's peak is already that of many onsets, so it counts for this share of the margin."""
 ENOUGH_SECONDS = 120.0
-"""A joint that moved for less in the calibration has its limits widened, by the root of the ratio."""
+"""If a joint moved for less in the calibration, or the joints did on average, its least rise is widened by
+the root of the ratio. The others' motion loads it too."""
 TRANSITION = 1.0
 """Until the fit has found a rise, it leaves up to this share of it too."""
 OTHER_TROUBLE = 1.3
@@ -112,7 +113,8 @@ class Friction(LoadDetector):
         trial = np.array(np.broadcast_arrays(least / settings.margin**2, rms(sliding) + 1e-30, 1, np.inf))
         fits = np.concatenate([cls(sensors, trial)._fit(history) for history in histories])
         sigmas = settings.margin * np.maximum(PEAK_SHARE * largest(fits[..., SCORE]), USUAL_SIGMAS)
-        widening = np.sqrt(np.maximum(sensors.windows(ENOUGH_SECONDS) / np.maximum(tried, 1), 1))
+        shown = np.clip(tried, 1, tried[loads.gain != 0].mean())
+        widening = np.sqrt(np.maximum(sensors.windows(ENOUGH_SECONDS) / shown, 1))
         limits = [least * widening, trial[NOISE], sigmas, OTHER_TROUBLE * largest(fits[..., LEFT])]
         return np.where(tried > FEWEST_WINDOWS, limits, np.inf)
 
