@@ -39,13 +39,12 @@ def kernel(allocates: bool = True, **options: Any) -> Callable[[F], F]:
     return compile_
 
 
-def subroutine(function: F, **options: Any) -> F:
+def subroutine(function: F) -> F:
     """A decorator for a function that kernels call. Python runs it as it is.
 
     Unlike a kernel, it needs no wrapper for Python, and is not compiled again for each constant argument.
     """
-    options = {"error_model": "numpy", "no_cfunc_wrapper": True, "forceinline": True, **options}
-    return register_jitable(**options)(function)
+    return register_jitable(error_model="numpy", no_cfunc_wrapper=True, forceinline=True)(function)
 
 
 @cache

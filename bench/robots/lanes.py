@@ -5,18 +5,17 @@ lie a constant distance apart, which lets the compiler turn a loop over lanes in
 """
 
 import math
-from functools import partial
 
 import numpy as np
 
-from bench.core.jit import kernel, subroutine
+from bench.core.jit import kernel
 
 LANES = 128
 
 Vector = tuple[float, float, float]
 
 compiled = kernel(fastmath={"contract"})
-inlined = partial(subroutine, fastmath={"contract"})
+inlined = kernel(fastmath={"contract"}, forceinline=True)
 
 _SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in reversed(range(11)))
 _COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in reversed(range(11)))

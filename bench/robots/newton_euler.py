@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from bench.core.jit import subroutine
 from bench.core.samples import Array
 from bench.robots.lanes import Vector, add_scaled, combine, compiled, cross, dot, inlined, scaled
 from bench.robots.robot import Robot
@@ -160,7 +161,7 @@ def _solve(matrix: Array, vector: Array) -> None:
         vector[row] /= matrix[row, row]
 
 
-@inlined
+@subroutine
 def _pass_to_parent(table: Array, body: int, first: int, end: int) -> None:
     parent = int(table[body, PARENT])
     if parent > 0:
@@ -192,22 +193,22 @@ def _times(table: Array, body: int, at: int, vector: Vector) -> Vector:
     )
 
 
-@inlined
+@subroutine
 def _vector(table: Array, body: int, at: int) -> Vector:
     return table[body, at], table[body, at + 1], table[body, at + 2]
 
 
-@inlined
+@subroutine
 def _spatial(table: Array, body: int, at: int) -> Spatial:
     return _vector(table, body, at), _vector(table, body, at + 3)
 
 
-@inlined
+@subroutine
 def _store(table: Array, body: int, at: int, vector: Vector) -> None:
     table[body, at], table[body, at + 1], table[body, at + 2] = vector
 
 
-@inlined
+@subroutine
 def _store_spatial(table: Array, body: int, at: int, value: Spatial) -> None:
     _store(table, body, at, value[0])
     _store(table, body, at + 3, value[1])
