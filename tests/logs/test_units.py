@@ -92,6 +92,15 @@ def test_dates(read, date):
     )
 
 
+def test_excels_serial_dates_are_days_and_seconds_of_that_size_are_not(read):
+    def stamps(step):
+        return read("time,a.position\n" + "".join(f"{46082.5 + i * step!r},0.5\n" for i in range(5))).time
+
+    noon_of_1_march_2026 = 1772366400
+    assert stamps(0.01 / 86400) - noon_of_1_march_2026 == pytest.approx(np.arange(5) / 100, abs=1e-6)
+    assert stamps(1e-4) == pytest.approx(46082.5 + np.arange(5) * 1e-4, abs=1e-9)
+
+
 def test_a_date_that_may_be_day_first_is_refused(read):
     with pytest.raises(InputError, match="dates such as"):
         read("time,a.position\n03/01/26 12:00:00,1\n03/01/26 12:00:01,1\n")

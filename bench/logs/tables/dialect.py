@@ -19,6 +19,11 @@ It is empty where the rows come at the profile's fixed rate.
 """
 
 _TIME_NAMES = ("time", "timestamp", "time_stamp", "stamp", "t", "timestamps", "datetime", "date_time")
+_DAY = 86_400.0
+_EXCEL_1970, _EXCEL_2100 = 25_569, 73_051
+"""Excel keeps a date as the days since 1900, and writes that number where a cell has lost its format."""
+_EXCEL_LONGEST_STEP = 2 / _DAY
+"""Read as seconds, stamps that are closer than this would come at over 40 kHz, which no arm's log does."""
 _TIME_UNIT_AT_END = re.compile(r"(.+)_(s|sec|ms|us|ns)")
 
 
@@ -163,7 +168,7 @@ def in_seconds(stamps: Array, unit: float | None) -> Array:
         sample = np.nan_to_num(stamps[:: 1 + len(stamps) // 1000], posinf=0, neginf=0)
         typical = np.median(sample) if len(sample) else 0
         unit = 1e-9 if typical > 1e17 else 1e-6 if typical > 1e14 else 1e-3 if typical > 1e11 else 1.0
-    return stamps / round(1 / unit)
+    return (stamps - _EXCEL_1970) * _DAY if unit == _DAY else stamps / round(1 / unit)
 
 
 def _time_unit(table: BaseTable, column: int, fixed: float | None, profiles: str | None) -> float | None:
@@ -173,7 +178,14 @@ def _time_unit(table: BaseTable, column: int, fixed: float | None, profiles: str
     stated = _unit(table, column, "time") or (suffix[2] if suffix else "")
     if stated and not fixed and si_per(stated, "time") == 1:
         return None  # Loggers write "s" above dates in nanoseconds, too.
-    return fixed or si_per(stated, "time") or si_per(profiles or "", "time")
+    unit = fixed or si_per(stated, "time") or si_per(profiles or "", "time")
+    return unit or (_DAY if _holds_excel_dates(table, column) else None)
+
+
+def _holds_excel_dates(table: BaseTable, column: int) -> bool:
+    stamps = table.read([column]).values[:, 0]
+    stamps = stamps[(stamps > _EXCEL_1970) & (stamps < _EXCEL_2100)]
+    return bool(len(stamps) > max(1, len(table) / 2) and np.median(np.diff(stamps)) < _EXCEL_LONGEST_STEP)
 
 
 def _unit(table: BaseTable, column: int, quantity: str) -> str:
