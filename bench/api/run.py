@@ -1,6 +1,5 @@
 """Running and validating scenarios."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +10,9 @@ from bench.api.typed_paths import with_typed_paths
 from bench.core.errors import InputError
 from bench.core.files import PathLike
 from bench.core.outcome import Result
+from bench.experiments.base import SCENARIO_LAUNCH
 from bench.report.folder import JUNIT, older_record, scenario_folders
+from bench.report.record import scenario_of
 from bench.scenario import sources
 from bench.scenario.campaign import Campaign
 from bench.scenario.journal import Journal
@@ -60,6 +61,7 @@ def run(
     junit: bool = True,
     runner: Runner | None = None,
     force: bool = False,
+    launch_arguments: Sequence[str] = (),
 ) -> Run:
     """Run files, folders or built-in scenarios. All are checked before the first one starts.
 
@@ -73,6 +75,7 @@ def run(
         junit: Whether to write ``junit.xml``, which a test runner may prefer to do itself.
         runner: Stands in for each experiment's own ``run``.
         force: Replace files in ``out`` that no earlier run wrote.
+        launch_arguments: What else ``ros2 launch`` needs to repeat a run with a user's nodes, for its report.
 
     Raises:
         InputError: A scenario is wrong, or a user's file is in the way. Earlier results are kept.
@@ -98,7 +101,7 @@ def run(
     ):
         for scenario, report in zip(loaded, reports, strict=True):
             journal = Journal.of(scenario.path)
-            command = _command(words[scenario.path], scenario, settings or {})
+            command = _command(words[scenario.path], scenario, settings or {}, launch_arguments)
             campaign = Campaign(
                 report.drafts(), gui, workers, journal, home=folder and folder / scenario.path.stem
             )
@@ -113,8 +116,13 @@ def run(
     return Run(results, pages)
 
 
-def _command(word: str, scenario: Scenario, settings: Mapping[str, Any]) -> list[str]:
+def _command(
+    word: str, scenario: Scenario, settings: Mapping[str, Any], launch_arguments: Sequence[str]
+) -> list[str]:
     seed = None if "seed" in scenario.points[0].values else scenario.experiment.seed
+    if any(point.experiment.needs_ros for point in scenario.points):
+        seeds = [] if seed is None else [f"seed:={seed}"]
+        return [*SCENARIO_LAUNCH, f"scenario:={word}", *seeds, *launch_arguments]
     return command_line("run", word, seed=seed, set=[assignment(*setting) for setting in settings.items()])
 
 
@@ -131,8 +139,7 @@ def _check_folder_names(paths: Sequence[Path]) -> None:
 def _keep_anothers_failure(home: Path, scenario: Path) -> None:
     """Two scenario files of one name share a folder of results, where a pass must not cover a failure."""
     older = older_record(home)
-    if older and not older["passed"] and older["command"].startswith("bench run "):
-        word = shlex.split(older["command"])[2]
+    if older and not older["passed"] and (word := scenario_of(older)):
         other = Path(word) if Path(word).is_file() else sources.built_in().get(word)
         if other and not other.samefile(scenario):
             cure = "choose another --out, or replace it with --force"

@@ -18,6 +18,8 @@ from bench.core.units import NUMBER, Unit
 Task = TypeVar("Task")
 Value = TypeVar("Value")
 
+SCENARIO_LAUNCH = ("ros2", "launch", "bench_ros", "scenario.launch.py")
+
 
 def _nothing_unmet(metrics: Metrics) -> list[str]:
     return []
@@ -79,6 +81,11 @@ class Experiment(Settings):
     @property
     def open_metrics(self) -> bool:
         """Whether `run` reports further metrics, whose names are known only afterwards."""
+        return False
+
+    @property
+    def needs_ros(self) -> bool:
+        """Whether a ROS node of the user's is in the loop, so that only `SCENARIO_LAUNCH` can run it."""
         return False
 
     def unit_of(self, key: Key) -> str:

@@ -22,12 +22,14 @@ from bench.core.files import (
 from bench.core.jsontext import dumps
 from bench.core.outcome import Result
 from bench.core.outputs import Sort, check_output, marked_with, paths_among
-from bench.report.record import read_record, record
+from bench.report.record import read_record, record, scenario_of
 from bench.report.side_files import replace_side_files
 
 PAGE = "report.html"
 RECORD = "result.json"
 JUNIT = "junit.xml"
+RUN = "bench run"
+"""The command that writes a scenario's report. One that ``ros2 launch`` wrote is of the same sort."""
 
 _OUR_JUNIT = marked_with("a JUnit file of the bench", '<testsuites name="arm-testbench"')
 
@@ -135,8 +137,7 @@ def scenario_folders(
     try:
         with ExitStack() as opened:
             reports = [
-                opened.enter_context(report_folder(home, "bench run", inputs, force, junit=False))
-                for home in homes
+                opened.enter_context(report_folder(home, RUN, inputs, force, junit=False)) for home in homes
             ]
             _write_junit(shared, names)
             yield reports
@@ -167,7 +168,7 @@ def older_record(folder: Path) -> dict[str, Any] | None:
 
 def _written_by(folder: Path, command: str) -> bool:
     older = older_record(folder)
-    return older is not None and older["command"].startswith(command)
+    return older is not None and (RUN if scenario_of(older) else older["command"]).startswith(command)
 
 
 def _is_our_page(path: Path) -> bool:
@@ -176,14 +177,14 @@ def _is_our_page(path: Path) -> bool:
 
 def _write_junit(folder: Path | None, last: Sequence[str] = ()) -> None:
     """Make ``junit.xml`` tell of every result in the folder, whichever command or process wrote it."""
-    from bench.report.junit import is_scenario, junit_xml
+    from bench.report.junit import junit_xml
 
     if folder is None:
         return
     with locked(folder), writing_errors(folder):
         others = sorted({path.parent.name for path in folder.glob(f"*/{RECORD}")} - set(last))
         below = (older_record(folder / name) for name in (*others, *last))
-        records = [older_record(folder), *(each for each in below if each and is_scenario(each))]
+        records = [older_record(folder), *(each for each in below if each and scenario_of(each))]
         if any(records):
             write_text(folder / JUNIT, junit_xml([each for each in records if each]))
         elif _OUR_JUNIT.includes(folder / JUNIT):

@@ -7,6 +7,7 @@ from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
 
 from bench.core.display import cell_text, fit_for_xml
 from bench.core.outcome import UNCHECKED
+from bench.report.record import scenario_of
 
 
 def junit_xml(records: Sequence[Mapping[str, Any]]) -> str:
@@ -18,11 +19,6 @@ def junit_xml(records: Sequence[Mapping[str, Any]]) -> str:
     return fit_for_xml(document.tostring().decode(errors="replace"))
 
 
-def is_scenario(record: Mapping[str, Any]) -> bool:
-    """Whether ``bench run`` wrote the record."""
-    return record["command"].startswith("bench run ")
-
-
 def _suite(record: Mapping[str, Any]) -> TestSuite:
     suite = TestSuite(record["name"])
     for name, value in record["metrics"].items():
@@ -31,7 +27,7 @@ def _suite(record: Mapping[str, Any]) -> TestSuite:
     finished.system_out = record["summary"]
     if record["incomplete"]:
         _mark(finished, Error, record["incomplete"])
-    elif is_scenario(record) and not record["checks"]:
+    elif scenario_of(record) and not record["checks"]:
         _mark(finished, Skipped, UNCHECKED)
     cases = [finished]
     for check in record["checks"]:

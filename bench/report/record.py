@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +37,16 @@ def record(result: Result) -> dict[str, Any]:
         "settings": result.settings,
     }
     return common | {key: value for key, value in outcome.details.items() if key not in common}
+
+
+def scenario_of(document: Mapping[str, Any]) -> str | None:
+    """The scenario of which this is the result, as it was typed, or None for any other command's result."""
+    match shlex.split(document["command"]):
+        case ["bench", "run", scenario, *_]:
+            return scenario
+        case ["ros2", "launch", _, "scenario.launch.py", argument, *_]:
+            return argument.removeprefix("scenario:=")
+    return None
 
 
 def read_record(path: Path) -> Any:

@@ -118,6 +118,11 @@ def test_a_flipped_sign_fails(run):
     assert run.code == 1
 
 
+def test_the_report_gives_the_command_that_repeats_the_run(run):
+    assert run["pd"]["command"] == "ros2 launch bench_ros scenario.launch.py scenario:=cases/pd.yaml seed:=0"
+    assert run["reaction"]["command"].startswith("bench run cases/reaction.yaml")
+
+
 def test_the_example_controller_passes(run):
     assert run["example_controller"]["passed"]
 

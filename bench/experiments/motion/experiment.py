@@ -10,7 +10,7 @@ from bench.core.outcome import Outcome
 from bench.core.units import Unit
 from bench.diagnosis.protocol import Model
 from bench.experiments import scoring
-from bench.experiments.base import KINDS, Context, Experiment
+from bench.experiments.base import KINDS, SCENARIO_LAUNCH, Context, Experiment
 from bench.experiments.motion.results import ALL_METRICS
 from bench.experiments.motion.ros_settings import NodeSpec, RosFindings
 from bench.experiments.motion.settings import (
@@ -77,7 +77,6 @@ class Motion(MotionSetup, Experiment):
 
     @property
     def needs_ros(self) -> bool:
-        """Whether a ROS node of the user's is in the loop."""
         return bool(self.nodes) or hasattr(self.controller, "ros") or hasattr(self.monitor, "ros")
 
     def unit_of(self, key: Key) -> str:
@@ -139,7 +138,7 @@ class Motion(MotionSetup, Experiment):
         if self.needs_ros:
             raise InputError(
                 "this scenario has ROS nodes in the loop: "
-                "run it with `ros2 launch bench_ros scenario.launch.py scenario:=FILE`"
+                f"run it with `{' '.join(SCENARIO_LAUNCH)} scenario:=FILE`"
             )
         bags = context.folder if self.record else None
         watch = replace(self.watch(), bags=bags, gui=context.gui)

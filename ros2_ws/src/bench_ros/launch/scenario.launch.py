@@ -5,12 +5,18 @@ from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument as Argument
 from launch.actions import OpaqueFunction
 
+PACE_DEFAULTS = {"realtime": "false", "subscribers": "0"}
+"""The arguments that can change a result, and so belong in the command that a report gives."""
+
 
 def nodes(context: LaunchContext) -> list[Action]:
     given = context.launch_configurations
     realtime, gui, rviz = (is_set(context, name) for name in ("realtime", "gui", "rviz"))
     shared = {"scenario": given["scenario"], "seed": given["seed"], "gui": gui}
     evaluation = shared | {"out": given["out"], "timeout": given["timeout"], "force": given["force"]}
+    evaluation["launched_with"] = " ".join(
+        f"{name}:={given[name]}" for name, default in PACE_DEFAULTS.items() if given[name] != default
+    )
     simulator = shared | {"conducted": True, "realtime": realtime or gui, "subscribers": given["subscribers"]}
     return [
         *choose_domain(context, watched=realtime or rviz or given["subscribers"] != "0"),

@@ -29,6 +29,9 @@ class Evaluation(BenchNode):
 
     def _run_scenarios(self, scenario: Path) -> int:
         gui = self.setting("gui", False, "Show PyBullet's window")
+        launched_with = self.setting(
+            "launched_with", "", "Further launch arguments, for the report's command"
+        )
         self._client = ScenarioClient(
             self, self.setting("timeout", 60.0, "Give up on a silent node after so many seconds")
         )
@@ -40,6 +43,7 @@ class Evaluation(BenchNode):
                 gui=gui,
                 force=self._output.force,
                 runner=self._run_experiment,
+                launch_arguments=launched_with.split(),
             )
         for result, report in zip(done.scenarios, done.reports, strict=True):
             announce(result, report)

@@ -9,7 +9,7 @@ from std_msgs.msg import String
 from bench.api.run import validate
 from bench.core.errors import InputError, RunError
 from bench.core.jsontext import dumps
-from bench.experiments.base import Experiment
+from bench.experiments.base import SCENARIO_LAUNCH, Experiment
 from bench.experiments.capillary_recovery import CapillaryRecovery
 from bench.experiments.motion import Motion
 from bench_ros import topics
@@ -60,7 +60,7 @@ class Simulator(BenchNode):
         if any(isinstance(each, Motion) and each.nodes for each in self._experiments):
             raise InputError(
                 "only the launch gives `nodes` a domain of their own, away from any robot: "
-                f"run `ros2 launch bench_ros scenario.launch.py scenario:={self._scenario}`"
+                f"run `{' '.join(SCENARIO_LAUNCH)} scenario:={self._scenario}`"
             )
         for point in range(len(self._experiments)):
             for index in range(self._player_of(point).episodes):
