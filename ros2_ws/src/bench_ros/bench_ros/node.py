@@ -98,6 +98,7 @@ class BenchNode(Node):
 
     Attributes:
         pollers: What it calls, in this order, whenever it waits.
+        poll_seconds: How often `run_for` calls them.
     """
 
     def __init__(self, name: str) -> None:
@@ -106,6 +107,7 @@ class BenchNode(Node):
         self._service_executor.add_node(self)
         self._serving = Interval(SERVICE_SECONDS)
         self.pollers: list[Callable[[], object]] = []
+        self.poll_seconds = POLL_SECONDS
 
     def work(self) -> int:
         """Do the node's job, and return its exit code."""
@@ -187,7 +189,7 @@ class BenchNode(Node):
         end = time.monotonic() + (seconds or float("inf"))
         try:
             while time.monotonic() < end:
-                self.spin_step()
+                self.spin_step(self.poll_seconds)
         except KeyboardInterrupt:
             self.poll()
 

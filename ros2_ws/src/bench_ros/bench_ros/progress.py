@@ -35,9 +35,14 @@ class ProgressReporter:
         self._repeating = Interval(0.1)
         self._reported: Progress | None = None
 
+    @property
+    def is_heard(self) -> bool:
+        """Whether there is a simulator."""
+        return self._publisher.get_subscription_count() > 0
+
     def report(self, stamp: float, picks: int = 0) -> None:
         """Tell the simulator, if there is one."""
-        if self._publisher.get_subscription_count() and self._connected():
+        if self.is_heard and self._connected():
             progress = Progress(self._name, stamp, picks)
             if progress != self._reported or self._repeating.due():
                 self._publisher.publish(String(data=json.dumps(asdict(progress))))

@@ -32,6 +32,7 @@ TRUE_EVENTS = "bench/truth/events"
 TRUE_EPISODE = "bench/truth/episode"
 
 PLAY = "bench/play"
+BLOCKS = "bench/truth/blocks"
 PROGRESS = "bench/progress"
 HEARTBEAT = "bench/heartbeat"
 

@@ -1,7 +1,8 @@
 """The dexterity of the arm's present pose, on ``/diagnostics``."""
 
+from collections.abc import Sequence
+
 import numpy as np
-from sensor_msgs.msg import JointState
 
 from bench.design.dexterity import DexterityMeter
 from bench.robots import Robot
@@ -17,11 +18,10 @@ class DexterityStatus:
         self._meter = DexterityMeter(robot)
         self._positions: dict[str, float] = {}
 
-    def hear(self, messages: list[JointState]) -> None:
+    def hear(self, joints: Sequence[str], positions: Sequence[float]) -> None:
         """Take note of the latest positions."""
-        for message in messages[-len(self._robot.joints) :]:
-            if len(message.position) == len(message.name):
-                self._positions.update(zip(message.name, message.position, strict=True))
+        if len(positions) == len(joints):
+            self._positions.update(zip(joints, positions, strict=True))
 
     def show(self, silent: bool = False) -> None:
         """Publish the status, if it is due."""

@@ -66,7 +66,8 @@ class HardwareEvaluation:
             first, last = (seconds(messages[index].header.stamp) for index in (0, -1))
             self._span = (self._span[0] if self._span else first, last)
         if self._dexterity:
-            self._dexterity.hear(messages)
+            for message in messages:
+                self._dexterity.hear(message.name, message.position)
             self._dexterity.show(is_silent(self._joints.heard_at))
 
     def _result(self) -> Result:

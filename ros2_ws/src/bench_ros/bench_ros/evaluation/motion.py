@@ -5,8 +5,6 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
 from bench.core.exhibits import Section
 from bench.core.outcome import Outcome
 from bench.core.progress import track
@@ -47,14 +45,12 @@ def _results(
         # This monitor only draws the report's residuals. What it finds is not scored.
         plotter = model.monitor(trace=True) if model else None
         with ExitStack() as stack:
-            measured: list[BlockListener] = [plotter.feed] if plotter else []
-            true: list[BlockListener] = []
+            listeners: list[BlockListener] = [partial(_plot, plotter)] if plotter else []
             if experiment.record and context.folder:
                 folder = context.folder / (f"bag-{index}" if index else "bag")
                 bag = stack.enter_context(Recorder(folder, robot.urdf, wrench_frame=robot.tip))
-                measured.append(bag.write)
-                true.append(partial(bag.write, Samples(np.zeros(0), ())))
-            result = restored(EpisodeResult, client.episode(index, measured, true).truth)
+                listeners.append(bag.write)
+            result = restored(EpisodeResult, client.episode(index, listeners).truth)
         if runs_in_diagnosis_node(experiment):
             result = _with_diagnosis(result, client, experiment.rate)
         # The report shows the first episode of the worst sort, so a later one of any sort needs no pictures.
@@ -64,6 +60,10 @@ def _results(
             yield replace(result, sections=_sections(result, plotter))
         else:
             yield result.without_pictures()
+
+
+def _plot(plotter: Monitor, measured: Samples, true: Samples) -> None:
+    plotter.feed(measured)
 
 
 def _with_diagnosis(result: EpisodeResult, client: ScenarioClient, rate: float) -> EpisodeResult:

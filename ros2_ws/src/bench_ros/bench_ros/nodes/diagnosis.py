@@ -23,13 +23,15 @@ from bench_ros.live.analysis import Analysis, supervisor_of
 from bench_ros.live.calibration import LiveCalibration
 from bench_ros.live.statuses import StatusBuilder
 from bench_ros.messages import decision_status, finding_status, finding_text, problem_status, status_array
-from bench_ros.node import BenchNode, Interval, run
+from bench_ros.node import POLL_SECONDS, BenchNode, Interval, run
 from bench_ros.progress import ProgressReporter
 from bench_ros.reporting import ReportOutput, announce
 from bench_ros.sensor_topics import SensorTopics
 from bench_ros.transport import LATCHED
 
 REVIEW_SECONDS = 0.1
+UNHURRIED_SECONDS = 0.01
+"""The length of a block while nobody waits for a finding. Long blocks leave the processor to the loop."""
 LISTED_FINDINGS = 100
 """A message repeats at most this many findings, so that a day of contacts does not delay the next one."""
 
@@ -73,7 +75,7 @@ class Diagnosis(BenchNode):
         self.create_service(Trigger, topics.TARE, self._on_tare)
         self.create_service(Trigger, topics.FINISH, self._on_finish)
         self.add_on_set_parameters_callback(self._on_parameters)
-        self.pollers += [self._judge, self._review]
+        self.pollers += [self._judge, self._review, self._set_pace]
 
     def work(self) -> int:
         sensors = self._sensors
@@ -137,6 +139,13 @@ class Diagnosis(BenchNode):
         unready = self._calibration.state if self._calibration else ""
         statuses = self._status_builder.statuses(self._analysis, problems, unready)
         self._diagnostics.show(statuses, self._sensors.joint_inbox.topic)
+
+    def _set_pace(self) -> None:
+        """A scenario's evaluation node goes by the stamps, so only another subscriber can be waiting."""
+        in_scenario = self._conducted and self._progress.is_heard
+        subscribers = self._findings.get_subscription_count() if self._findings else 0
+        is_awaited = not in_scenario or subscribers > 1 or self._analysis.supervisor
+        self.poll_seconds = POLL_SECONDS if is_awaited else UNHURRIED_SECONDS
 
     def _all_problems(self) -> list[Problem]:
         return self._sensors.problems + self._analysis.problems

@@ -37,7 +37,8 @@ class Simulator(BenchNode):
         self._streams = SimulatedStreams(
             self,
             self.setting("realtime", False, "Keep to the wall clock"),
-            followers=2 if self._conducted else self.setting("followers", 0, "Diagnosis nodes to wait for"),
+            monitors=1 if self._conducted else self.setting("followers", 0, "Diagnosis nodes to wait for"),
+            evaluated=self._conducted,
             subscribers=self.setting("subscribers", 0, "Other subscribers to the joint states to wait for"),
         )
         self._users = UserNodes(self, timeout, self._streams.heartbeat)
@@ -79,6 +80,7 @@ class Simulator(BenchNode):
                     report = self._play(request["point"], request["episode"])
                 except RunError as error:
                     report = EpisodeReport(error=str(error))
+                    self._streams.catch_up()  # or its last blocks would pass for the next episode's
                 self._publish(report)
         except KeyboardInterrupt:
             return  # how a conducted simulator is told that the run is over

@@ -107,15 +107,16 @@ class CommandTopics:
         # JointState has no field for an acceleration, so the plan's travels in ``effort``.
         plan.position, plan.velocity = doubles(setpoint.position), doubles(setpoint.velocity)
         plan.effort = doubles(setpoint.acceleration)
-        self._setpoints.publish(plan)
+        for signal in JOINT_SIGNALS:
+            if (values := getattr(measured, signal)) is not None:
+                setattr(state, signal, doubles(values))
         if self._wrench_is_wanted and (wrench := measured.wrench) is not None:
             self._wrench.header.stamp = stamp
             set_wrench(self._wrench.wrench, wrench.tolist())
             streams.send(streams.wrench, self._wrench)
             self.wrenches_sent += 1
-        for signal in JOINT_SIGNALS:
-            if (values := getattr(measured, signal)) is not None:
-                setattr(state, signal, doubles(values))
+        # Sent together, the two can be served in one turn of the controller's executor.
+        self._setpoints.publish(plan)
         streams.send(streams.joints, state)
         self.joints_sent += 1
 

@@ -130,7 +130,7 @@ class MotionPlayer:
 
     def _run(self, episode: Episode) -> None:
         streams, commands, goals = self._streams, self._commands, self._trajectories
-        streams.begin(episode.index, episode.rig.rate, self._users_run_freely(), self._experiment.record)
+        streams.begin(episode.index, episode.rig.rate, self._users_run_freely())
         self._takes_stops = True
         while not episode.done:
             ticks = streams.next_block()

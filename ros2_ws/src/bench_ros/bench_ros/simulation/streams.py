@@ -9,13 +9,14 @@ from geometry_msgs.msg import WrenchStamped
 from rclpy.duration import Duration
 from rclpy.publisher import Publisher
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Empty, Header, String
+from std_msgs.msg import Empty, Float64MultiArray, Header, String
 
 from bench.core.errors import InputError
 from bench.core.findings import Event
 from bench.core.samples import Samples
 from bench.robots import Robot
 from bench_ros import topics
+from bench_ros.block_message import SimulatedBlock, block_message
 from bench_ros.fault_topics import FaultTopics
 from bench_ros.messages import joint_messages, seconds, shifted, stamp_at, wrench_messages
 from bench_ros.node import BenchNode, Interval
@@ -38,7 +39,8 @@ class SimulatedStreams:
     """Publishes one episode after another on a clock that never goes back.
 
     Args:
-        followers: How many of the bench's nodes will report their progress.
+        monitors: How many diagnosis nodes will subscribe to the sensors, and report their progress.
+        evaluated: Whether the evaluation node will report its progress too. It takes whole blocks.
         subscribers: How many others will subscribe to the joint states.
 
     Attributes:
@@ -46,18 +48,21 @@ class SimulatedStreams:
         pacer: What holds the episode to the wall clock, or None while it runs as fast as it can.
     """
 
-    def __init__(self, node: BenchNode, realtime: bool, followers: int, subscribers: int) -> None:
+    def __init__(
+        self, node: BenchNode, realtime: bool, monitors: int, evaluated: bool, subscribers: int
+    ) -> None:
         self.node, self.realtime = node, realtime
         self.faults, self.followers = FaultTopics(node), ProgressTracker(node)
         self.origin = 0
         self.pacer: Pacer | None = None
         self.subscribers = subscribers
-        self._expected_followers = followers
+        self._monitors, self._evaluated = monitors, evaluated
         # A full lossless history blocks its publisher, so any subscriber that keeps all sets the pace.
         quality = STREAM if realtime else LOSSLESS
         self.joints = node.create_publisher(JointState, topics.JOINT_STATES, quality)
         self.wrench = node.create_publisher(WrenchStamped, topics.WRENCH, quality)
         self._truth = node.create_publisher(JointState, topics.TRUE_JOINT_STATES, quality)
+        self._blocks = node.create_publisher(Float64MultiArray, topics.BLOCKS, quality)
         self.clock = SimulatedClock(node)
         self._description = node.create_publisher(String, topics.DESCRIPTION, LATCHED)
         self._episode = node.create_publisher(Header, topics.EPISODE, LATCHED)
@@ -66,11 +71,11 @@ class SimulatedStreams:
         self._last_stamp: float | None = None
         self._looking_around = Interval(0.1)
         self._frame, self._rate, self._rows = "", 1.0, 0
-        self._tick_by_tick = self._recorded = False
+        self._tick_by_tick = False
 
     def users_of(self, publisher: Publisher) -> int:
         """How many of a sensor topic's subscribers are not the bench's own."""
-        return publisher.get_subscription_count() - self._expected_followers
+        return publisher.get_subscription_count() - self._monitors
 
     @property
     def real_time(self) -> tuple[float, float] | None:
@@ -90,7 +95,7 @@ class SimulatedStreams:
     @property
     def audience(self) -> int:
         """How many users' nodes to wait for. A simulator without followers would otherwise play to nobody."""
-        return self.subscribers if self._expected_followers else max(1, self.subscribers)
+        return self.subscribers if self._monitors else max(1, self.subscribers)
 
     def connect(self, users: int) -> None:
         """Before the run's first tick, wait until the bench's nodes listen, and so many others."""
@@ -100,18 +105,13 @@ class SimulatedStreams:
             self.node.wait_for("subscribers", lambda: self._connected(users))
             self.clock.check()
 
-    def begin(self, index: int, rate: float, for_users: bool, recorded: bool = False) -> None:
-        """Start an episode.
-
-        Args:
-            for_users: Whether users' nodes follow it without holding it up.
-            recorded: Whether the evaluation node needs every row of the truth, and not only the latest pose.
-        """
+    def begin(self, index: int, rate: float, for_users: bool) -> None:
+        """Start an episode. ``for_users`` says whether users' nodes follow it without holding it up."""
         self.origin = self.clock.latest.sec + 1 if self.clock.latest else 0
         self._episode.publish(Header(stamp=self.stamp(0), frame_id=str(index)))
         if self._episode.get_subscription_count():
             self.node.pause(EPISODE_NOTICE)
-        self._rate, self._tick_by_tick, self._recorded = rate, for_users, recorded
+        self._rate, self._tick_by_tick = rate, for_users
         self.pacer = Pacer(self.node, rate, self.realtime) if self.realtime or for_users else None
 
     def stamp(self, moment: float) -> Time:
@@ -148,9 +148,10 @@ class SimulatedStreams:
         if measured.wrench is not None:
             self._send_all(self.wrench, wrench_messages(measured, stamps, self._frame, wrenches_sent))
         self._send_all(self.joints, joint_messages(measured, stamps, joints_sent))
-        is_read = self._recorded or self._truth.get_subscription_count() > int(self._expected_followers > 1)
-        self._send_all(self._truth, joint_messages(true, ticks, 0 if is_read else len(ticks) - 1))
+        self._send_all(self._truth, joint_messages(true, ticks))
         self._last_stamp = min(seconds(stamps[-1]), seconds(ticks[-1]))
+        if self._evaluated:
+            self.send(self._blocks, block_message(SimulatedBlock(measured, true, self._last_stamp)))
         self._rows += len(stamps)
         if self._rows >= BLOCK_ROWS:
             self._block_ends.append(self._last_stamp)
@@ -177,12 +178,11 @@ class SimulatedStreams:
 
     def _connected(self, users: int) -> bool:
         self._refuse_company()
-        followers = self._expected_followers
         return (
-            len(self.followers) >= followers
+            len(self.followers) >= self._monitors + self._evaluated
             and self.users_of(self.joints) >= users
             and self.users_of(self.wrench) >= 0
-            and self._truth.get_subscription_count() >= followers - 1  # all but the diagnosis node
+            and self._blocks.get_subscription_count() >= self._evaluated
         )
 
     def _refuse_company(self) -> None:
