@@ -11,7 +11,8 @@ from benchmarks.harness import Measure, Row
 from tests.ros.graph import Graph
 
 RATE = 1000
-TICKS = 8000
+TICKS = 5000
+REPEATS = 3
 WARM_UP_TICKS = 500
 
 # Each program prints the seconds that a round trip took, once it has made enough of them.
@@ -67,18 +68,34 @@ node.create_subscription(JointState, "bench/setpoint", on_plan, 10)
 node.create_subscription(JointState, "joint_states", on_state, 10)
 rclpy.spin(node)
 """
+# The least that any simulator must do: two messages out, and one in.
+STUB = """
+from bench_ros.node import BenchNode
+from bench_ros.transport import Inbox
+
+node = BenchNode("stub")
+commands = Inbox(node, JointState, "joint_commands")
+publishers = [node.create_publisher(JointState, topic, 10) for topic in ("bench/setpoint", "joint_states")]
+state = JointState(name=["a", "b", "c"], position=[0.0] * 3, velocity=[0.0] * 3, effort=[0.0] * 3)
+while True:
+    state.header.stamp.nanosec += 1
+    for publisher in publishers:
+        publisher.publish(state)
+    commands.wait(1.0)
+    commands.take()
+"""
 
 
 def round_trip(output: str) -> float:
     return float(output.partition("seconds ")[2].split()[0])
 
 
-def ping_pong(folder: Path) -> float:
+def pair(folder: Path, timed: str, partner: str) -> float:
     with Graph(folder, echo=False) as graph:
-        graph.run("pong", [sys.executable, "-c", TIMED + PONG])
-        ping = graph.run("ping", [sys.executable, "-c", TIMED + PING])
-        graph.sleep_until(lambda: "seconds" in ping.output)
-        return round_trip(ping.output)
+        graph.run("partner", [sys.executable, "-c", TIMED + partner])
+        process = graph.run("timed", [sys.executable, "-c", TIMED + timed])
+        graph.sleep_until(lambda: "seconds" in process.output)
+        return round_trip(process.output)
 
 
 def lock_step(folder: Path) -> float:
@@ -104,13 +121,22 @@ def lock_step(folder: Path) -> float:
 
 def rows() -> Iterator[Row]:
     with TemporaryDirectory() as scratch:
-        theirs, ours = ping_pong(Path(scratch)), lock_step(Path(scratch))
-    yield Row(
-        "A tick in lock step with a plain rclpy controller",
-        "ROS",
-        f"SCARA at 1 kHz with the monitor: {1 / ours / RATE:.1f}× real time",
-        Measure(ours),
-        "bare ping-pong of two rclpy nodes",
-        Measure(theirs),
-        "0.5×, and 2× real time",
-    )
+        folder = Path(scratch)
+        turns = [
+            (lock_step(folder), pair(folder, PING, PONG), pair(folder, CONTROLLER, STUB))
+            for _ in range(REPEATS)
+        ]
+    ours, ping_pong, stub = map(min, zip(*turns, strict=True))
+    for baseline, theirs, goal in (
+        ("bare ping-pong of two rclpy nodes", ping_pong, "0.5×, and 2× real time"),
+        ("the same controller, and a stub that simulates nothing", stub, ""),
+    ):
+        yield Row(
+            "A tick in lock step with a plain rclpy controller",
+            "ROS",
+            f"SCARA at 1 kHz with the monitor: {1 / ours / RATE:.1f}× real time",
+            Measure(ours),
+            baseline,
+            Measure(theirs),
+            goal,
+        )
