@@ -122,6 +122,25 @@ def test_a_link_that_is_too_long_is_named(cli):
     assert link.value == pytest.approx(0.002, abs=1.5 * link.interval) and link.interval < 1e-4
 
 
+@pytest.mark.acceptance
+def test_the_error_bars_of_links_base_and_tool_cover_the_truth(cli, size):
+    arm = Built(load_robot("puma560"), spread=0)
+    arm.urdf = arm.urdf.replace('"0.4318 ', '"0.4338 ')
+    arm.zeros[[0, -1]] = 0  # or they would be counted in the base and the tool
+    covered = {"links": [], "base": [], "tool": []}
+    for _ in range(size(10, 200)):
+        q = arm.poses(100)
+        found = align(arm.write(q, arm.points(q, 5e-5)), "puma560")
+        for link in found.links:
+            truth = 0.002 * ((link.joint, link.part) == ("elbow", "shift along x"))
+            covered["links"].append(abs(link.value - truth) <= link.interval)
+        for name, truth in (("base", BASE.translation), ("tool", POINT)):
+            placed = getattr(found, name)
+            covered[name] += list(np.abs(placed.xyz - truth) <= placed.xyz_interval)
+    print(rates := {name: np.mean(each) for name, each in covered.items()})
+    assert min(rates.values()) >= 0.9
+
+
 def test_measured_orientations_are_fitted_too(puma):
     q = puma.poses(40)
     poses = np.array([pin.SE3ToXYZQUAT(pin.SE3(frame)) for frame in puma.frames(q)])
