@@ -212,3 +212,12 @@ def test_a_file_that_unpacks_past_the_limit_is_refused_under_a_memory_cap(name):
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30)),
     )
     assert done.returncode == 2 and "unpacks to more than the limit" in done.stderr, done.stderr
+
+
+def test_an_hdf5_file_can_be_rewritten_while_an_earlier_log_of_it_is_kept():
+    logs = []
+    for angle in (1.0, 2.0):
+        with h5py.File("log.h5", "w") as file:
+            file["time"], file["a.position"] = [0.0, 0.01], [angle, angle]
+        logs.append(bench.open_log("log.h5"))
+        assert logs[-1].read().position.tolist() == [[angle], [angle]]

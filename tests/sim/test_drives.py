@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.integrate import trapezoid
 
 from bench.robots import load_robot
 from bench.sim.plants.table import RIGID_GEAR_GIVE
@@ -95,7 +96,7 @@ def test_a_vanishing_play_leaves_the_timing_of_the_sensors_as_it_was():
         with plant_of(flywheel(), rate=100, armature=0.4, backlash=play, **FRICTIONLESS) as plant:
             position, velocity = trace(plant, lambda _: [2], 50)[10:, :2].T
         lags.append(
-            (position[-1] - position[0] - np.trapezoid(velocity, dx=0.01)) / (velocity[-1] - velocity[0])
+            (position[-1] - position[0] - trapezoid(velocity, dx=0.01)) / (velocity[-1] - velocity[0])
         )
     assert lags[1] == pytest.approx(lags[0], abs=1e-5)
 
