@@ -3,16 +3,21 @@ PYTHON ?= $(shell python3.11 -c '' 2>/dev/null && echo python3.11 || echo python
 VENV ?= .venv
 BIN := $(VENV)/bin
 LOWEST ?= $(VENV)-lowest
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest
 PARALLEL := --numprocesses auto --maxprocesses 8 --dist worksteal
+
+# The tests start hundreds of Python processes, and each would compile every module that it imports.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint test-python test-lowest acceptance bench reference
 
 demo: $(VENV)/.installed
 	$(BIN)/bench run scara_sensor_faults --out results
 
-test: lint test-python test-ros
+# The ROS tests mostly wait, so they run beside the rest. They keep time, so the rest gives way to them.
+test: $(VENV)/.dev
+	$(MAKE) --no-print-directory --jobs --output-sync lint test-python test-ros
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -21,7 +26,7 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports
 
 test-python: $(VENV)/.dev
-	$(PYTEST) $(PARALLEL)
+	nice env $(PYTEST) $(PARALLEL)
 
 # The same tests on the lowest version of each dependency that pyproject.toml allows.
 test-lowest: $(LOWEST)/.installed

@@ -7,7 +7,7 @@ SITE_PACKAGES := import sysconfig; print(sysconfig.get_path("purelib"))
 # Only the ROS wheels are installed here. Everything else, NumPy included, comes from the main environment.
 $(ROS_VENV)/.installed: ros2_ws/test-requirements.txt $(VENV)/.dev
 	$(VENV)/bin/python -m venv --clear $(ROS_VENV)
-	$(ROS_VENV)/bin/python -m pip install --quiet --requirement $<
+	$(ROS_VENV)/bin/python -m pip install --quiet --no-compile --requirement $<
 	$(ROS_VENV)/bin/python -m pip uninstall --quiet --yes numpy
 	echo "import site; site.addsitedir('$$($(VENV)/bin/python -c '$(SITE_PACKAGES)')')" \
 		> "$$($(ROS_VENV)/bin/python -c '$(SITE_PACKAGES)')/main_environment.pth"

@@ -50,7 +50,8 @@ def test_built_in_scenarios_pass_from_a_read_only_install(source, tmp_path, size
     try:
         paths = [Path(scenario["path"]) for scenario in run("validate", *built_in())]
         assert [path.relative_to(site).stem for path in paths] == list(built_in())
-        if names := size(["scara_sensor_faults"] if source == "wheel" else [], list(built_in())):
+        # A new installation compiles its kernels again, and this scenario has few.
+        if names := size(["planar_ik"] if source == "wheel" else [], list(built_in())):
             assert [scenario["name"] for scenario in run("run", *names) if scenario["passed"]] == names
     finally:
         subprocess.run(["chmod", "-R", "u+w", site], check=True)

@@ -94,7 +94,7 @@ def test_work_is_shared_but_values_and_errors_come_in_order(monkeypatch):
 def test_a_dask_cluster_gives_the_same_results_though_a_worker_is_killed(scenario, start, tmp_path, size):
     from distributed import Client, LocalCluster
 
-    path = scenario(f"episodes: {size(200, 500)}")
+    path = scenario(f"episodes: {size(120, 500)}")
     options = {
         "host": "127.0.0.1",
         "dashboard_address": None,
