@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from bench.core.seeds import stream
+from bench.core.tables import name_key
 from bench.design.rankers import Criteria, Fit
 
 RESAMPLES = 200
@@ -26,7 +27,9 @@ def over_columns(
     fit: Fit, criteria: Criteria, columns: Sequence[str], count: int, seed: int
 ) -> Iterator[np.ndarray]:
     """Scores under a Bayesian bootstrap of the columns: what if they mattered more, or less?"""
-    draws = np.column_stack([stream(seed, 0, f"resample/{name}").exponential(size=count) for name in columns])
+    # Each column's draws go by its name, so that neither its place nor its spelling changes the result.
+    streams = (stream(seed, 0, f"resample/{name_key(name)}") for name in columns)
+    draws = np.column_stack([each.exponential(size=count) for each in streams])
     for weights in draws * criteria.weights:
         yield fit.score(criteria.values, weights / weights.max())
 

@@ -1,6 +1,7 @@
 """Reads a table of alternatives from CSV or xlsx."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,6 +38,7 @@ def read_alternatives(path: Path) -> TableFile:
         raise InputError(f"the table has {len(table):,} rows; the limit is {MAX_ROWS:,}", path)
     if len(table.header) < 2:
         raise InputError("expected a column of names and at least one of numbers; found one column", path)
+    table = _without_units(table)
     named_by = _name_column(table)
     columns = [
         at for at in range(len(table.header)) if at != named_by and not _counts_rows(table, at, named_by)
@@ -52,6 +54,14 @@ def read_alternatives(path: Path) -> TableFile:
         if at not in (named_by, *numeric)
     ]
     return TableFile(names, [table.header[at] for at in numeric], table.numbers(numeric), remarks)
+
+
+def _without_units(table: Table) -> Table:
+    """A first row with neither a name nor a number holds the columns' units."""
+    if len(table) < 2 or np.isfinite(table.head(1).read(range(len(table.header))).values).any():
+        return table
+    rest = replace(table, records=table.records.part(slice(1, None)))
+    return table if table.first_cell(_name_column(rest)) else rest
 
 
 def _name_column(table: Table) -> int:

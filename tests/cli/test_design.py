@@ -55,12 +55,15 @@ def test_tables_as_spreadsheets_save_them_rank_as_the_clean_one(cli):
         ),
         table(CLEAN.replace(",", "\t"), "tabs.csv"),
         table(CLEAN.removeprefix("arm"), "no_corner.csv"),
+        table(CLEAN.replace("short", ",m,kg,$\nshort"), "units.csv"),
         "arms.xlsx",
     ]
     expected = cli("rank", table(CLEAN), "--cost", "price", "--json").json
     assert [row["name"] for row in expected["ranking"]] == ["long", "short", "light", "odd"]
     for file in files:
         assert cli("rank", file, "--cost", "Price", "--json").json == expected
+    capitals = cli("rank", table(CLEAN.upper()), "--cost", "price", "--json").json
+    assert [row["wins"] for row in capitals["ranking"]] == [row["wins"] for row in expected["ranking"]]
 
 
 @pytest.mark.acceptance
