@@ -25,7 +25,7 @@ def block_message(block: SimulatedBlock) -> Float64MultiArray:
     """The arrays end to end. Each has a dimension, with its rows as ``size`` and columns as ``stride``."""
     message, parts = Float64MultiArray(), [np.array([block.stamp])]
     for side, samples in (("measured", block.measured), ("true", block.true)):
-        for name, values in {"time": samples.time[:, None], **samples.signals}.items():
+        for name, values in (("time", samples.time[:, None]), *samples.signals.items()):
             rows, columns = values.shape
             message.layout.dim.append(MultiArrayDimension(label=f"{side} {name}", size=rows, stride=columns))
             parts.append(values.ravel())
