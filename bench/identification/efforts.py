@@ -14,7 +14,7 @@ import numpy as np
 
 from bench.core.samples import Array
 from bench.identification.dynamics import Dynamics
-from bench.identification.friction import DRIVE_TERMS, drive_terms
+from bench.identification.friction import DRIVE_TERMS, drive_terms, usual_friction
 from bench.identification.gains import first_gains
 from bench.identification.observations import PRESLIDING, Observations
 from bench.identification.regression import ALIKE, FEWEST_WINDOWS, SMOOTHING, rms, smoothed
@@ -29,14 +29,14 @@ CLEARLY_BETTER = 0.98
 """A presliding travel fits clearly better if it leaves less than this share of the squared residual."""
 REST_WEIGHT = 0.2
 """A joint at rest counts this much, since its friction may point either way."""
+IDLE = 0.9
+"""A joint that rests for this share of the time has not shown its friction."""
 GAIN_DOUBT = {True: 0.01, False: 0.3}
 """The prior's relative standard deviation of a gain, by whether the efforts are torques."""
 LEAST_MOTION = np.array([1, 0.5, 0.5, 1e-9, 0.2, 0.3])
 """For each drive term, the least RMS that its prior is scaled by, in SI units: that of gentle motion."""
 MOST_LOAD_FRICTION = 0.2
 """The prior's standard deviation of `load_friction`. Gears lose about this share of their load at worst."""
-USUAL_FRICTION = 0.025
-"""A geared joint's Coulomb friction is about this share of its rated effort."""
 STEPS = 12
 """Gauss-Newton steps. The model is bilinear, and converges in about half as many."""
 
@@ -110,12 +110,14 @@ def fit_efforts(robot: Robot, observations: Observations, unit: str | None = Non
     drives = drive_terms(
         observations.speed, observations.acceleration, observations.state(presliding), torques
     )
+    friction = usual_friction(robot)
     gain, gravity_removed, are_torques = first_gains(
-        observations.effort, torques, gravity, drives, weights, unit
+        observations.effort, torques, gravity, friction, drives, weights, unit
     )
 
     centre = _centre(robot, dynamics, gain, are_torques)
-    doubt = _prior(dynamics, rms(observations.effort), drives, gain, are_torques)
+    unshown = friction * (observations.rest.mean(axis=0) > IDLE)
+    doubt = _prior(dynamics, rms(observations.effort), unshown, drives, gain, are_torques)
     model = EffortModel(robot, centre, np.diag(doubt**2), presliding, gravity_removed, are_torques)
     # The load on the gears and the presliding travel enter the terms themselves, so they take a second pass.
     design = _design(model, observations, regressor, gravity)
@@ -160,20 +162,23 @@ def _grams(design: Array, observations: Observations, weights: Array) -> Array:
 
 def _centre(robot: Robot, dynamics: Dynamics, gain: Array, are_torques: bool) -> Array:
     """The prior's mean, which is what the URDF says. A current always includes some friction."""
-    rated = np.where(np.isfinite(robot.effort_limit), robot.effort_limit, 0)
-    coulomb = np.where((robot.friction > 0) | are_torques, robot.friction, USUAL_FRICTION * rated)
     known = {
         "armature": robot.pinocchio().armature,
-        "coulomb": coulomb,
+        "coulomb": robot.friction if are_torques else usual_friction(robot),
         "viscous": robot.damping,
         "gain": gain,
     }
     return np.concatenate([dynamics.parameters, *(known.get(name, 0 * gain) for name in PER_JOINT)])
 
 
-def _prior(dynamics: Dynamics, efforts: Array, drives: Array, gain: Array, are_torques: bool) -> Array:
-    """The prior's standard deviations. Any one drive term may account for all of its joint's RMS effort."""
-    torques = efforts / np.where(gain == 0, np.inf, abs(gain))
+def _prior(
+    dynamics: Dynamics, efforts: Array, unshown: Array, drives: Array, gain: Array, are_torques: bool
+) -> Array:
+    """The prior's standard deviations. Any one drive term may account for all of its joint's RMS effort.
+
+    An idle joint may have had next to none, so a term may also be as large as its ``unshown`` friction.
+    """
+    torques = np.maximum(efforts / np.where(gain == 0, np.inf, abs(gain)), unshown * (gain != 0))
     doubts = dict(zip(DRIVE_TERMS, (torques[:, None] / np.maximum(rms(drives), LEAST_MOTION)).T, strict=True))
     doubts["load_friction"] = np.minimum(doubts["load_friction"], MOST_LOAD_FRICTION)
     doubts["offset"], doubts["gain"] = 0.3 * efforts * (gain != 0), GAIN_DOUBT[are_torques] * abs(gain)

@@ -10,6 +10,7 @@ from bench.core.jit import kernel, subroutine
 from bench.core.samples import Array
 from bench.diagnosis.causes import drift
 from bench.diagnosis.detector import DETECTORS, Detector
+from bench.diagnosis.fitting.coverage import shortfall
 from bench.diagnosis.fitting.statistics import extreme, largest
 from bench.diagnosis.isolation.alarms import Alarm, Isolation
 from bench.diagnosis.isolation.motion import is_echo, review_motion
@@ -30,6 +31,8 @@ FLOORS = 5.0
 """No limit is below this many times the settings' `position_floor`."""
 STEEPEST = 0.03
 """Beyond the calibrated travel or change of speed, a limit grows by at most this fraction of the excess."""
+COVERED, LEAST_TRAVEL = 2.5, 0.02
+"""The calibration covers this many times a joint's travel in it, to which so many rad or m are added."""
 TRAPEZOID = 0.005
 """For each rad/s² of excess acceleration, a limit grows by so many seconds times the period."""
 SUSPECT = 0.75
@@ -75,7 +78,7 @@ class Drift(Detector):
             for window in WINDOWS
         ]
         twist = np.column_stack([_fit_twist(changes[0][..., j]) for j in range(len(watched))])
-        seconds = [history.now * sensors.period for history in histories]
+        longest = max(history.now for history in histories) * sensors.period
         limits = [twist]
         for (parity, *causes), (_, span) in zip(changes, WINDOWS, strict=True):
             corrected = parity - _twisted(np.array(causes), twist)
@@ -85,9 +88,7 @@ class Drift(Detector):
             sizes = np.maximum(
                 sizes, np.minimum(sizes[:, watched].max(axis=1, keepdims=True), POOLED * typical)
             )
-            sizes *= settings.margin * max(
-                1, LONGEST_RUN * span / max(seconds), (ENOUGH_SECONDS / sum(seconds)) ** 0.25
-            )
+            sizes *= settings.margin * max(LONGEST_RUN * span / longest, shortfall(histories, ENOUGH_SECONDS))
             limits.append(np.where(watched, np.maximum(sizes, FLOORS * settings.position_floor), np.inf))
             limits.append(np.array([largest(causes[0]), largest(causes[1])]))
         return np.vstack(limits)
@@ -167,11 +168,16 @@ def _compare(
 def _score(changes: Array, twist: Array, limits: Array, bending: _Bending, scores: Array) -> None:
     """Put one window's scores in ``scores``, where they are the larger."""
     for index in range(len(scores)):
+        # Motion far beyond the calibration's twists the gears of the other joints too, by unknown amounts.
+        unseen = 0.0
+        for j in range(scores.shape[1]):
+            unseen = max(unseen, abs(changes[1, index, j]) / (limits[2, j] + LEAST_TRAVEL) - COVERED)
         for j in range(scores.shape[1]):
             parity, position, speed, _, acceleration, excess = changes[:, index, j]
             corrected = parity - _twisted(changes[1:, index, j], twist[:, j])
             limit = limits[1 if math.isnan(corrected) else 0, j]
             limit += _beyond(position, limits[2, j], limit) + _beyond(speed, limits[3, j], limit)
+            limit += WIND_UP * min(unseen, 1.0)
             # Accelerations beyond the calibration's bend the arm, and outrun a filtered velocity.
             limit += min(2 * bending.flex[j] * excess, WIND_UP) + TRAPEZOID * bending.period * excess
             limit += 2 * bending.filter_error[j] * (abs(acceleration) + bending.usual_acceleration[j])

@@ -6,12 +6,12 @@ import numpy as np
 
 from bench.core.samples import Array, Signal
 from bench.diagnosis.detector import DETECTORS, Detector, strain
+from bench.diagnosis.fitting.coverage import shows_ripple
 from bench.diagnosis.isolation.alarms import Alarm, Isolation
 from bench.diagnosis.isolation.loads import NEAR_LIMIT, LoadInquiry
 from bench.diagnosis.residuals.history import ROUGH_WINDOWS, History
 from bench.diagnosis.residuals.loads import EFFORTS
 from bench.diagnosis.settings import MonitorSettings
-from bench.identification.observations import CREEP
 
 EXTRA_MARGIN = 2.0
 """Ripple depends on pose, speed and load in ways that no model here predicts."""
@@ -37,8 +37,7 @@ class Noise(Detector):
             return None
         assert histories[0].loads is not None
         roughest = 2 * histories[0].loads.ripple
-        # A joint that was idle in the calibration has not shown its ripple.
-        provided[EFFORTS] &= sensors.top_speed > 5 * CREEP
+        provided[EFFORTS] &= shows_ripple(histories)
         return np.where(provided & (roughest > 0), EXTRA_MARGIN * settings.margin * roughest, np.inf)[None]
 
     def score(self, history: History) -> Array:

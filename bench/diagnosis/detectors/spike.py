@@ -8,6 +8,7 @@ from bench.core.samples import Array
 from bench.diagnosis.causes import spike
 from bench.diagnosis.detector import DETECTORS, Detector, strain
 from bench.diagnosis.detectors.noise import EXTRA_MARGIN
+from bench.diagnosis.fitting.coverage import shows_ripple
 from bench.diagnosis.fitting.statistics import largest
 from bench.diagnosis.isolation.alarms import Alarm, Isolation
 from bench.diagnosis.isolation.loads import LoadInquiry
@@ -15,7 +16,6 @@ from bench.diagnosis.load_detector import latest_windows
 from bench.diagnosis.residuals.history import History
 from bench.diagnosis.residuals.loads import EFFORTS
 from bench.diagnosis.settings import MonitorSettings
-from bench.identification.observations import CREEP
 
 BENDS = 2.0
 """A spike adds at least this many times its height to the second differences in its window."""
@@ -38,10 +38,8 @@ class Spike(Detector):
 
     @classmethod
     def calibrate(cls, histories: Sequence[History], settings: MonitorSettings) -> Array | None:
-        sensors = histories[0].sensors
         highest = largest(np.concatenate([_heights(history, slice(None)) for history in histories]))
-        # A joint that was idle in the calibration has not shown its ripple.
-        if not (watched := (highest > 0) & (sensors.top_speed > 5 * CREEP)).any():
+        if not (watched := (highest > 0) & shows_ripple(histories)).any():
             return None
         usual = np.median(np.nan_to_num(latest_windows(histories, "roughness")[:, EFFORTS]), axis=0)
         return np.where(watched, [EXTRA_MARGIN * settings.margin * highest, usual], np.inf)

@@ -9,6 +9,7 @@ import numpy as np
 from bench.core.samples import Array
 from bench.diagnosis.causes.bias import Bias
 from bench.diagnosis.detector import DETECTORS, Detector
+from bench.diagnosis.fitting.coverage import shortfall
 from bench.diagnosis.fitting.steps import largest_steps
 from bench.diagnosis.isolation.alarms import Alarm, Isolation
 from bench.diagnosis.isolation.motion import earlier_faults, is_echo, review_motion
@@ -60,7 +61,9 @@ UNDONE = 0.35
 """It ends that fault if it brings the parity back to within this fraction of itself from zero."""
 RECENT_SECONDS = 0.3
 """The limits follow the residual's RMS over about this long."""
-QUIET_SHARE, ENOUGH_SECONDS = 0.7, 180.0
+ENOUGH_SECONDS = 20.0
+"""A shorter calibration has not shown the worst of the stamps, so its limits are widened."""
+QUIET_SHARE, QUIET_SECONDS = 0.7, 180.0
 """On a quiet joint, the limit on a sharp step falls to this fraction of the joints' median limit. A
 shorter calibration has not shown its worst, so the fraction grows with the fourth root of the ratio."""
 
@@ -120,19 +123,19 @@ class Step(Detector):
             return None
         resolution, least = sensors.resolution[sensors.columns("position")], cls.least(histories)
         runs = [StepTracks.of(history.rows, cls.track, cls.speed) for history in histories]
+        margin = settings.margin * shortfall(histories, ENOUGH_SECONDS)
         for window in (1, sensors.step_rows):
             floor = np.clip(
                 RESOLUTION_STEPS * resolution / np.sqrt(window),
                 settings.position_floor,
                 MOST_FLOOR * settings.position_floor,
             )
-            steps, timing = largest_steps(runs, sensors, window, floor / settings.margin)
+            steps, timing = largest_steps(runs, sensors, window, floor / margin)
             # Joints are built alike, and one that was idle in the calibration is no better than the rest.
-            usual = settings.margin * np.median(steps[watched])
-            steps = np.maximum(np.maximum(settings.margin * steps, usual), least)
-            limits += [np.where(watched, steps, np.inf), np.full(len(steps), settings.margin * timing)]
-        seconds = sum(history.now for history in histories) * sensors.period
-        quiet = QUIET_SHARE * max(ENOUGH_SECONDS / seconds, 1) ** 0.25 * usual
+            usual = margin * np.median(steps[watched])
+            steps = np.maximum(np.maximum(margin * steps, usual), least)
+            limits += [np.where(watched, steps, np.inf), np.full(len(steps), margin * timing)]
+        quiet = QUIET_SHARE * shortfall(histories, QUIET_SECONDS) * usual
         lowest = np.clip(np.maximum(quiet, QUIET_SHARE**2 * limits[2]), np.maximum(floor, least), limits[2])
         return np.array([*limits, lowest])
 
@@ -195,8 +198,9 @@ class Step(Detector):
         self, history: History, alarm: Alarm, step: Isolation, earlier: Isolation, now: int
     ) -> Isolation | None:
         """What a step beside a smooth fault of the same joint is: nothing, that fault's end, or a second."""
-        track = history.rows_until(now, now - alarm.row + self.sensors.rows(LOOK_BACK))[self.track]
-        track = track[:, [self.sensors.joints.index(joint) for joint in step.joints]]
+        rows = history.rows_until(now, now - alarm.row + self.sensors.rows(LOOK_BACK))
+        joints = [self.sensors.joints.index(joint) for joint in step.joints]
+        track = rows[self.track][:, joints]
         changes = np.diff(track, axis=0)
         if len(changes) <= 2 * self._windows[1]:
             return None
@@ -209,6 +213,13 @@ class Step(Detector):
             return Isolation(
                 earlier.signal, earlier.joints, earlier.kind, onset=onset, end=onset, lasting=False
             )
+        # A faulty velocity may jump, and the parity then jumps by that times the velocity's lag.
+        before, after = rows["readings"][row : row + 2, self.sensors.columns("velocity")][:, joints]
+        if (
+            earlier.signal == "velocity"
+            and (abs(self.sensors.lag[joints] * (after - before)) > abs(jump) / 2).all()
+        ):
+            return None
         return replace(step, size=tuple(jump), onset=onset)
 
     def _judge(

@@ -8,6 +8,7 @@ from bench.core.jit import kernel
 from bench.core.samples import Array
 from bench.diagnosis.causes.stuck import Stuck as StuckCause
 from bench.diagnosis.detector import DETECTORS, Detector
+from bench.diagnosis.fitting.coverage import dead_banded
 from bench.diagnosis.fitting.statistics import largest
 from bench.diagnosis.isolation.alarms import Alarm, Isolation
 from bench.diagnosis.isolation.loads import LoadInquiry
@@ -48,7 +49,7 @@ class Stuck(Detector):
     @classmethod
     def calibrate(cls, histories: Sequence[History], settings: MonitorSettings) -> Array | None:
         sensors = histories[0].sensors
-        provided = np.r_[sensors.has("effort"), sensors.has("wrench")]
+        provided = np.r_[sensors.has("effort") & ~dead_banded(histories), sensors.has("wrench")]
         counter = np.ones((1, len(provided)))
         repeats = np.concatenate([cls(sensors, counter).score(history) for history in histories])
         longest = largest(repeats)

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from bench.core.buffer import Tracks
 from bench.core.samples import Array, Samples
 from bench.core.seeds import stream
+from bench.diagnosis.fitting.coverage import dead_banded
 from bench.diagnosis.fitting.statistics import largest
 from bench.diagnosis.residuals.history import MOTION, ROUGH_WINDOWS, History
 from bench.diagnosis.residuals.loads import (
@@ -21,10 +22,14 @@ from bench.diagnosis.residuals.loads import (
     joint_units,
     tool_terms,
 )
+from bench.identification.friction import usual_friction
 from bench.identification.observability import why_no_dynamics
 from bench.identification.observations import observe, spread_evenly
 from bench.identification.regression import ALIKE, FEWEST_WINDOWS, SMOOTHING, mean, rms, smoothed
 from bench.robots import Robot
+
+if TYPE_CHECKING:
+    from bench.identification.efforts import EffortModel
 
 OTHER_FRAME = 0.7
 """The wrench is in another frame than the profile says if that leaves under this share of the residual."""
@@ -76,9 +81,8 @@ def _describes(histories: Sequence[History]) -> np.ndarray:
     effort = residual + predicted
     varying = rms(effort - mean(effort))
     idle = np.concatenate([view["rest"] for view in views]).all(axis=0)  # then nothing has tested the model
-    return idle | (
-        rms(smoothed(residual, ALIKE)) < np.maximum(DESCRIBED[0] * varying, DESCRIBED[1] * rms(effort))
-    )
+    fits = rms(smoothed(residual, ALIKE)) < np.maximum(DESCRIBED[0] * varying, DESCRIBED[1] * rms(effort))
+    return (idle | fits) & ~dead_banded(histories)
 
 
 def _usable_windows(histories: Sequence[History]) -> Tracks:
@@ -108,10 +112,22 @@ def _fit_efforts(model: LoadModel, histories: Sequence[History], unit: str | Non
     links, drives, _ = np.split(coefficients, [model.links.shape[-1], -1], axis=-1)
     # The monitor knows the load in the efforts' unit, not in N·m.
     drives[..., COULOMB + 1] /= np.where(fitted.gain == 0, 1, abs(fitted.gain))[:, None]
+    drives[:, 0, COULOMB] = _pooled_friction(fitted, histories[0].sensors.idle)
     gravity = fitted.gain * fitted.gravity_removed
     return replace(
         model, links=links, drives=drives, gain=fitted.gain, gravity=gravity, presliding=fitted.presliding
     )
+
+
+def _pooled_friction(fitted: "EffortModel", idle: np.ndarray) -> Array:
+    """The Coulomb friction in the efforts' unit. An idle joint has at least the others' share of the usual.
+
+    Torques may be measured behind the gear, without its friction, or be currents in N·m. Only motion tells.
+    """
+    usual = usual_friction(fitted.robot)
+    shown = ~idle & (usual > 0) & (fitted.gain != 0)
+    share = np.median(fitted.coulomb[shown] / usual[shown]) if shown.any() else 0.0
+    return fitted.gain * np.maximum(fitted.coulomb, idle * share * usual)
 
 
 def _cleaned(history: History) -> Samples:

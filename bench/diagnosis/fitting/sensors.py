@@ -12,6 +12,7 @@ from bench.diagnosis.fitting.statistics import largest
 from bench.diagnosis.residuals.agreement import disagreements
 from bench.diagnosis.residuals.history import History
 from bench.diagnosis.residuals.sensors import BRIEF_SECONDS, PERIODS, SOFTEST, SensorModel
+from bench.diagnosis.residuals.timing import WIND_UP
 from bench.identification.regression import rms, smoothed
 from bench.robots import Robot
 from bench.stream.bunches import usual_period
@@ -28,6 +29,8 @@ RESOLUTION_ROWS = 5000
 """The resolution is read from about this many rows."""
 LEAST_MOTION = 2e-3
 """A joint whose RMS change in `SLOW_SECONDS` is smaller, in rad or m, shows neither gain nor lag."""
+EXACT_GAIN = 10.0
+"""A gain that explains this many times the parity that it leaves is no twist."""
 WALK_SECONDS = 0.5
 """The parity's random walk is measured over this long."""
 SIGMA_PER_BEND = 0.6
@@ -123,6 +126,10 @@ def _resolution(values: Array) -> Array:
 def _fit_velocity(sensors: SensorModel, histories: Sequence[History]) -> SensorModel:
     """Fit each velocity's gain and lag. A joint that stood still takes the others' lag."""
     tables = np.concatenate([_slow_changes(history) for history in histories], axis=1)
+    positions = [
+        each.windows["readings"][each.windows.latest, sensors.columns("position")] for each in histories
+    ]
+    travel = np.max([largest(each - each[:1]) for each in positions], axis=0)
     gain, lag, filter_errors = sensors.gain.copy(), np.full(len(tables), np.nan), []
     for j, table in enumerate(tables):
         table = smoothed(table[np.isfinite(table).all(axis=1)], sensors.windows(SLOW_SECONDS))
@@ -130,6 +137,10 @@ def _fit_velocity(sensors: SensorModel, histories: Sequence[History]) -> SensorM
             continue
         causes, effects = table[:, :2], table[:, 2:]
         fit = np.linalg.lstsq(causes, effects)[0]
+        # Over a short way, a gear's twist passes for a gain. Taken for one, it would grow without bound.
+        exact = abs(fit[0, 0]) * rms(causes[:, 0]) > EXACT_GAIN * rms((effects - causes @ fit)[:, 0])
+        if abs(fit[0, 0]) * travel[j] < WIND_UP and not exact:
+            fit = np.linalg.lstsq(causes * [0, 1], effects)[0]
         gain[j], lag[j] = 1 + fit[0, 0], fit[1, 0]
         parity, acceleration = (effects - causes @ fit).T
         energy = acceleration @ acceleration + 1e-30
@@ -193,7 +204,7 @@ def _fit_noise(sensors: SensorModel, histories: Sequence[History]) -> SensorMode
     return replace(
         sensors,
         derived=cancels | ~sensors.has("velocity"),
-        flex=np.full_like(flex, min(flex.max(initial=0), SOFTEST)),
+        flex=np.where(sensors.idle, SOFTEST, min(flex.max(initial=0), SOFTEST)),
         scatter=np.sqrt(white / np.maximum(memory, 1e-6)),
         memory=memory,
     )

@@ -10,7 +10,7 @@ import numpy as np
 from bench.core.buffer import Tracks
 from bench.core.samples import Array
 from bench.diagnosis.residuals.sensors import checked
-from bench.identification.friction import DRIVE_TERMS, drive_terms
+from bench.identification.friction import DRIVE_TERMS, drive_terms, usual_friction
 from bench.robots import Robot
 
 if TYPE_CHECKING:
@@ -26,6 +26,9 @@ COULOMB = DRIVE_TERMS.index("coulomb")
 """The friction terms are this one and those after it."""
 BREAKAWAY = 1.7
 """A joint at rest may hold this many times its Coulomb friction."""
+MOST_COULOMB_DOUBT = 2.5
+"""That friction is in doubt by at most this many times the usual one. It is so on a joint that was idle in
+the calibration, where the friction is a guess, and what the joint held was taken for an offset."""
 FRICTION_DOUBT = np.array([0.08, 0.08, 0.35, 0.35])
 """The share by which each friction term may change. As the gears warm up, the viscous ones change most."""
 
@@ -90,6 +93,12 @@ class LoadModel:
     def _has_tool(self) -> bool:
         return bool(self.tool.any())
 
+    @cached_property
+    def _coulomb_doubt(self) -> Array:
+        assert self.robot is not None
+        usual = usual_friction(self.robot) * abs(self.gain)
+        return np.minimum(_doubt(self.drives[:, 1:, COULOMB]), MOST_COULOMB_DOUBT * usual)
+
     def motion(self, windows: Tracks) -> tuple[Array, Array, Array]:
         """The position, speed and acceleration in ``windows``."""
         return windows["readings"][:, : len(self.gain)], windows["speed"], windows["acceleration"]
@@ -104,10 +113,11 @@ class LoadModel:
         drive = drive_terms(motion[1], motion[2], windows["direction"], rigid[:, :joints, 0])
         friction = np.einsum("fjt,jt->fj", drive[..., COULOMB:], FRICTION_DOUBT * self.drives[:, 0, COULOMB:])
         rigid[:, :joints] += np.einsum("fjt,jdt->fjd", drive, self.drives)
-        predicted, slack = rigid[..., 0], 3 * np.sqrt(np.square(rigid[..., 1:]).sum(axis=-1) / DRAWS)
+        predicted, slack = rigid[..., 0], _doubt(rigid[..., 1:])
         if self.gravity.any():
             predicted[:, :joints] -= self.gravity * self.dynamics.gravity(motion[0])
-        slack[:, :joints] += BREAKAWAY * windows["rest"] * self.coulomb(predicted[:, :joints]) + abs(friction)
+        held = BREAKAWAY * np.hypot(self.coulomb(predicted[:, :joints]), self._coulomb_doubt)
+        slack[:, :joints] += windows["rest"] * held + abs(friction)
         return predicted, slack
 
     def coulomb(self, load: Array) -> Array:
@@ -150,6 +160,11 @@ def tool_terms(terms: "Terms") -> Array:
     if terms.axes is not None:
         columns = np.einsum("fab,fbc->fac", terms.axes, columns)
     return columns.reshape(-1, TOOL_TERMS)
+
+
+def _doubt(deviations: Array) -> Array:
+    """Three standard deviations, from the `DRAWS` along the last axis."""
+    return np.asarray(3 * np.sqrt(np.square(deviations).sum(axis=-1) / DRAWS))
 
 
 def _shapes(joints: int) -> dict[str, tuple[int, ...]]:

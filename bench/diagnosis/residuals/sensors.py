@@ -8,6 +8,7 @@ from itertools import compress
 import numpy as np
 
 from bench.core.samples import SIGNALS, WRENCH_AXES, Array, Signal
+from bench.identification.observations import CREEP
 from bench.stream.expected import Watched
 
 SOFTEST = 3e-4
@@ -24,6 +25,8 @@ WINDOW_SECONDS = 0.04
 """Slow residuals are computed on means over this long, so their cost does not grow with the rate."""
 EXACT_JITTER = 0.005
 """Stamps whose steps scatter by less than this fraction of the period are exact."""
+IDLE_SPEED = 5 * CREEP
+"""A joint that never went faster has shown neither its friction, nor its ripple, nor how it bends."""
 FIRST_SCATTER = 5e-5
 """The parity's noise until it has been fitted, rad: that of a usual encoder."""
 DEFAULT_HOLDS, DEFAULT_RESENDS = (np.inf, np.inf, 1.0, 1.0), 0.03
@@ -154,6 +157,11 @@ class SensorModel:
     def windows(self, seconds: float) -> int:
         """How many windows span ``seconds``: at least one."""
         return max(1, round(seconds / self.period / self.rows(WINDOW_SECONDS)))
+
+    @property
+    def idle(self) -> np.ndarray:
+        """Whether each joint did no more than creep in the calibration, shape (J,)."""
+        return self.top_speed < IDLE_SPEED
 
     @property
     def exact_stamps(self) -> bool:

@@ -17,6 +17,8 @@ from tests.diagnosis.monitor.conftest import HEALTHY
 pytestmark = pytest.mark.acceptance
 
 LOADED = ("load_2600", "31-load", "50secLoad")
+DRIVE_GAINS = (9.1, 10.1, 8.3, 8.3, 8.4, 8.0)
+"""N·m/A, as fitted with the URDF's masses."""
 
 
 def isolation_rate(folds, trials, signal, within, error, only_moving=False):
@@ -106,6 +108,42 @@ def test_runs_that_move_one_joint_each_calibrate(ur10e, watch):
     assert watch(model, healthy[0]).findings == []
 
 
+@pytest.mark.parametrize("unit", ["A", "Nm"])
+def test_a_calibration_that_left_joints_idle_rarely_cries_wolf(ur10e, watch, size, unit):
+    """The arm's currents are also given in N·m, as drivers do that multiply them by a constant."""
+    robot, healthy, others = ur10e
+    scale = np.array(DRIVE_GAINS if unit == "Nm" else 1)
+    unloaded = dict(enumerate(healthy)) | {
+        name: run for name, run in others.items() if not name.endswith(LOADED)
+    }
+    unloaded = {name: run.with_signal("effort", run.effort * scale) for name, run in unloaded.items()}
+    narrow, alarms = [name for name in others if "joint_" in name], []
+    for name in narrow[:: size(2, 1)]:
+        model = calibrate([unloaded[name]], robot, profile={"effort_unit": unit})
+        monitors = [watch(model, run) for other, run in unloaded.items() if other != name]
+        alarms += [bool(each.findings) or any(one.fatal for one in each.problems) for each in monitors]
+    print(f"{sum(alarms)} of {len(alarms)}")
+    assert np.mean(alarms) < 0.03
+
+
+def test_five_seconds_from_the_middle_of_a_run_rarely_cry_wolf(ur10e, watch, size):
+    robot, healthy, others = ur10e
+    runs, alarms = healthy + [run for name, run in others.items() if "joint_" in name], []
+    for run in runs[:: size(2, 1)]:
+        start = (run.time[0] + run.time[-1]) / 2
+        model = calibrate([run.between(start, start + 5)], robot, profile={"effort_unit": "A"})
+        alarms += [bool(watch(model, other).findings) for other in runs if other is not run]
+    print(f"{sum(alarms)} of {len(alarms)}")
+    assert np.mean(alarms) < 0.05
+
+
+def test_a_narrow_calibration_still_finds_faults_of_the_idle_joints(ur10e, found, inject):
+    robot, healthy, others = ur10e
+    model, run = calibrate([others["ur-20_01_22-joint_1"]], robot), healthy[0]
+    fault = "{kind: bias, joints: [elbow_joint], size: 0.005, start: 10}"
+    assert found(model, inject(run, fault)) == [("position", "bias", "elbow_joint")]
+
+
 @pytest.mark.parametrize("burst", [1, 7])
 def test_lost_messages_raise_no_alarm(folds, watch, burst):
     rng = np.random.default_rng(0)
@@ -157,3 +195,16 @@ def test_the_first_half_of_a_log_calibrates_for_the_second(data, tmp_path, size,
     assert ("effort" in model.limits) == with_urdf
     assert bench.diagnose(tmp_path / "second.csv", model).healthy
     assert isolation_rate([(model, second)], size(40, 500), "position", 0.05, step(5e-3)) == 1
+
+
+def test_an_effort_with_a_dead_band_is_neither_stuck_nor_noisy(data, watch):
+    """The TIAGo's wrist reports exactly zero under a light load."""
+    run, urdf = tiago(data)
+    robot, wrist = (
+        load_profile({"robot": str(urdf), "joints": list(run.joints)}).load_robot(),
+        run.joints[-3:],
+    )
+    for start in run.time[0] + np.array([8, 16, 32, 48]):
+        model = calibrate([run.between(start, start + 8)], robot)
+        assert not [each for each in watch(model, run).findings if set(each.joints) & set(wrist)]
+        assert any("stuck" in each.kinds and set(wrist) <= set(each.joints) for each in model.unobservable)
