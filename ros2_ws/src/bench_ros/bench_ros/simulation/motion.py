@@ -158,7 +158,7 @@ class MotionPlayer:
         streams = self._streams
         if not self._commands or streams.realtime:
             return self._experiment.needs_ros or streams.audience > 0
-        nodes = max(streams.users_of(streams.joints), sum(len(each.nodes) for each in self._users.processes))
+        nodes = max(streams.users_of(streams.joints), self._users.count_listeners())
         return bool(nodes > 1 or self._detector or self._node.count_clients(topics.STOP))
 
     def _on_stop(self, request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:

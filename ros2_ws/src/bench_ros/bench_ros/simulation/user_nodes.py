@@ -110,6 +110,10 @@ class UserNodes:
             if services := [graph.ping_service(each) for each in process.nodes if self._must_spin(each)]:
                 self._ping(process, services)
 
+    def count_listeners(self) -> int:
+        """How many of the nodes follow a topic. A launch file's own does not, nor a bystander seen late."""
+        return sum(bool(graph.heard_topics(self._node, each)) for one in self.processes for each in one.nodes)
+
     def behind(self, *topic_names: str) -> list[UserProcess]:
         """The processes that publish any of these topics, or all of them if none does."""
         wanted = set(map(self._node.resolve, topic_names))
