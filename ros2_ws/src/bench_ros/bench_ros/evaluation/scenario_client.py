@@ -141,8 +141,9 @@ class ScenarioClient:
                 if self._dexterity:
                     self._dexterity.hear(self._joints, true[-1].position[-1])
                     self._dexterity.show()
+                whole = concatenate(measured), concatenate(true)
                 for listener in listeners:
-                    listener(concatenate(measured), concatenate(true))
+                    listener(*whole)
             self._progress.report(self._stamp)
             self._heartbeat.take()
             heard_at = max(each.heard_at or 0 for each in (self._blocks, self._heartbeat))
