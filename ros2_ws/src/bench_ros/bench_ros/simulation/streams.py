@@ -1,5 +1,6 @@
 """The simulator's topics, and the pace at which it fills them."""
 
+import time
 from collections import deque
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -28,6 +29,9 @@ from bench_ros.transport import DEPTH, LATCHED, LOSSLESS, STREAM
 BLOCK_ROWS = 500
 BLOCKS_AHEAD = DEPTH // BLOCK_ROWS // 2
 """How many blocks a follower may lag. They fill half of its inbox."""
+BURST, BREATHER = 100, 2e-4
+"""After so many messages, the subscribers' threads get the processor for so many seconds. Fast DDS's shared
+memory would otherwise overflow, and it repairs the end of a burst only at its next heartbeat, 3 s later."""
 REAL_TIME_BLOCK_SECONDS = 0.005
 DIAGNOSIS_LAG = 0.01
 """Simulated seconds. While users' nodes react to findings, the diagnosis node is never further behind."""
@@ -202,7 +206,9 @@ class SimulatedStreams:
 
     def _send_all(self, publisher: Publisher, messages: Iterable[object]) -> None:
         if publisher.get_subscription_count():
-            for message in messages:
+            for sent, message in enumerate(messages):
+                if sent and sent % BURST == 0:
+                    time.sleep(BREATHER)
                 self.send(publisher, message)
 
 
