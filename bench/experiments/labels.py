@@ -46,7 +46,7 @@ def events_of_labels(stamps: Array, labels: Sequence[str]) -> list[Event]:
 
 def read_events(path: Path, recordings: Sequence[Recording]) -> list[list[Event]]:
     """Each recording's events, from the columns ``start`` and ``end``, and any of kind, joints and signal."""
-    table = read_table(path)
+    table = read_table(path, need_rows=False)
     events: list[list[Event]] = [[] for _ in recordings]
     starts, ends = _stamps(table, "start"), read_stamps(table, "end")
     for row, owner, keys in _rows(table, recordings, starts):
@@ -59,7 +59,7 @@ def read_events(path: Path, recordings: Sequence[Recording]) -> list[list[Event]
 
 def read_findings(path: Path, recordings: Sequence[Recording]) -> list[list[Finding]]:
     """Each recording's findings, from the column ``time`` or ``start`` and any kind, joints and signal."""
-    table = read_table(path)
+    table = read_table(path, need_rows=False)
     findings: list[list[Finding]] = [[] for _ in recordings]
     column = "start" if table.find("time") is None and table.find("start") is not None else "time"
     times = _stamps(table, column)
@@ -77,8 +77,13 @@ def _stamps(table: Table, column: str) -> Array:
     return stamps
 
 
+def _word(cell: str) -> str:
+    """A kind as it is compared: ``Gear backlash.`` is ``gear_backlash``."""
+    return name_key(cell.strip().rstrip(".!"))
+
+
 def _kind_of_label(label: str) -> str | None:
-    word = name_key(label)
+    word = _word(label)
     try:
         return "" if np.nan_to_num(float(label)) else None
     except ValueError:
@@ -96,7 +101,7 @@ def _rows(table: Table, recordings: Sequence[Recording], stamps: Array) -> list[
         if (owner := _owner(recordings, texts["log"][row], stamp, table.where(row))) is None:
             continue
         keys = {
-            "kind": name_key(texts["kind"][row]),
+            "kind": _word(texts["kind"][row]),
             "joints": _chosen(table, row, "joints", texts, (*recordings[owner].joints, *WRENCH_AXES)),
             "signal": next(iter(_chosen(table, row, "signal", texts, SIGNALS)), None),
         }

@@ -48,7 +48,7 @@ def test_a_users_detector_against_events_or_labels(cli, logs, truth):
 
 def test_another_tools_findings_with_joints_and_kinds(logs):
     Path("events.csv").write_text(
-        'Start;End;Kind;Joints\n103;103,5;Bias;Elbow\n108;;drift;"shoulder, elbow"\n'
+        'Start;End;Kind;Joints\n103;103,5;Bias.;Elbow\n108;;drift;"shoulder, elbow"\n'
     )
     Path("theirs.csv").write_text(
         "time,joints,kind\n103.2,elbow,bias\n103.3,elbow,bias\n110,shoulder,drift\n"
@@ -56,6 +56,16 @@ def test_another_tools_findings_with_joints_and_kinds(logs):
     metrics = bench.score("log.csv", events="events.csv", findings="theirs.csv").metrics
     assert [metrics[f"{name}_rate"] for name in ("detection", "isolation", "identification")] == [1, 0.5, 0.5]
     assert (metrics["detection_delay"], metrics["repeated_findings"], metrics["false_alarms"]) == (2, 1, 0)
+
+
+def test_a_header_alone_means_no_finding_or_no_event(logs):
+    Path("quiet.csv").write_text("time,kind\n")
+    Path("none.csv").write_text("start;end\n")
+    Path("theirs.csv").write_text("time\n103.2\n110\n")
+    quiet = bench.score("log.csv", events="events.csv", findings="quiet.csv").metrics
+    assert (quiet["detection_rate"], quiet["false_alarms"]) == (0, 0)
+    healthy = bench.score("log.csv", events="none.csv", findings="theirs.csv").metrics
+    assert (healthy["detection_rate"], healthy["false_alarms"]) == (None, 2)
 
 
 def test_logs_on_one_clock_are_told_apart_by_name(cli, logs):
@@ -73,6 +83,7 @@ def test_logs_on_one_clock_are_told_apart_by_name(cli, logs):
         ("start,end\n104,103\n", "ends before it starts"),
         ("start,end\n,103\n", "empty"),
         ("start,end,joints\n103,104,elbo\n", "did you mean 'elbow'"),
+        ("from,to\n", "no column named 'start'"),
         ("from,to\n103,104\n", "no column named 'start'"),
     ],
 )

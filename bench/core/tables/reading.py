@@ -108,8 +108,8 @@ class Table(BaseTable):
         return Parser(self.records, self.layout)
 
 
-def read_blocks(path: PathLike) -> Iterator[Table]:
-    """Yield a file of any size in blocks of rows. It may lack a header; one without data rows is an error."""
+def read_blocks(path: PathLike, *, need_rows: bool = True) -> Iterator[Table]:
+    """Yield a file of any size in blocks of rows. It may lack a header."""
     path = Path(path)
     blocks = read_records(path)
     if (first := next(blocks, None)) is None:
@@ -119,18 +119,18 @@ def read_blocks(path: PathLike) -> Iterator[Table]:
     )
     if layout.width > MAX_COLUMNS:
         raise InputError(f"the file has more than {MAX_COLUMNS:,} columns", where=path)
-    if layout.skip == len(first):
+    if layout.skip == len(first) and (need_rows or not layout.header):
         raise InputError("the file has no data rows", where=path)
     yield Table(path, layout, first.part(slice(layout.skip, None)))
     for records in blocks:
         yield Table(path, layout, records)
 
 
-def read_table(path: PathLike, *, need_header: bool = True) -> Table:
+def read_table(path: PathLike, *, need_header: bool = True, need_rows: bool = True) -> Table:
     """Read a whole CSV or xlsx file. A last row named "Total" that sums the others is left out."""
     path = Path(path)
     check_size(path, MAX_TABLE)
-    blocks = read_blocks(path)
+    blocks = read_blocks(path, need_rows=need_rows)
     table = next(blocks)
     if need_header and not table.header:
         raise InputError("no header: the first row must name the columns", where=table.where(0))
@@ -145,8 +145,8 @@ def read_table(path: PathLike, *, need_header: bool = True) -> Table:
 
 
 def _ends_in_total(table: Table) -> bool:
-    name = next(filter(None, table.cells(-1)), "")
-    if len(table) < 3 or name_key(name).rstrip(":") not in ("total", "totals", "sum"):
+    name = next(filter(None, table.cells(-1)), "") if len(table) > 2 else ""
+    if name_key(name).rstrip(":") not in ("total", "totals", "sum"):
         return False
     values = table.read(range(table.column_count)).values
     return bool(np.isclose(values[:-1].sum(axis=0), values[-1], rtol=1e-3).any())
