@@ -159,8 +159,9 @@ def write_report(
 
 def older_record(folder: Path) -> dict[str, Any] | None:
     """The ``result.json`` in a folder, if the bench wrote it."""
-    with suppress(InputError, LookupError, TypeError):
+    with suppress(InputError, LookupError, TypeError, ValueError, AttributeError):
         document = read_record(folder / RECORD)
+        scenario_of(document)  # It raises on a command that was edited by hand.
         if "arm-testbench" in document["versions"] and {"command", "passed", "checks"} <= document.keys():
             return document
     return None

@@ -181,9 +181,11 @@ def test_hardware_gives_advice_that_a_cell_can_follow(graph, launch):
     advice = graph.listen(DiagnosticArray, "bench/recovery")
     stroke = f"{{joint: lift, level: {experiment.stroke.level}, heading: [shoulder, elbow]}}"
     process = launch("hardware", recogniser="picks.model", stroke=stroke, recovery="{retries: 1}")
-    assert graph.exit_code(graph.start("simulator", scenario="case.yaml", followers=1)) == 0
+    simulator = graph.start("simulator", scenario="case.yaml", followers=1)
+    # Ctrl-C must come before the stream has been silent for long, or the watch is rightly not healthy.
+    graph.wait(lambda: {"continue", "retry", "stop"} <= {values(each.status[0])["action"] for each in advice})
     assert process.interrupt() == 0
-    assert {"continue", "retry", "stop"} <= {values(message.status[0])["action"] for message in advice}
+    simulator.interrupt()
 
 
 def test_hardware_learns_an_arm_whose_joints_nobody_named(graph, launch, healthy):
