@@ -58,6 +58,7 @@ class History:
         count, joints, loaded = len(sensors.joints), (len(sensors.joints),), (len(sensors.joints) + 6,)
         self.window_rows = sensors.rows(WINDOW_SECONDS)
         self._with_wrench = bool(sensors.has("wrench").any())
+        self._one_pose = bool(sensors.idle.all())
         self.delay = 2 * self.window_rows if count and self._with_wrench else 0
         keep = sensors.rows(KEEP_SECONDS) + 4 * self.window_rows + 4
         self.room = room or keep
@@ -182,7 +183,7 @@ class History:
         buffer, new = self.windows, self.windows.latest
         if loads.presliding.any():
             self._track_friction(loads.presliding)
-        buffer["predicted"][new], buffer["slack"][new] = loads.predict(buffer.view(new))
+        buffer["predicted"][new], buffer["slack"][new] = loads.predict(buffer.view(new), self._one_pose)
         buffer["residual"][new] = buffer["readings"][new, self._columns[2].start :] - buffer["predicted"][new]
 
     def _track_friction(self, presliding: Array) -> None:

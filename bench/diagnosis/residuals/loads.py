@@ -10,7 +10,7 @@ import numpy as np
 from bench.core.buffer import Tracks
 from bench.core.samples import Array
 from bench.diagnosis.residuals.sensors import checked
-from bench.identification.friction import DRIVE_TERMS, drive_terms, usual_friction
+from bench.identification.friction import DRIVE_TERMS, drive_terms
 from bench.robots import Robot
 
 if TYPE_CHECKING:
@@ -27,8 +27,8 @@ COULOMB = DRIVE_TERMS.index("coulomb")
 BREAKAWAY = 1.7
 """A joint at rest may hold this many times its Coulomb friction."""
 MOST_COULOMB_DOUBT = 2.5
-"""That friction is in doubt by at most this many times the usual one. It is so on a joint that was idle in
-the calibration, where the friction is a guess, and what the joint held was taken for an offset."""
+"""That friction is in doubt by at most this many times itself. It is so on a joint that was idle in the
+calibration, where the friction is a guess, and what the joint held was taken for an offset."""
 FRICTION_DOUBT = np.array([0.08, 0.08, 0.35, 0.35])
 """The share by which each friction term may change. As the gears warm up, the viscous ones change most."""
 
@@ -95,16 +95,17 @@ class LoadModel:
 
     @cached_property
     def _coulomb_doubt(self) -> Array:
-        assert self.robot is not None
-        usual = usual_friction(self.robot) * abs(self.gain)
-        return np.minimum(_doubt(self.drives[:, 1:, COULOMB]), MOST_COULOMB_DOUBT * usual)
+        return _doubt(self.drives[:, 1:, COULOMB])
 
     def motion(self, windows: Tracks) -> tuple[Array, Array, Array]:
         """The position, speed and acceleration in ``windows``."""
         return windows["readings"][:, : len(self.gain)], windows["speed"], windows["acceleration"]
 
-    def predict(self, windows: Tracks) -> tuple[Array, Array]:
-        """The efforts and the wrench in each window, and by how much each may be off. Both are (F, J + 6)."""
+    def predict(self, windows: Tracks, one_pose: bool = False) -> tuple[Array, Array]:
+        """The efforts and the wrench in each window, and by how much each may be off. Both are (F, J + 6).
+
+        A model of ``one_pose`` is there to feel pushes in it, and so takes its guess of friction on trust.
+        """
         joints = len(self.gain)
         if self.robot is None:
             return (np.zeros((len(windows["age"]), joints + 6)),) * 2
@@ -116,8 +117,10 @@ class LoadModel:
         predicted, slack = rigid[..., 0], _doubt(rigid[..., 1:])
         if self.gravity.any():
             predicted[:, :joints] -= self.gravity * self.dynamics.gravity(motion[0])
-        held = BREAKAWAY * np.hypot(self.coulomb(predicted[:, :joints]), self._coulomb_doubt)
-        slack[:, :joints] += windows["rest"] * held + abs(friction)
+        coulomb = self.coulomb(predicted[:, :joints])
+        if not one_pose:
+            coulomb = np.hypot(coulomb, np.minimum(self._coulomb_doubt, MOST_COULOMB_DOUBT * coulomb))
+        slack[:, :joints] += BREAKAWAY * windows["rest"] * coulomb + abs(friction)
         return predicted, slack
 
     def coulomb(self, load: Array) -> Array:

@@ -44,6 +44,14 @@ def test_pushes_on_a_ur10e_that_was_calibrated_in_motion(data, ur10e):
     assert np.array([(each.onset, each.end) for each in findings]) == pytest.approx(events, abs=0.25)
 
 
+def test_pushes_on_a_ur10e_that_was_calibrated_at_rest(data, ur10e, found):
+    (log,) = data.glob("ur10e_pushes/ur*.csv")
+    run = bench.open_log(log, data / "ur10e/profile.yaml").read()
+    first_push = np.loadtxt(data / "ur10e_pushes/events.csv", delimiter=",", skiprows=1, usecols=0)[0]
+    model = calibrate([run.between(run.time[0], first_push - 0.5)], ur10e[0], profile={"effort_unit": "A"})
+    assert found(model, run) == [("effort", "contact")] * 4
+
+
 def test_thirty_percent_more_friction_is_named(folds, size):
     """Each run is judged by a model of the other seven. The friction rises at a random time, or is old."""
     rng, named, healthy = np.random.default_rng(5), [], []
