@@ -112,6 +112,8 @@ class LoadModel:
         motion = self.motion(windows)
         rigid = self.rigid(self.dynamics.terms(*motion, with_tool=self._has_tool))
         drive = drive_terms(motion[1], motion[2], windows["direction"], rigid[:, :joints, 0])
+        if one_pose:  # the noise of a resting joint's speed would otherwise count as unknown motion
+            drive[..., 1:] *= 1 - windows["rest"][..., None]
         friction = np.einsum("fjt,jt->fj", drive[..., COULOMB:], FRICTION_DOUBT * self.drives[:, 0, COULOMB:])
         rigid[:, :joints] += np.einsum("fjt,jdt->fjd", drive, self.drives)
         predicted, slack = rigid[..., 0], _doubt(rigid[..., 1:])

@@ -3,12 +3,14 @@
 from copy import deepcopy
 
 import numpy as np
+import pinocchio as pin
 import pytest
 
 import bench
 from bench.diagnosis.calibration import calibrate
 from bench.diagnosis.detectors.friction import Friction
 from bench.diagnosis.residuals.history import History
+from bench.logs.profile import load_profile
 from bench.stream.intake import Intake
 
 pytestmark = pytest.mark.acceptance
@@ -33,6 +35,24 @@ def test_pushes_on_a_panda_that_was_calibrated_at_rest(data, tmp_path, size):
     print(f"{len(delays)} of {pushes} pushes, {findings - len(delays)} others, {np.median(delays):.3f} s")
     assert len(delays) >= 0.95 * pushes and findings - len(delays) <= 0.05 * pushes
     assert np.median(delays) < 0.1
+
+
+def test_a_panda_that_was_calibrated_at_rest_weighs_what_it_holds_in_that_pose(data, watch):
+    profile = load_profile(data / "panda_pushes/profile.yaml")
+    robot, rests = profile.load_robot(), []
+    for path in sorted(data.glob("panda_pushes/*.csv")):
+        time, label = np.loadtxt(path, delimiter=",", skiprows=1, usecols=(0, -1)).T
+        rests.append(bench.open_log(path, profile).read().between(time[0], time[np.argmax(label > 0)] - 0.1))
+    model = calibrate(rests[:1], robot)
+    assert not any(watch(model, rest).findings for rest in rests)
+
+    bare, loaded, rest = robot.pinocchio(), robot.pinocchio().copy(), rests[0]
+    loaded.inertias[-1] += pin.Inertia(0.5, robot.tip_placement[:3, 3], np.zeros((3, 3)))
+    light, heavy = (
+        pin.computeGeneralizedGravity(each, each.createData(), rest.position[0]) for each in (bare, loaded)
+    )
+    (finding,) = watch(model, rest.with_signal("effort", rest.effort + heavy - light)).findings
+    assert (finding.kind, finding.size[0]) == ("payload", pytest.approx(0.5, rel=0.05))
 
 
 def test_pushes_on_a_ur10e_that_was_calibrated_in_motion(data, ur10e):
