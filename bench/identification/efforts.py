@@ -14,10 +14,11 @@ import numpy as np
 
 from bench.core.samples import Array
 from bench.identification.dynamics import Dynamics
-from bench.identification.friction import DRIVE_TERMS, drive_terms, usual_friction
+from bench.identification.friction import DRIVE_TERMS, drive_terms
 from bench.identification.gains import first_gains
 from bench.identification.observations import PRESLIDING, Observations
 from bench.identification.regression import ALIKE, FEWEST_WINDOWS, SMOOTHING, rms, smoothed
+from bench.motion.sizing import worst_loads
 from bench.robots import Robot
 
 PER_JOINT = ("armature", "coulomb", "load_friction", "viscous", "root_friction", "offset", "gain")
@@ -37,6 +38,10 @@ LEAST_MOTION = np.array([1, 0.5, 0.5, 1e-9, 0.2, 0.3])
 """For each drive term, the least RMS that its prior is scaled by, in SI units: that of gentle motion."""
 MOST_LOAD_FRICTION = 0.2
 """The prior's standard deviation of `load_friction`. Gears lose about this share of their load at worst."""
+USUAL_FRICTION = 0.025
+"""A geared joint's Coulomb friction is about this share of its rated effort."""
+OVERSIZED = 2.5
+"""An effort limit of more than this many times what the arm's masses call for is a placeholder."""
 STEPS = 12
 """Gauss-Newton steps. The model is bilinear, and converges in about half as many."""
 
@@ -125,6 +130,13 @@ def fit_efforts(robot: Robot, observations: Observations, unit: str | None = Non
     model = replace(model, presliding=_best_presliding(model, observations, regressor, gravity, weights))
     design = _design(model, observations, regressor, gravity)
     return _maximise(model, _grams(design, observations, weights), len(design), centre, doubt)
+
+
+def usual_friction(robot: Robot) -> Array:
+    """Each joint's Coulomb friction by the URDF or, where that gives none, by the size of its drive."""
+    sized = worst_loads(robot)[1]
+    rated = np.where(robot.effort_limit <= OVERSIZED * sized, robot.effort_limit, sized)
+    return np.where(robot.friction > 0, robot.friction, USUAL_FRICTION * rated)
 
 
 def _place(name: str, joints: int) -> slice:

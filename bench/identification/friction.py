@@ -13,12 +13,9 @@ import numpy as np
 
 from bench.core.jit import kernel
 from bench.core.samples import Array
-from bench.robots import Robot
 
 DRIVE_TERMS = ("offset", "armature", "coulomb", "load_friction", "viscous", "root_friction")
 """The coefficients of `drive_terms`, in order."""
-USUAL_FRICTION = 0.025
-"""A geared joint's Coulomb friction is about this share of its rated effort."""
 
 
 @kernel()
@@ -70,9 +67,3 @@ def drive_terms(speed: Array, acceleration: Array, state: Array, load: Array) ->
     for index, term in enumerate((np.ones(1), acceleration, state, state * abs(load), speed, root)):
         terms[..., index] = term
     return terms
-
-
-def usual_friction(robot: Robot) -> Array:
-    """Each joint's Coulomb friction by the URDF or, where that gives none, by its rated effort."""
-    rated = np.where(np.isfinite(robot.effort_limit), robot.effort_limit, 0)
-    return np.where(robot.friction > 0, robot.friction, USUAL_FRICTION * rated)

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import pinocchio as pin
 
 from bench.core.samples import Array
 from bench.core.seeds import stream
-from bench.motion.trajectory import is_prismatic, top_speeds
+from bench.motion.sizing import worst_loads
 from bench.robots import Robot
 from bench.robots.obstacles import Obstacle
 from bench.robots.parameters import PlantParameters
@@ -17,12 +16,6 @@ from bench.sim.settings import PlantSettings, per_joint
 
 TYPICAL_DRIVE = {"armature": 0.01, "friction": 0.03, "damping": 0.02}
 """A geared drive, as fractions of its rated effort. The PUMA 560's measured values lie near these."""
-SIZING_ACCELERATION = 5.0
-"""rad/s² or m/s². A drive is sized to reach this in the worst pose, at top speed, ..."""
-SIZING_MARGIN = 3.0
-"""... with this factor to spare."""
-WRIST_SHARE = 0.1
-"""A wrist is sized for the payload that the shoulder can carry: at least this fraction of the shoulder."""
 BRAKE_MARGIN = 1.5
 """A brake holds at least this many times the worst gravity load."""
 
@@ -34,7 +27,7 @@ def nominal(robot: Robot, settings: PlantSettings, obstacles: Sequence[Obstacle]
     robot, tool = _detach_tool(robot)
     tool += Inertial(settings.tool_mass, np.array(settings.tool_center), np.zeros((3, 3)))
     limit = per_joint(settings.effort_limit, joints, robot.effort_limit)
-    gravity, sized = _worst_loads(robot.carrying(tool))
+    gravity, sized = worst_loads(robot.carrying(tool))
     rated = np.minimum(limit, sized)
     unfitted = ~np.isin(joints, robot.twin.joints if robot.twin else [])  # a twin's zero was measured
     defaults: dict[str, Array | float] = {
@@ -92,17 +85,3 @@ def _detach_tool(robot: Robot) -> tuple[Robot, Inertial]:
         else:
             rest += robot.description.links[link].moved(frame)
     return robot.with_inertials({robot.tip_body: rest}), tool.moved(np.linalg.inv(robot.tip_placement))
-
-
-def _worst_loads(robot: Robot) -> tuple[Array, Array]:
-    """Each joint's largest gravity load, and the effort that its drive would be sized for."""
-    model = robot.pinocchio()
-    data = model.createData()
-    poses = np.random.default_rng(0).uniform(robot.lower, robot.upper, (32, len(robot.joints)))
-    gravity = np.array([np.abs(pin.computeGeneralizedGravity(model, data, pose)) for pose in poses])
-    inertia = np.array([np.diag(pin.crba(model, data, pose)).copy() for pose in poses])
-    need = (gravity + SIZING_ACCELERATION * inertia).max(axis=0)
-    need += robot.friction + robot.damping * top_speeds(robot)
-    slides = is_prismatic(robot)
-    strongest_alike = np.where(slides, need.max(where=slides, initial=0), need.max(where=~slides, initial=0))
-    return gravity.max(axis=0), SIZING_MARGIN * np.maximum(need, WRIST_SHARE * strongest_alike)

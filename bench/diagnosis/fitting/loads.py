@@ -22,7 +22,6 @@ from bench.diagnosis.residuals.loads import (
     joint_units,
     tool_terms,
 )
-from bench.identification.friction import usual_friction
 from bench.identification.observability import why_no_dynamics
 from bench.identification.observations import observe, spread_evenly
 from bench.identification.regression import ALIKE, FEWEST_WINDOWS, SMOOTHING, mean, rms, smoothed
@@ -97,7 +96,7 @@ def _usable_windows(histories: Sequence[History]) -> Tracks:
 
 def _fit_efforts(model: LoadModel, histories: Sequence[History], unit: str | None) -> LoadModel:
     """The model with each effort's coefficients, and `DRAWS` deviations from their posterior."""
-    from bench.identification.efforts import fit_efforts  # it imports Pinocchio, which takes a while
+    from bench.identification.efforts import fit_efforts, usual_friction  # Pinocchio loads slowly
 
     assert model.robot is not None
     fitted = fit_efforts(
@@ -112,19 +111,18 @@ def _fit_efforts(model: LoadModel, histories: Sequence[History], unit: str | Non
     links, drives, _ = np.split(coefficients, [model.links.shape[-1], -1], axis=-1)
     # The monitor knows the load in the efforts' unit, not in N·m.
     drives[..., COULOMB + 1] /= np.where(fitted.gain == 0, 1, abs(fitted.gain))[:, None]
-    drives[:, 0, COULOMB] = _pooled_friction(fitted, histories[0].sensors.idle)
+    drives[:, 0, COULOMB] = _pooled_friction(fitted, usual_friction(model.robot), histories[0].sensors.idle)
     gravity = fitted.gain * fitted.gravity_removed
     return replace(
         model, links=links, drives=drives, gain=fitted.gain, gravity=gravity, presliding=fitted.presliding
     )
 
 
-def _pooled_friction(fitted: "EffortModel", idle: np.ndarray) -> Array:
+def _pooled_friction(fitted: "EffortModel", usual: Array, idle: np.ndarray) -> Array:
     """The Coulomb friction in the efforts' unit. An idle joint has at least the others' share of the usual.
 
     Torques may be measured behind the gear, without its friction, or be currents in N·m. Only motion tells.
     """
-    usual = usual_friction(fitted.robot)
     shown = ~idle & (usual > 0) & (fitted.gain != 0)
     share = np.median(fitted.coulomb[shown] / usual[shown]) if shown.any() else 0.0
     return fitted.gain * np.maximum(fitted.coulomb, idle * share * usual)

@@ -98,6 +98,9 @@ def _in_loads(
     repeats = np.isinf(limits["stuck"][0]) if "stuck" in limits else np.ones(len(effort) + 6, bool)
     reason = "It holds one value for long stretches when healthy too."
     yield from _some(sensors, "effort", effort & repeats[EFFORTS] & unmodelled, (Stuck.kind,), reason)
+    unshown = np.isinf(limits["noise"][0, EFFORTS]) if "noise" in limits else np.zeros(len(effort), bool)
+    reason = "It showed no ripple in the calibration: its joint was idle, or it has a dead band."
+    yield from _some(sensors, "effort", effort & unshown, (Noise.kind, Spike.kind), reason)
     if wrench.any():
         reason = "The first samples are taken as the tare, and the baseline follows slow creep."
         yield Unobservable("wrench", (Bias.kind,), (), reason, from_start=True)

@@ -1,5 +1,6 @@
 """The monitor on real arms' logs. Faults are added here, with plain arithmetic, to runs that it never saw."""
 
+import re
 from copy import deepcopy
 
 import numpy as np
@@ -137,6 +138,18 @@ def test_five_seconds_from_the_middle_of_a_run_rarely_cry_wolf(ur10e, watch, siz
     assert np.mean(alarms) < 0.05
 
 
+@pytest.mark.parametrize("limit", [0, 1000, 1e6])
+def test_a_placeholder_for_the_effort_limits_does_no_harm(data, ur10e, found, tmp_path, limit):
+    _, healthy, others = ur10e
+    urdf = re.sub(r'effort="[^"]*"', f'effort="{limit}"', (data / "ur10e/ur10e.urdf").read_text())
+    (tmp_path / "arm.urdf").write_text(urdf)
+    robot = load_profile({"robot": str(tmp_path / "arm.urdf"), "tip": "tool0"}).load_robot()
+    model = calibrate(healthy, robot)
+    assert 1 / model.loads.gain == pytest.approx(DRIVE_GAINS, rel=0.3)
+    assert found(model, others["ur-20_01_31-load"]) == [("effort", "payload")]
+    assert found(calibrate([others["ur-20_01_22-joint_3"]], robot), healthy[-1]) == []
+
+
 def test_a_narrow_calibration_still_finds_faults_of_the_idle_joints(ur10e, found, inject):
     robot, healthy, others = ur10e
     model, run = calibrate([others["ur-20_01_22-joint_1"]], robot), healthy[0]
@@ -207,4 +220,5 @@ def test_an_effort_with_a_dead_band_is_neither_stuck_nor_noisy(data, watch):
     for start in run.time[0] + np.array([8, 16, 32, 48]):
         model = calibrate([run.between(start, start + 8)], robot)
         assert not [each for each in watch(model, run).findings if set(each.joints) & set(wrist)]
-        assert any("stuck" in each.kinds and set(wrist) <= set(each.joints) for each in model.unobservable)
+        blind = [each.kinds for each in model.unobservable if set(wrist) <= set(each.joints)]
+        assert {"stuck", "noise", "spike", "bias"} <= set().union(*blind)
