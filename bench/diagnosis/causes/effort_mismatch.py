@@ -50,7 +50,7 @@ def _gravity(evidence: LoadEvidence) -> str | None:
 
 
 def _scale(evidence: LoadEvidence) -> str | None:
-    """Most efforts are off by a large factor, and none was right at first."""
+    """Most efforts are off by a large factor, none was right at first, and they were never all right."""
     expected, measured = (
         (each * evidence.weight)[:, EFFORTS] for each in (evidence.expected, evidence.measured)
     )
@@ -64,9 +64,14 @@ def _scale(evidence: LoadEvidence) -> str | None:
         return plausible & (energy > SIGNIFICANT / 3), (clear & ~plausible) | huge
 
     right, wrong = right_and_wrong(slice(None))
-    right_at_first, _ = right_and_wrong(slice(evidence.sensors.windows(FIRST_SECONDS)))
-    if wrong.sum() < max(2, 2 * right.sum()) or right_at_first.any():
+    span = evidence.sensors.windows(FIRST_SECONDS)
+    if wrong.sum() < max(2, 2 * right.sum()) or right_and_wrong(slice(span))[0].any():
         return None
+    # The evidence may begin in an earlier push.
+    for first in range(span, len(evidence) - span, span):
+        right, wrong = right_and_wrong(slice(first, first + span))
+        if right.any() and not wrong.any():
+            return None
     return (
         "the efforts are several times larger or smaller than the model's, or of the opposite sign; "
         "check effort_unit and the driver's setting, or calibrate on logs like this one"

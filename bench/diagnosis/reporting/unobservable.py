@@ -122,7 +122,10 @@ def _in_the_drives(sensors: SensorModel, limits: Mapping[str, Array]) -> Iterato
 
 def _of_contacts(sensors: SensorModel, limits: Mapping[str, Array]) -> Iterator[Unobservable]:
     if "contact" in limits and (sensors.top_speed < 2 * CREEP).all():
-        reason = "The arm was calibrated at rest, so its efforts tell a push only while it stands still."
+        reason = (
+            "The arm was calibrated at rest, so its efforts tell a push only while it stands still, and its "
+            "own start may read as a fault. To watch it move, calibrate it in motion."
+        )
     elif "contact" in limits:
         return
     elif "effort" in limits:

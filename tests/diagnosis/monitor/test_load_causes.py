@@ -13,6 +13,7 @@ from bench.diagnosis.calibration import calibrate
 from bench.diagnosis.cause import CAUSES
 from bench.diagnosis.condition import measure_condition
 from bench.faults import KINDS
+from bench.robots import load_robot
 
 
 @pytest.mark.parametrize("with_wrench", [True, False])
@@ -26,6 +27,19 @@ def test_each_push_is_one_contact_with_its_start_end_and_force(puma, watch, with
         assert (finding.onset, finding.end) == pytest.approx((start, start + 0.5), abs=0.1)
         assert 0 < finding.time - start < 0.25 and finding.advice and finding.link
         assert finding.size[0] == pytest.approx(80, abs=max(8, 3 * finding.uncertainty[0]))
+
+
+def test_pushes_that_dwarf_a_light_arms_own_efforts_are_no_wrong_unit(data, watch):
+    urdf, options = str(data / "urdf/plain/robotics-toolbox__kinovaGen3.urdf"), {"sensors": {"wrench": None}}
+    healthy = bench.simulate(urdf, 40, rate=200, **options)
+    still = {"kind": "waypoints", "points": [healthy.position[3000].round(3).tolist()]}
+    pushes = [
+        {"kind": "push", "axes": [axis], "size": 40, "start": at, "end": at + 0.6}
+        for axis, at in zip("xyz", (3, 6, 9), strict=True)
+    ]
+    run = bench.simulate(urdf, 12, rate=200, episode=2, trajectory=still, faults=pushes, **options)
+    monitor = watch(calibrate([healthy], load_robot(urdf)), run)
+    assert ([each.kind for each in monitor.findings], monitor.problems) == (["contact"] * 3, [])
 
 
 def test_a_push_on_a_link_names_that_link(puma, watch):
