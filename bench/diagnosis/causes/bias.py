@@ -9,7 +9,7 @@ from bench.diagnosis.causes.drift import Drift, velocity_jumped
 from bench.diagnosis.causes.gear_backlash import GearBacklash
 from bench.diagnosis.evidence.loads import LoadEvidence, Signature
 from bench.diagnosis.evidence.motion import ONE_JUMP, Means, MotionEvidence, MotionPattern, ParitySignature
-from bench.diagnosis.evidence.shapes import noise_in
+from bench.diagnosis.evidence.shapes import noise_in, velocity_made_jump
 from bench.diagnosis.isolation.alarms import GOOD_FIT
 
 SETTLED_ROWS = 5
@@ -56,8 +56,8 @@ class Bias(Cause):
 
     @classmethod
     def behind_fit(cls, evidence: MotionEvidence, kind: str, fitted: MotionPattern) -> MotionPattern | None:
-        if kind == cls.kind:
-            return _step(evidence, fitted) if fitted.signal == "position" else None
+        if (kind, fitted.signal) == (cls.kind, "position"):
+            return _step(evidence, fitted)
         if step := _beside_filter(evidence, fitted):
             return step
         if (kind, fitted.signal) == (Drift.kind, "position") and velocity_jumped(evidence, fitted):
@@ -90,8 +90,8 @@ def _beside_filter(evidence: MotionEvidence, fitted: MotionPattern) -> MotionPat
     first, count = -(-onset // evidence.mean_rows), ACCELERATION_MEANS
     if len(means.time) <= first + 2 * count or abs(size) < GRADUAL * noise_in(evidence.parity):
         return None
-    if abs(sensors.lag[j] * (evidence.velocity[onset] - evidence.velocity[onset - 1])) > abs(size) / 2:
-        return None  # it was the velocity that jumped
+    if velocity_made_jump(evidence.velocity, onset, sensors.lag[j], size):
+        return None
     speed = np.diff(means.travel[first:]) / (evidence.mean_rows * sensors.period)
     acceleration = (speed[count:] - speed[:-count]) / (count * evidence.mean_rows * sensors.period)
     if np.ptp(means.parity[first:]) > 2 * sensors.filter_error[j] * np.ptp(acceleration):

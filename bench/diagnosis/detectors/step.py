@@ -9,6 +9,7 @@ import numpy as np
 from bench.core.samples import Array
 from bench.diagnosis.causes.bias import Bias
 from bench.diagnosis.detector import DETECTORS, Detector
+from bench.diagnosis.evidence.shapes import velocity_made_jump
 from bench.diagnosis.fitting.coverage import shortfall
 from bench.diagnosis.fitting.steps import largest_steps
 from bench.diagnosis.isolation.alarms import Alarm, Isolation
@@ -213,11 +214,10 @@ class Step(Detector):
             return Isolation(
                 earlier.signal, earlier.joints, earlier.kind, onset=onset, end=onset, lasting=False
             )
-        # A faulty velocity may jump, and the parity then jumps by that times the velocity's lag.
-        before, after = rows["readings"][row : row + 2, self.sensors.columns("velocity")][:, joints]
-        if (
-            earlier.signal == "velocity"
-            and (abs(self.sensors.lag[joints] * (after - before)) > abs(jump) / 2).all()
+        velocity, lag = rows["readings"][:, self.sensors.columns("velocity")], self.sensors.lag
+        if earlier.signal == "velocity" and all(
+            velocity_made_jump(velocity[:, j], row + 1, lag[j], size)
+            for j, size in zip(joints, jump, strict=True)
         ):
             return None
         return replace(step, size=tuple(jump), onset=onset)

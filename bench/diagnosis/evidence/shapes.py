@@ -44,3 +44,9 @@ def repeats(values: Array) -> tuple[np.ndarray, np.ndarray]:
     same = np.concatenate([[False], values[1:] == values[:-1], [False]])
     edges = np.flatnonzero(same[1:] != same[:-1])
     return edges[::2], edges[1::2]
+
+
+def velocity_made_jump(velocity: Array, row: int, lag: float, jump: float) -> bool:
+    """Whether the parity's ``jump`` into a row is due to a jump of the velocity, times its lag."""
+    usual = np.median(np.diff(velocity[max(row - 2, 0) : row + 2]))
+    return bool(abs(lag * (velocity[row] - velocity[row - 1] - usual)) > abs(jump) / 2)
