@@ -12,12 +12,12 @@ import numpy as np
 import pinocchio as pin
 
 from bench.core.settings import parse
+from bench.core.silence import silenced
 from bench.experiments.base import Context
 from bench.experiments.motion import Motion
 from bench.experiments.motion.episode import Episode
 from bench.faults import parse_fault
 from bench.sim.engine import pybullet as p
-from bench.sim.engine import silenced
 from benchmarks import laws
 from benchmarks.harness import Measure, Row, data_folder, time_call, time_command
 from benchmarks.laws import KD, KP

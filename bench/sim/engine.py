@@ -1,38 +1,17 @@
 """One private PyBullet world, with the engine's surprising defaults turned off and its chatter silenced."""
 
-import ctypes
 import os
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from inspect import isbuiltin
 from pathlib import Path
 from typing import Any
 
 from bench.core.errors import InputError
+from bench.core.silence import silenced
 from bench.robots.newton_euler import GRAVITY
 from bench.sim.closable import Closable
-
-
-@contextmanager
-def silenced() -> Iterator[None]:
-    """Discard what C code prints, which Python's own redirection cannot reach."""
-    sys.stdout.flush()
-    sys.stderr.flush()
-    saved = {descriptor: os.dup(descriptor) for descriptor in (1, 2)}
-    with Path(os.devnull).open("wb") as nowhere:
-        for descriptor in saved:
-            os.dup2(nowhere.fileno(), descriptor)
-    try:
-        yield
-    finally:
-        ctypes.CDLL(None).fflush(None)  # or C's buffer would empty into the user's output at exit
-        for descriptor, copy in saved.items():
-            os.dup2(copy, descriptor)
-            os.close(copy)
-
 
 with silenced():
     import pybullet

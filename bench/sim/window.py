@@ -7,11 +7,12 @@ from xml.sax.saxutils import quoteattr
 import numpy as np
 
 from bench.core.samples import Array
+from bench.core.silence import silenced
 from bench.robots import Robot
 from bench.robots.obstacles import Obstacle
 from bench.robots.shapes import Shape, stretched_length, visual_shapes
 from bench.robots.spatial import placement
-from bench.sim.engine import Engine, pybullet, silenced
+from bench.sim.engine import Engine, pybullet
 from bench.sim.export import Principal, engine_urdf, origin, words
 
 _COLOURS = ("0.72 0.74 0.78 1", "0.16 0.38 0.66 1")

@@ -221,3 +221,15 @@ def test_an_hdf5_file_can_be_rewritten_while_an_earlier_log_of_it_is_kept():
             file["time"], file["a.position"] = [0.0, 0.01], [angle, angle]
         logs.append(bench.open_log("log.h5"))
         assert logs[-1].read().position.tolist() == [[angle], [angle]]
+
+
+def test_a_parquet_file_that_makes_polars_panic_gets_one_message(tmp_path):
+    path, time = tmp_path / "log.parquet", np.arange(200) / 100
+    frame = pl.DataFrame({"time": time, "elbow.position": np.sin(time)})
+    frame.write_parquet(path, compression="uncompressed", statistics=False)
+    content = bytearray(path.read_bytes())
+    content[15] = 0x7F  # in the header of the first page
+    path.write_bytes(content)
+    done = subprocess.run([sys.executable, "-m", "bench", "check", path], capture_output=True, text=True)
+    assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
+    assert "not a readable Parquet file" in done.stderr

@@ -1,9 +1,10 @@
 """Named arrays of one length, as a table."""
 
 import re
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +15,7 @@ import polars as pl
 
 from bench.core.display import listed
 from bench.core.errors import BenchError, InputError
+from bench.core.silence import silenced
 from bench.core.tables import BaseTable, Cells, name_key
 from bench.core.tables.packing import check_unpacked
 from bench.core.tables.parsing import as_cells
@@ -31,8 +33,11 @@ _JOINT_LISTS = ("joints", "joint_names", "names", "name")
 @contextmanager
 def library_errors(format: str) -> Iterator[None]:
     """Turn whatever a library raises on a damaged file into an `InputError`."""
+    # Polars prints its panics as well. Silence is for the whole process, and would swallow a thread's output.
+    quiet = silenced if format == "Parquet" and threading.active_count() == 1 else nullcontext
     try:
-        yield
+        with quiet():
+            yield
     except BenchError:
         raise
     except (Exception, pl.exceptions.PanicException) as error:

@@ -20,10 +20,10 @@ import pinocchio as pin
 
 from bench.core.errors import InputError
 from bench.core.samples import Array
+from bench.core.silence import silenced
 from bench.robots import Robot
 from bench.robots.obstacles import Obstacle
 from bench.robots.shapes import Shape, collision_shapes
-from bench.sim.engine import silenced
 
 CONTACT_PHASE = 0.1
 """rad. Near an obstacle, a step covers at most this much of the contact's oscillation."""
