@@ -57,7 +57,7 @@ def _conflict(time: Array, position: Array, least: int) -> np.ndarray:
     between two others or, at about the same rate, take turns with them.
     """
     steps = np.diff(position, axis=0)
-    near = np.flatnonzero((steps[:-1] * steps[1:] < -(LEAST_DETOUR**2)).any(axis=1))
+    near = np.unique(np.flatnonzero(steps[:-1] * steps[1:] < -(LEAST_DETOUR**2)) // position.shape[1])
     out, back = steps[near], steps[near + 1]
     detour = np.minimum(abs(out), abs(back)) > np.maximum(LEAST_DETOUR, DETOUR_RATIO * abs(out + back))
     rows = 1 + near[2 * detour.sum(axis=1) > position.shape[1]]

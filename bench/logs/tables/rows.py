@@ -122,7 +122,7 @@ def report_row(table: BaseTable, row: int, what: str, problems: ProblemLog) -> N
 
 def _patterns(present: np.ndarray, sparse: bool) -> Iterator[tuple[Sequence[int], np.ndarray]]:
     """Each set of joints that rows hold, with those rows. Unless sparse, a row holds all or none."""
-    some = present.any(axis=1)
+    some = np.ones(len(present), bool) if present.all() else present.any(axis=1)  # the first is far quicker
     if not sparse or np.array_equal(some, present.all(axis=1)):
         yield range(present.shape[1]), np.flatnonzero(some)
         return
