@@ -17,8 +17,10 @@ from bench.core.tables.workbook import WORKBOOK_SEPARATOR, is_workbook, workbook
 MAX_LINE = 2**20
 """Bytes in one row."""
 
-_FIRST_BLOCK, _BLOCK = 2**18, 2**21
+_FIRST_BLOCK, _BLOCK = 2**18, 2**22
 """Characters read at a time. Opening a log reads its start alone, while Polars gains from long blocks."""
+_KEPT_MEMORY = 30 * 2**20
+"""Bytes. It is just under the most that glibc lets its threshold for mmap rise to."""
 _EMPTY = ' \t,;"\0'
 _MAY_START_EMPTY_ROW = np.isin(np.arange(256), list(f"{_EMPTY}\n".encode()))
 _BREAK_IN_CELL = "\r"
@@ -103,6 +105,8 @@ def join_record(cells: Iterable[object], separator: str) -> str:
 
 def _text_records(path: Path) -> Iterator[Records]:
     first, size = 1, _FIRST_BLOCK
+    # Once glibc has freed this much at a time, it keeps each block's memory and saves its page faults.
+    np.empty(_KEPT_MEMORY, np.uint8)
     with open_text(path) as (file, share_read):
         while text := file.read(size):
             # Three lines more, so that even the widest header has data beside it.

@@ -1,6 +1,7 @@
 """Makes batches of a block of rows, and names the rows and cells that are malformed."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 
 import numpy as np
 
@@ -38,7 +39,7 @@ class RowReader:
         empty = self._empty_rows()
         batches = []
         if signals:
-            present = np.logical_or.reduce([self._filled(columns) for columns in signals.values()])
+            present = reduce(np.logical_or, map(self._filled, signals.values()))
             for joints, rows in _patterns((present | empty[:, None]) & self._sound[:, None], dialect.sparse):
                 columns = {signal: [each[joint] for joint in joints] for signal, each in signals.items()}
                 names = [dialect.joints[joint] for joint in joints]
