@@ -10,6 +10,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from bench_ros.live.silence import SILENT_SECONDS
 from bench_ros.messages import set_wrench
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import WrenchStamped
@@ -139,6 +140,7 @@ def test_a_driver_that_starts_late_is_no_failure(graph, node, healthy):
 def test_a_reset_does_not_hide_a_silence(graph, node, healthy):
     driver = Driver(graph, healthy, qos=QoSProfile(depth=100))
     driver.play(200)
+    time.sleep(2 * SILENT_SECONDS)  # The latest status may still be the stale one from before the driver.
     node.until(STALE)
     assert graph.trigger("bench/reset").success
     driver.row += 100
