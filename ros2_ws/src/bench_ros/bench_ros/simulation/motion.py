@@ -108,6 +108,8 @@ class MotionPlayer:
         streams.connect(streams.subscribers if self._roles else streams.audience)
         if self._roles or streams.audience:
             users.settle()
+        if self._node.count_clients(topics.STOP):  # a supervisor must hear the first finding
+            users.await_repair()
         if not self._detector:
             refuse_other_detectors(self._node)
 

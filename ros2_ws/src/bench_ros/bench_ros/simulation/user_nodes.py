@@ -17,6 +17,8 @@ from bench_ros.simulation.process import UserProcess
 
 SETTLE_SECONDS = 0.5
 """Discovery counts as complete once the graph has not changed for this long."""
+REPAIR_SECONDS = 3.0
+"""On a busy computer, Fast DDS may drop a step of discovery. It repeats it after this long."""
 LOOK_SECONDS = 0.05
 LEASE_SECONDS = 25.0
 """A node that was killed stays in the graph until its lease runs out, which takes 20 s on Fast DDS."""
@@ -67,6 +69,10 @@ class UserNodes:
     def settle(self) -> None:
         """Wait until discovery has had time to reach both ends of every topic."""
         self._wait_briefly(self._is_still, time.monotonic() + 10 * SETTLE_SECONDS)
+
+    def await_repair(self) -> None:
+        """Wait out a round of discovery. This node cannot see whether two others have found each other."""
+        self._wait_briefly(lambda: False, time.monotonic() + REPAIR_SECONDS)
 
     def wait(
         self,
